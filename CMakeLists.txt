@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS include/curail/config.hpp curail_version REGEX "^#define CURAIL_VERSION_")
+list(TRANSFORM curail_version REPLACE ".* " "")
+list(JOIN curail_version "." curail_version)
+project(curail VERSION ${curail_version} DESCRIPTION "CUDA with guard rails" LANGUAGES CXX)
+
+option(CURAIL_INSTALL "Add curail's install rules" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/development.cmake)
+endif()
+
+set(_curail_include_dir "${PROJECT_SOURCE_DIR}/include")
+set(_curail_scope GLOBAL)
+include(cmake/curail-targets.cmake)
+
+if(CURAIL_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(CURAIL_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+  endif()
+  if(BUILD_TESTING)
+    add_subdirectory(tests)
+  endif()
+  if(CURAIL_BUILD_BENCHMARKS)
+    add_subdirectory(tests/bench)
+  endif()
+endif()

@@ -1,0 +1,84 @@
+# Defines curail's targets and curail_simulate(), for the source tree and the installed package alike. What they link
+# is looked up on the machine that uses them. The includer sets _curail_include_dir and _curail_scope.
+
+function(_curail_add_target name)
+  add_library(curail::${name} INTERFACE IMPORTED ${_curail_scope})
+  target_link_libraries(curail::${name} INTERFACE ${ARGN})
+endfunction()
+
+get_property(_curail_languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+set(_curail_threads "")
+if("CXX" IN_LIST _curail_languages)
+  find_package(Threads REQUIRED)
+  set(_curail_threads Threads::Threads)
+endif()
+
+find_package(CUDAToolkit 12.4 QUIET)
+if(CUDAToolkit_FOUND AND NOT TARGET curail::curail)
+  set(_curail_wants_shared "$<STREQUAL:$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>,SHARED>")
+  _curail_add_target(curail "$<IF:${_curail_wants_shared},CUDA::cudart,CUDA::cudart_static>" ${_curail_threads})
+  target_include_directories(curail::curail INTERFACE "${_curail_include_dir}")
+  target_compile_features(curail::curail INTERFACE cxx_std_20)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2) # These do not know that nvcc has C++20.
+    target_compile_options(curail::curail INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>")
+  else()
+    target_compile_features(curail::curail INTERFACE cuda_std_20)
+  endif()
+
+  _curail_add_target(checked curail::curail)
+  target_compile_definitions(curail::checked INTERFACE CURAIL_CHECKED=1)
+elseif(NOT CUDAToolkit_FOUND AND NOT curail_FIND_QUIETLY)
+  message(STATUS "curail: no CUDA toolkit from 12.4 up, so only curail::sim and curail::racecheck are defined")
+endif()
+
+if(NOT TARGET curail::sim)
+  _curail_add_target(sim ${_curail_threads})
+  target_include_directories(curail::sim INTERFACE "${_curail_include_dir}/curail/sim/cuda" "${_curail_include_dir}")
+  target_compile_features(curail::sim INTERFACE cxx_std_20)
+  if("CXX" IN_LIST _curail_languages)
+    find_package(boost_context CONFIG QUIET)
+  endif()
+  if(boost_context_FOUND)
+    target_link_libraries(curail::sim INTERFACE Boost::context)
+    target_compile_definitions(curail::sim INTERFACE CURAIL_SIM_BOOST_CONTEXT)
+  endif()
+
+  # The instrumentation without its runtime, so no flag is given to the linker. DWARF 4 suits every addr2line.
+  _curail_add_target(racecheck curail::sim)
+  target_compile_definitions(curail::racecheck INTERFACE CURAIL_RACECHECK)
+  target_compile_options(curail::racecheck INTERFACE -fsanitize=thread -gdwarf-4
+    "$<$<CXX_COMPILER_ID:GNU>:--param=tsan-distinguish-volatile=1;-Wno-tsan>"
+    "$<$<CXX_COMPILER_ID:Clang>:-mllvm=-tsan-distinguish-volatile;-mllvm=-tsan-instrument-read-before-write>")
+endif()
+
+# curail_simulate(<target> [RACECHECK])
+#
+# Builds the .cu files that the target has so far as C++ for the simulator, and links curail::sim or curail::racecheck.
+# Each goes through a generated .cpp file, so another target can still give the same file to nvcc.
+function(curail_simulate target)
+  if(NOT ARGN MATCHES "^(RACECHECK)?$")
+    message(FATAL_ERROR "curail_simulate takes a target and optionally RACECHECK, not '${ARGN}'")
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(source_dir ${target} SOURCE_DIR)
+  get_target_property(binary_dir ${target} BINARY_DIR)
+  set(simulated "")
+  foreach(source IN LISTS sources)
+    if(source MATCHES "\\.cu$")
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${source_dir}" NORMALIZE OUTPUT_VARIABLE original)
+      cmake_path(GET original FILENAME name)
+      string(MD5 folder "${original}")
+      set(source "${binary_dir}/curail_simulated/${folder}/${name}.cpp")
+      file(CONFIGURE OUTPUT "${source}" CONTENT "#include <cuda_runtime.h>\n#include \"@original@\"\n" @ONLY)
+    endif()
+    list(APPEND simulated "${source}")
+  endforeach()
+  set_property(TARGET ${target} PROPERTY SOURCES "${simulated}")
+  set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS -Wno-unknown-pragmas) # For #pragma unroll.
+
+  set(library curail::sim)
+  if(ARGN)
+    set(library curail::racecheck)
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${library})
+endfunction()

@@ -1,0 +1,91 @@
+// Turns CUDA's return codes into exceptions, or into a call of the failure handler where nothing may be thrown.
+#pragma once
+
+#include <atomic>
+#include <cstdio>
+#include <curail/core/message.hpp>
+#include <string>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+
+/// Receives the failures of destructors and host callbacks. It may be called from any thread.
+using failure_handler = void (*)(const error&) noexcept;
+
+namespace detail {
+
+CURAIL_DETAIL_PROCESS_WIDE inline std::atomic<failure_handler> installed_failure_handler{nullptr};
+
+inline void hand_to_failure_handler(const error& failure) noexcept {
+  if (const failure_handler handler = installed_failure_handler.load()) {
+    handler(failure);
+  } else {
+    static_cast<void>(std::fprintf(stderr, "%s\n", failure.what()));
+  }
+}
+
+/// Clears the last-error slot if the call that returned `status` failed, and only then: otherwise the slot may hold
+/// somebody else's error.
+[[nodiscard]] inline bool succeeded(cudaError_t status) noexcept {
+  if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
+  return status == cudaSuccess;
+}
+
+[[gnu::cold]] inline std::string explain(cudaError_t status) {
+  if (status == cudaErrorNoDevice) return "no CUDA device is present or visible";
+  if (status == cudaErrorStubLibrary) return "no CUDA driver is installed, only its stub library";
+  if (status == cudaErrorInsufficientDriver) {
+    int driver = 0;
+    if (!succeeded(cudaDriverGetVersion(&driver)) || driver == 0) return "no CUDA driver is installed";
+    return text("the CUDA driver supports CUDA %d.%d and this program needs %d", driver / 1000, driver % 1000 / 10,
+                CUDART_VERSION / 1000);
+  }
+  return text("%s%s", cudaGetErrorString(status),
+              error(status, {}).is_sticky() ? "; a kernel has ended the CUDA context, so every later call fails" : "");
+}
+
+[[gnu::cold]] inline std::string failure_text(cudaError_t status, const char* action, const std::string& reason) {
+  return text("%s failed: %s [%s]", action, reason.c_str(), cudaGetErrorName(status));
+}
+
+[[noreturn, gnu::cold]] inline void fail(cudaError_t status, const char* action, const std::string& reason,
+                                         source_location where) {
+  const std::string message = sentence(failure_text(status, action, reason), where);
+  if (status == cudaErrorMemoryAllocation) throw out_of_memory(message, where);
+  throw error(status, message, where);
+}
+
+[[noreturn, gnu::cold]] inline void fail(cudaError_t status, const char* action, source_location where) {
+  fail(status, action, explain(status), where);
+}
+
+/// `action` completes "... failed".
+inline void expect(cudaError_t status, const char* action, source_location where) {
+  if (!succeeded(status)) fail(status, action, where);
+}
+
+/// expect() for destructors. A global owner may outlive the runtime, which has then released everything itself.
+inline void expect_in_destructor(cudaError_t status, const char* action) noexcept {
+  if (succeeded(status) || status == cudaErrorCudartUnloading) return;
+  try {
+    fail(status, action, source_location());
+  } catch (const error& failure) {
+    hand_to_failure_handler(failure);
+  } catch (...) {  // No memory for the message.
+    static_cast<void>(std::fprintf(stderr, "curail: %s failed\n", action));
+  }
+}
+
+}  // namespace detail
+
+/// Throws error, or out_of_memory, if a raw runtime call failed, and then clears the last-error slot.
+// The parentheses keep the name from a function-like macro `check`, which some large projects define.
+inline void(check)(cudaError_t status, source_location where = source_location::current()) {
+  detail::expect(status, "a CUDA call", where);
+}
+
+/// Returns the handler it replaces. nullptr stands for the default, which prints one line to stderr.
+inline failure_handler set_failure_handler(failure_handler handler) noexcept {
+  return detail::installed_failure_handler.exchange(handler);
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI

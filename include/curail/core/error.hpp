@@ -1,0 +1,77 @@
+// The exception types. They stand outside the inline namespaces, so any file catches what any other throws.
+#pragma once
+
+#include <cstddef>
+#include <curail/core/source_location.hpp>
+#include <stdexcept>
+#include <string>
+
+namespace curail {
+
+/// The base of everything curail throws.
+class CURAIL_DETAIL_PROCESS_WIDE error : public std::runtime_error {
+ public:
+  error(cudaError_t code, const std::string& message, source_location where = source_location::current())
+      : std::runtime_error(message), code_(code), where_(where) {}
+
+  /// CUDA's code; cudaErrorInvalidValue for a usage_error or a kernel_fault.
+  [[nodiscard]] cudaError_t code() const noexcept { return code_; }
+
+  /// The call that threw. Its line is 0 after launch<Grid, Block>(...), which cannot see its caller.
+  [[nodiscard]] source_location where() const noexcept { return where_; }
+
+  /// Whether the CUDA context is lost, so that every later call in this process fails.
+  [[nodiscard]] bool is_sticky() const noexcept {
+    const int number = code_;  // CUDA 12.4 has no names for 226 and 721.
+    return number == 226 || number == 700 || number == 702 || number == 710 || (number >= 714 && number <= 719) ||
+           number == 721 || number == 810 || number == 911;
+  }
+
+ private:
+  cudaError_t code_;
+  source_location where_;
+};
+
+/// An allocation failed. The device stays usable.
+class CURAIL_DETAIL_PROCESS_WIDE out_of_memory : public error {
+ public:
+  explicit out_of_memory(const std::string& message, source_location where = source_location::current())
+      : error(cudaErrorMemoryAllocation, message, where) {}
+};
+
+/// The call was refused before any work reached CUDA; nothing changed.
+class CURAIL_DETAIL_PROCESS_WIDE usage_error : public error {
+ public:
+  explicit usage_error(const std::string& message, source_location where = source_location::current())
+      : error(cudaErrorInvalidValue, message, where) {}
+};
+
+/// The first out-of-bounds access of a checked kernel.
+struct bad_access {
+  struct per_axis {
+    std::size_t x, y, z;
+  };
+
+  char function[128];
+  char file[256];
+  unsigned line;
+  uint3 block;
+  uint3 thread;
+  int rank;         ///< How many axes of index and extent are in use.
+  per_axis index;   ///< A negative index has wrapped around.
+  per_axis extent;
+};
+
+/// A checked kernel went out of bounds. The access was diverted, and the device stays usable.
+class CURAIL_DETAIL_PROCESS_WIDE kernel_fault : public error {
+ public:
+  kernel_fault(const bad_access& access, const std::string& message, source_location where)
+      : error(cudaErrorInvalidValue, message, where), access_(access) {}
+
+  [[nodiscard]] const bad_access& access() const noexcept { return access_; }
+
+ private:
+  bad_access access_;
+};
+
+}  // namespace curail

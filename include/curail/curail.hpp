@@ -1,0 +1,36 @@
+// All of curail but interop/, whose headers bring in other libraries.
+#pragma once
+
+#include <curail/config.hpp>
+
+#ifdef CURAIL_DETAIL_SUPPORTED
+#include <curail/core/block.hpp>
+#include <curail/core/check.hpp>
+#include <curail/core/index_calculator.hpp>
+#include <curail/core/limits.hpp>
+#include <curail/kernel/grid_stride.hpp>
+#include <curail/kernel/index.hpp>
+#include <curail/kernel/shared_memory.hpp>
+#include <curail/kernel/wide.hpp>
+#include <curail/launch/for_each.hpp>
+#include <curail/launch/launch.hpp>
+#include <curail/launch/occupancy.hpp>
+#include <curail/memory/copy.hpp>
+#include <curail/memory/device_buffer.hpp>
+#include <curail/memory/device_value.hpp>
+#include <curail/memory/fill.hpp>
+#include <curail/memory/managed_buffer.hpp>
+#include <curail/memory/memory_pool.hpp>
+#include <curail/memory/pinned_buffer.hpp>
+#include <curail/memory/pitched_buffer.hpp>
+#include <curail/memory/staging.hpp>
+#include <curail/memory/stream_buffer.hpp>
+#include <curail/memory/symbol.hpp>
+#include <curail/runtime/device.hpp>
+#include <curail/runtime/event.hpp>
+#include <curail/runtime/graph.hpp>
+#include <curail/runtime/stream.hpp>
+#include <curail/view/device_span.hpp>
+#include <curail/view/device_view.hpp>
+#include <curail/view/host_view.hpp>
+#endif

@@ -1,0 +1,85 @@
+// Loops that share any number of elements among any number of threads.
+#pragma once
+
+#include <cstddef>
+#include <curail/kernel/index.hpp>
+#include <type_traits>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+namespace detail {
+
+struct stride_end {};
+
+/// A range that is its own iterator. An axis that runs out starts again and steps the next; the last one ends the loop.
+template <int Rank, bool Flat>
+class stride_range {
+ public:
+  __device__ explicit stride_range(const shape<Rank>& extent) noexcept
+      : extent_(padded(extent, 1)), first_(padded(global_coord<Rank>(), 0)), at_(first_) {
+    if constexpr (Rank == 2) {
+      if (first_.x >= extent_.x) at_.y = extent_.y;
+    } else if constexpr (Rank == 3) {
+      if (first_.x >= extent_.x || first_.y >= extent_.y) at_.z = extent_.z;
+    }
+  }
+
+  [[nodiscard]] __device__ stride_range begin() const noexcept { return *this; }
+  [[nodiscard]] __device__ stride_end end() const noexcept { return {}; }
+
+  __device__ bool operator!=(stride_end /*end*/) const noexcept {
+    if constexpr (Rank == 1) {
+      return at_.x < extent_.x;
+    } else if constexpr (Rank == 2) {
+      return at_.y < extent_.y;
+    } else {
+      return at_.z < extent_.z;
+    }
+  }
+
+  __device__ auto operator*() const noexcept {
+    if constexpr (Flat) {
+      return at_.x;
+    } else if constexpr (Rank == 1) {
+      return coord<1>(at_.x);
+    } else if constexpr (Rank == 2) {
+      return coord<2>(at_.x, at_.y);
+    } else {
+      return coord<3>(at_.x, at_.y, at_.z);
+    }
+  }
+
+  __device__ stride_range& operator++() noexcept {
+    at_.x += std::size_t{gridDim.x} * blockDim.x;
+    if (Rank > 1 && at_.x >= extent_.x) {
+      at_.x = first_.x;
+      at_.y += std::size_t{gridDim.y} * blockDim.y;
+      if (Rank > 2 && at_.y >= extent_.y) {
+        at_.y = first_.y;
+        at_.z += std::size_t{gridDim.z} * blockDim.z;
+      }
+    }
+    return *this;
+  }
+
+ private:
+  triple extent_;
+  triple first_;
+  triple at_;
+};
+
+}  // namespace detail
+
+/// This thread's share of the indices below `count`, as size_t, in a 1D launch. A negative count has none.
+template <detail::integer Count>
+[[nodiscard]] __device__ detail::stride_range<1, true> grid_stride(Count count) noexcept {
+  if constexpr (std::is_signed_v<Count>) count = count < 0 ? Count{0} : count;
+  return detail::stride_range<1, true>(shape<1>(count));
+}
+
+/// This thread's share of the coordinates in `extent`, in a launch of at most `Rank` dimensions.
+template <int Rank>
+[[nodiscard]] __device__ detail::stride_range<Rank, false> grid_stride(const shape<Rank>& extent) noexcept {
+  return detail::stride_range<Rank, false>(extent);
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <curail/core/limits.hpp>
+#include <curail/view/device_span.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
+
+/// Declare it `__shared__`. It has one to three sides and is indexed [i], [{x, y}] or [{x, y, z}]. Its elements start
+/// out unwritten.
+template <class T, std::size_t... Sides>
+class shared_array {
+  static constexpr int rank = sizeof...(Sides);
+  static constexpr std::size_t count = (Sides * ... * 1);
+  static constexpr bool has_sides = rank >= 1 && rank <= 3 && count > 0;
+  static constexpr bool is_small = ((Sides <= limits::static_shared_bytes) && ...) &&
+                                   count <= limits::static_shared_bytes / sizeof(T);
+  static_assert(has_sides, "curail: a shared_array has one to three sides, each at least 1");
+  static_assert(!has_sides || is_small,
+                "curail: static shared memory is at most 49152 bytes; use dynamic_shared and .shared<T>(count)");
+
+ public:
+  [[nodiscard]] __host__ __device__ static constexpr std::size_t size() noexcept { return count; }
+  [[nodiscard]] __host__ __device__ static constexpr curail::shape<rank> shape() noexcept {
+    return curail::shape<rank>(Sides...);
+  }
+
+  [[nodiscard]] __device__ T* data() noexcept { return reinterpret_cast<T*>(bytes_); }
+  [[nodiscard]] __device__ const T* data() const noexcept { return reinterpret_cast<const T*>(bytes_); }
+
+  /// Every element, row after row.
+  [[nodiscard]] __device__ device_span<T> span() noexcept { return {data(), size()}; }
+
+  __device__ T& operator[](detail::subscript<rank> at) noexcept { return element(data(), at); }
+  __device__ const T& operator[](detail::subscript<rank> at) const noexcept { return element(data(), at); }
+
+ private:
+  template <class Element>
+  __device__ static Element& element(Element* first, const detail::subscript<rank>& at) noexcept {
+    if (!detail::in_bounds(at, shape())) return *detail::spare_cell<Element>();
+    const detail::triple index = detail::padded(at.position, 0);
+    const detail::triple sides = detail::padded(shape(), 1);
+    return first[(((index.z * sides.y) + index.y) * sides.x) + index.x];
+  }
+
+  // Bytes, because a __shared__ variable may not run T's constructor.
+  alignas(T) unsigned char bytes_[has_sides && is_small ? count * sizeof(T) : 1];
+};
+
+/// The memory that the launch asked for with .shared<T>(count). Every call returns the same bytes, whatever T is.
+template <class T>
+[[nodiscard]] __device__ device_span<T> dynamic_shared() noexcept {
+  static_assert(alignof(T) <= 16, "curail: dynamic shared memory is aligned to 16 bytes; use a shared_array for more");
+  return {static_cast<T*>(detail::dynamic_shared_data()), detail::dynamic_shared_bytes() / sizeof(T)};
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE

@@ -1,0 +1,67 @@
+// Converts accepted arguments to the kernel's own parameter types, with the checks that need a value.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <curail/launch/argument_rules.hpp>
+#include <curail/launch/diagnosis.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// Throws usage_error unless a kernel on the current device can follow the pointer. Null and one past the end pass.
+CURAIL_DETAIL_LOCAL inline void require_reachable(const launch_request& launch, std::size_t position,
+                                                  const volatile void* pointer) {
+  if (pointer == nullptr) return;
+  const source_location where = launch.plan.where;
+  const auto* const address = const_cast<const char*>(static_cast<const volatile char*>(pointer));
+  cudaPointerAttributes found{};
+  expect_launch_step(launch, cudaPointerGetAttributes(&found, address));
+  if (found.type == cudaMemoryTypeUnregistered) expect_launch_step(launch, cudaPointerGetAttributes(&found, address - 1));
+
+  if (found.type == cudaMemoryTypeUnregistered) {
+    if (device_attribute(cudaDevAttrPageableMemoryAccess, current_device(where), where) != 0) return;
+    refuse_launch(launch, text("argument %zu, %p, points to memory that the device cannot reach; pass a buffer or a "
+                               "device_value, or unchecked(pointer) if the kernel never follows it",
+                               position, static_cast<const void*>(address)));
+  }
+  if (found.type == cudaMemoryTypeDevice && found.devicePointer == nullptr) {
+    if (const int device = current_device(where); device != found.device) {
+      refuse_launch(launch, text("argument %zu is on device %d and the launch on device %d; use a device_guard, a "
+                                 "stream of that device, or enable_access_to",
+                                 position, found.device, device));
+    }
+  }
+}
+
+template <class Parameter, class Argument>
+CURAIL_DETAIL_LOCAL Parameter convert_argument([[maybe_unused]] const launch_request& launch,
+                                               [[maybe_unused]] std::size_t position, Argument&& argument) {
+  using given = std::remove_cvref_t<Argument>;
+  if constexpr (owner<given>) {
+    if (given::memory_type == cudaMemoryTypeDevice && may_have_several_devices() &&
+        argument.device_index() != current_device(launch.plan.where)) {
+      require_reachable(launch, position, argument.data());
+    }
+  }
+  if constexpr (is_unchecked_pointer<given>) {
+    return argument.value;
+  } else if constexpr (has_role<given> && std::is_pointer_v<Parameter>) {
+    return argument.data();
+  } else if constexpr (std::is_pointer_v<Parameter> && !std::is_function_v<std::remove_pointer_t<Parameter>>) {
+    const Parameter pointer = argument;
+    require_reachable(launch, position, pointer);
+    return pointer;
+  } else if constexpr (integer<number_of<given>> && integer<Parameter>) {
+    const auto value = static_cast<number_of<given>>(argument);
+    if (!fits<Parameter>(value)) {
+      refuse_launch(launch, text("in argument %zu, %s", position, misfit_text<Parameter>(value).c_str()));
+    }
+    return static_cast<Parameter>(value);
+  } else {
+    return std::forward<Argument>(argument);
+  }
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

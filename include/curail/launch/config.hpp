@@ -1,0 +1,158 @@
+// How a kernel is to be launched. Constant shapes are refused when compiling; the others by launch, which can then
+// name the kernel.
+#pragma once
+
+#include <cstddef>
+#include <curail/core/block.hpp>
+#include <curail/core/limits.hpp>
+#include <curail/runtime/stream_ref.hpp>
+#include <type_traits>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+namespace detail {
+
+struct launch_plan {
+  launch_shape grid;
+  launch_shape block;
+  source_location where;
+  bool covers = false;  ///< The grid was rounded up from a size, so it may be empty, or be rounded further.
+  bool cooperative = false;
+  launch_shape cluster = 1;
+  std::size_t shared_count = 0;
+  std::size_t shared_element_bytes = 1;
+  stream_ref stream{};
+};
+
+/// A constant shape as a type, or void if the launch is about to be refused, so that one mistake is one error.
+template <auto Shape, bool Valid>
+using constant_shape = std::conditional_t<
+    Valid,
+    block<static_cast<unsigned>(launch_shape(Shape).x), static_cast<unsigned>(launch_shape(Shape).y),
+          static_cast<unsigned>(launch_shape(Shape).z)>,
+    void>;
+
+template <class Constant>
+constexpr launch_shape sides_of() noexcept {
+  return {Constant::x, Constant::y, Constant::z};
+}
+
+constexpr bool is_multiple(launch_shape grid, launch_shape cluster) noexcept {
+  return grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0;
+}
+
+/// How many groups hold `size`. A negative size stays negative, for the validator to refuse.
+constexpr std::size_t groups(std::size_t size, std::size_t group) noexcept {
+  return size > largest_count ? size : divide_rounding_up(size, group);
+}
+
+inline launch_plan covering(triple size, launch_shape block, source_location where) noexcept {
+  return {{groups(size.x, block.x), groups(size.y, block.y), groups(size.z, block.z)}, block, where, true};
+}
+
+constexpr launch_shape whole_clusters(launch_shape grid, launch_shape cluster) noexcept {
+  return {groups(grid.x, cluster.x) * cluster.x, groups(grid.y, cluster.y) * cluster.y,
+          groups(grid.z, cluster.z) * cluster.z};
+}
+
+}  // namespace detail
+
+/// A value: each option returns a changed copy. Block and Grid are block<...> types where the shape is constant, and
+/// every config converts to launch_config<>.
+template <class Block = void, class Grid = void>
+class [[nodiscard]] launch_config {
+ public:
+  explicit launch_config(const detail::launch_plan& plan) noexcept : plan_(plan) {}
+
+  template <class OtherBlock, class OtherGrid>
+    requires(std::is_void_v<Block> && std::is_void_v<Grid>)
+  launch_config(const launch_config<OtherBlock, OtherGrid>& other) noexcept : plan_(plan_of(other)) {}
+
+  [[nodiscard]] launch_shape grid() const noexcept { return plan_.grid; }
+  [[nodiscard]] launch_shape block() const noexcept { return plan_.block; }
+
+  launch_config on(stream_ref stream) const noexcept {
+    launch_config changed = *this;
+    changed.plan_.stream = stream;
+    return changed;
+  }
+
+  /// Dynamic shared memory for each block. Beyond 48 KB, launch opts in.
+  template <class T>
+  launch_config shared(detail::any_count count) const noexcept {
+    launch_config changed = *this;
+    changed.plan_.shared_count = count.value;
+    changed.plan_.shared_element_bytes = sizeof(T);
+    return changed;
+  }
+
+  template <class T, auto Count>
+  launch_config shared() const noexcept {
+    static_assert(detail::any_count(Count).value <= limits::shared_bytes / sizeof(T),
+                  "curail: no device gives a block more than 232448 bytes of shared memory; use smaller tiles");
+    return shared<T>(Count);
+  }
+
+  /// Lets the kernel synchronise its whole grid, which must then be resident at once.
+  launch_config cooperative() const noexcept {
+    launch_config changed = *this;
+    changed.plan_.cooperative = true;
+    return changed;
+  }
+
+  /// Groups the blocks into clusters, on compute capability 9.0 and up. A cover's grid is rounded up to whole clusters;
+  /// any other grid must be a multiple.
+  template <auto Shape>
+  launch_config cluster() const noexcept {
+    constexpr launch_shape sides = Shape;
+    constexpr bool valid = is_valid_launch(1, sides) && sides.size() <= limits::cluster_blocks;
+    static_assert(valid, "curail: a cluster has 1 to 8 blocks; use more clusters");
+    if constexpr (valid && !std::is_void_v<Grid>) {
+      static_assert(detail::is_multiple(detail::sides_of<Grid>(), sides),
+                    "curail: the grid must be a multiple of the cluster on every axis; round it up, or use cover");
+    }
+    launch_config changed = *this;
+    changed.plan_.cluster = sides;
+    if (plan_.covers) changed.plan_.grid = detail::whole_clusters(plan_.grid, sides);
+    return changed;
+  }
+
+  friend const detail::launch_plan& plan_of(const launch_config& config) noexcept { return config.plan_; }
+
+ private:
+  detail::launch_plan plan_;
+};
+
+/// Both shapes constant: an integer or a dim3 each.
+template <auto Grid, auto Block>
+launch_config<detail::constant_shape<Block, is_valid_launch(Grid, Block)>,
+              detail::constant_shape<Grid, is_valid_launch(Grid, Block)>>
+config(source_location where = source_location::current()) noexcept {
+  detail::refuse_constant_shape<validate_launch(Grid, Block)>();
+  return decltype(config<Grid, Block>())({Grid, Block, where});
+}
+
+/// Both shapes at run time.
+inline launch_config<> config(launch_shape grid, launch_shape block,
+                              source_location where = source_location::current()) noexcept {
+  return launch_config<>({grid, block, where});
+}
+
+/// A constant block, and the smallest grid that gives every element a thread. Covering nothing launches nothing.
+template <auto Block, int Rank>
+launch_config<detail::constant_shape<Block, is_valid_launch(1, Block)>> cover(
+    const shape<Rank>& size, source_location where = source_location::current()) noexcept {
+  constexpr launch_shape sides = Block;
+  detail::refuse_constant_shape<validate_launch(1, sides)>();
+  static_assert(!is_valid_launch(1, sides) || ((Rank > 1 || sides.y == 1) && (Rank > 2 || sides.z == 1)),
+                "curail: the block has more dimensions than what it covers, so threads would repeat elements; cover a "
+                "shape, or flatten the block");
+  return decltype(cover<Block>(size))(detail::covering(detail::padded(size, 1), sides, where));
+}
+
+template <auto Block>
+launch_config<detail::constant_shape<Block, is_valid_launch(1, Block)>> cover(
+    detail::any_count count, source_location where = source_location::current()) noexcept {
+  return cover<Block>(shape<1>(count.value), where);
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI

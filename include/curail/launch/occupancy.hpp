@@ -1,0 +1,61 @@
+// Configs sized by what the current device can hold. Each asks CUDA, so make it once and launch it many times.
+#pragma once
+
+#include <cstddef>
+#include <curail/launch/preparation.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+namespace detail {
+
+template <class... Parameters>
+CURAIL_DETAIL_LOCAL launch_shape best_block(void (*kernel)(Parameters...), std::size_t shared_bytes,
+                                            source_location where) {
+  launch_plan plan{1, 1, where};
+  plan.shared_count = shared_bytes;
+  const launch_request launch{plan, reinterpret_cast<const void*>(kernel)};
+  int blocks = 0;
+  int threads = 0;
+  expect_launch_step(launch, cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, kernel, allow_shared_memory(launch)));
+  return threads;
+}
+
+CURAIL_DETAIL_LOCAL inline launch_plan resident_plan(const void* kernel, launch_shape block, std::size_t shared_bytes,
+                                                     source_location where) {
+  launch_plan plan{1, block, where};
+  plan.shared_count = shared_bytes;
+  const launch_request launch{plan, kernel};
+  // If not even one block fits, the launch says why.
+  if (const std::size_t blocks = count_resident_blocks(launch, allow_shared_memory(launch))) plan.grid = blocks;
+  return plan;
+}
+
+}  // namespace detail
+
+/// As many blocks as are resident at once: the grid for a grid-stride loop or a cooperative launch.
+template <auto Block, class... Parameters>
+CURAIL_DETAIL_LOCAL launch_config<detail::constant_shape<Block, is_valid_launch(1, Block)>> resident(
+    void (*kernel)(Parameters...), detail::any_count shared_bytes = 0,
+    source_location where = source_location::current()) {
+  detail::refuse_constant_shape<validate_launch(1, Block)>();
+  return decltype(resident<Block>(kernel))(
+      detail::resident_plan(reinterpret_cast<const void*>(kernel), Block, shared_bytes.value, where));
+}
+
+/// The same, with the block size that gives the kernel its highest occupancy.
+template <class... Parameters>
+CURAIL_DETAIL_LOCAL launch_config<> resident(void (*kernel)(Parameters...), detail::any_count shared_bytes = 0,
+                                             source_location where = source_location::current()) {
+  const launch_shape block = detail::best_block(kernel, shared_bytes.value, where);
+  return launch_config<>(detail::resident_plan(reinterpret_cast<const void*>(kernel), block, shared_bytes.value, where));
+}
+
+/// cover<Block>(count), with the block size that gives the kernel its highest occupancy.
+template <class... Parameters>
+CURAIL_DETAIL_LOCAL launch_config<> cover(detail::any_count count, void (*kernel)(Parameters...),
+                                          detail::any_count shared_bytes = 0,
+                                          source_location where = source_location::current()) {
+  const launch_shape block = detail::best_block(kernel, shared_bytes.value, where);
+  return launch_config<>(detail::covering({count.value, 1, 1}, block, where)).shared<char>(shared_bytes);
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -1,0 +1,70 @@
+// Either side of a copy is an owner, a view or a contiguous host range; the destination comes first.
+#pragma once
+
+#include <cstddef>
+#include <curail/memory/operand.hpp>
+#include <curail/memory/transfer.hpp>
+#include <type_traits>
+#include <vector>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+
+/// Follows the work on the default stream and on every blocking stream, and has finished on the device when it returns.
+/// Throws usage_error, with the destination untouched, if the sizes differ or the sides overlap.
+template <class To, class From>
+void memcpy(To&& to, From&& from, source_location where = source_location::current()) {
+  if constexpr (detail::accepts_operands<false, To, From>) {
+    detail::wait_for_own_stream(to, where);
+    detail::wait_for_own_stream(from, where);
+    detail::copy_and_wait(detail::region_of(to), detail::region_of(from), where);
+  } else {
+    detail::refuse_operands<false, To, From>();
+  }
+}
+
+/// Queues the copy, after the same checks. Keep both sides alive and untouched until the stream has been waited for.
+/// Pageable memory is read or written at an unspecified time before then, and the call may block; pinned does not.
+template <class To, class From>
+void memcpy_async(To&& to, From&& from, stream_ref stream, source_location where = source_location::current()) {
+  if constexpr (detail::accepts_operands<true, To, From>) {
+    detail::copy_async(detail::region_of(to), detail::region_of(from), stream, where);
+  } else {
+    detail::refuse_operands<true, To, From>();
+  }
+}
+
+namespace detail {
+
+/// A T of zero bytes, whether or not T has a default constructor.
+template <class T>
+struct blank {
+  T& value() noexcept { return *reinterpret_cast<T*>(bytes); }
+  alignas(T) unsigned char bytes[sizeof(T)]{};
+};
+
+}  // namespace detail
+
+/// Downloads any owner or view, row after row, as memcpy does.
+template <detail::has_role Memory>
+[[nodiscard]] std::vector<detail::value_of<Memory>> to_vector(const Memory& from,
+                                                              source_location where = source_location::current()) {
+  using value = detail::value_of<Memory>;
+  std::vector<value> values;
+  if constexpr (std::is_same_v<value, bool>) {  // std::vector<bool> packs its bits.
+    std::vector<detail::blank<bool>> bytes(from.size());
+    curail::memcpy(std::span(reinterpret_cast<bool*>(bytes.data()), bytes.size()), from, where);
+    for (auto& byte : bytes) values.push_back(byte.value());
+  } else if constexpr (detail::device_copyable<value>) {
+    values.reserve(from.size());
+    detail::touch_pages(values.data(), from.size() * sizeof(value), where);
+    if constexpr (std::is_default_constructible_v<value>) {
+      values.resize(from.size());
+    } else {
+      values.resize(from.size(), detail::blank<value>().value());
+    }
+    curail::memcpy(values, from, where);
+  }
+  return values;
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <curail/memory/basic_buffer.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+
+/// How a managed buffer will be used. "Device" is the buffer's own.
+enum class advice {
+  none,  ///< Withdraws all advice.
+  read_mostly,
+  prefer_device,
+  prefer_host,
+  accessed_by_device,
+  accessed_by_host,
+};
+
+namespace detail {
+
+/// Windows, WSL and Jetson have managed memory but refuse prefetches and advice.
+inline bool takes_hints(int device, source_location where) {
+  return device_attribute(cudaDevAttrConcurrentManagedAccess, device, where) != 0;
+}
+
+inline cudaMemLocation location_of(bool on_host, int device) noexcept {
+  cudaMemLocation location{};
+  location.type = on_host ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice;
+  location.id = on_host ? 0 : device;
+  return location;
+}
+
+/// With no stream it waits, even where the prefetch itself does nothing.
+inline void prefetch(const region& memory, int home, bool to_host, const stream_ref* stream, source_location where) {
+  if (memory.count() == 0) return;
+  const char* const action = "a prefetch";
+  const stream_ref queue = stream != nullptr ? *stream : stream_ref();
+  const device_scope scope = enter_stream(queue, action, where, home);
+  const int device = current_device(where);
+  if (takes_hints(device, where)) {
+    expect(cudaMemPrefetchAsync(memory.data, memory.bytes(), location_of(to_host, device), 0, queue.get()), action,
+           where);
+  }
+  if (stream == nullptr) wait_for_default_stream(action, where);
+}
+
+inline void advise(const region& memory, int device, advice hint, source_location where) {
+  if (memory.count() == 0) return;
+  require_no_capture("advice", where);
+  if (!takes_hints(device, where)) return;
+  const auto give = [&](cudaMemoryAdvise raw, bool about_host) {
+    expect(cudaMemAdvise(memory.data, memory.bytes(), raw, location_of(about_host, device)), "giving advice", where);
+  };
+  switch (hint) {
+    case advice::read_mostly: give(cudaMemAdviseSetReadMostly, false); break;
+    case advice::prefer_device: give(cudaMemAdviseSetPreferredLocation, false); break;
+    case advice::prefer_host: give(cudaMemAdviseSetPreferredLocation, true); break;
+    case advice::accessed_by_device: give(cudaMemAdviseSetAccessedBy, false); break;
+    case advice::accessed_by_host: give(cudaMemAdviseSetAccessedBy, true); break;
+    case advice::none:
+      give(cudaMemAdviseUnsetReadMostly, false);
+      give(cudaMemAdviseUnsetPreferredLocation, false);
+      give(cudaMemAdviseUnsetAccessedBy, false);
+      give(cudaMemAdviseUnsetAccessedBy, true);
+  }
+}
+
+}  // namespace detail
+
+inline namespace CURAIL_DETAIL_MODE {
+
+/// Owns elements that move between the host and the device on demand. The other members are in basic_buffer.hpp.
+/// Where a device has no concurrent managed access, prefetches move nothing and advice does nothing.
+template <class T>
+class managed_buffer : public detail::host_visible_buffer<managed_buffer<T>, T, cudaMemoryTypeManaged> {
+ public:
+  using detail::host_visible_buffer<managed_buffer<T>, T, cudaMemoryTypeManaged>::host_visible_buffer;
+
+  /// To the buffer's device. Ordered like memcpy, and waits.
+  void prefetch_to_device(source_location where = source_location::current()) const { prefetch(false, nullptr, where); }
+  /// Ordered like memcpy, and waits, so the host may read the elements next.
+  void prefetch_to_host(source_location where = source_location::current()) const { prefetch(true, nullptr, where); }
+
+  /// To the stream's device. Does not wait.
+  void prefetch_to_device_async(stream_ref stream, source_location where = source_location::current()) const {
+    prefetch(false, &stream, where);
+  }
+  /// Does not wait.
+  void prefetch_to_host_async(stream_ref stream, source_location where = source_location::current()) const {
+    prefetch(true, &stream, where);
+  }
+
+  void advise(advice hint, source_location where = source_location::current()) const {
+    detail::advise(detail::region_of(*this), this->device_index(), hint, where);
+  }
+
+ private:
+  void prefetch(bool to_host, const stream_ref* stream, source_location where) const {
+    detail::prefetch(detail::region_of(*this), this->device_index(), to_host, stream, where);
+  }
+};
+
+template <detail::contiguous_memory From>
+managed_buffer(const From&) -> managed_buffer<detail::value_of<From>>;
+
+}  // namespace CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -1,0 +1,119 @@
+// One thread's part in a staged copy: two pinned slots, one on the link while the CPU works on the other.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstring>
+#include <curail/core/check.hpp>
+#include <curail/core/count.hpp>
+#include <new>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// A copy that several lanes take in chunks.
+struct staged_job {
+  enum class kind { upload, download, touch };
+
+  struct chunk {
+    std::size_t offset;
+    std::size_t bytes;  ///< 0 when none is left.
+  };
+
+  chunk take() noexcept {
+    const std::size_t offset = taken.fetch_add(chunk_bytes);
+    if (offset >= bytes || status != cudaSuccess) return {0, 0};
+    return {offset, smaller(chunk_bytes, bytes - offset)};
+  }
+
+  /// Keeps the first failure, which stops every lane.
+  bool note(cudaError_t result) noexcept {
+    if (succeeded(result)) return true;
+    cudaError_t none = cudaSuccess;
+    status.compare_exchange_strong(none, result);
+    return false;
+  }
+
+  kind what;
+  char* to;
+  const char* from;
+  std::size_t bytes;
+  int device = 0;
+  std::size_t chunk_bytes = 0;
+  std::atomic<std::size_t> taken{0};
+  std::atomic<cudaError_t> status{cudaSuccess};
+};
+
+/// Uses its thread's own default stream, so it holds no handle that belongs to one device or dies in cudaDeviceReset.
+class staging_lane {
+ public:
+  staging_lane() noexcept = default;
+  staging_lane(const staging_lane&) = delete;
+  staging_lane& operator=(const staging_lane&) = delete;
+
+  ~staging_lane() {
+    if (memory_ == nullptr) return;
+    // This fails only if the runtime or the context has gone, and the pages are then no longer pinned.
+    if (registered_) static_cast<void>(succeeded(cudaHostUnregister(memory_)));
+    ::operator delete(memory_, page);
+  }
+
+  /// Takes no chunk if it cannot get pinned memory. When it returns, none of its transfers is in flight.
+  void work(staged_job& job, std::size_t slot_bytes) noexcept {
+    if (job.what == staged_job::kind::touch) {
+      touch(job);
+    } else if (pin(slot_bytes)) {
+      if (job.what == staged_job::kind::upload) {
+        upload(job, memory_, memory_ + slot_bytes);
+      } else {
+        download(job, memory_, memory_ + slot_bytes);
+      }
+      job.note(cudaStreamSynchronize(cudaStreamPerThread));
+    }
+  }
+
+ private:
+  static constexpr std::align_val_t page{4096};
+
+  bool pin(std::size_t slot_bytes) noexcept {
+    if (memory_ == nullptr) memory_ = static_cast<char*>(::operator new(2 * slot_bytes, page, std::nothrow));
+    if (memory_ == nullptr) return false;
+    // If cudaDeviceReset unpins the slots later, copies through them are slower and still right.
+    if (!registered_) registered_ = succeeded(cudaHostRegister(memory_, 2 * slot_bytes, cudaHostRegisterPortable));
+    return registered_;
+  }
+
+  static void upload(staged_job& job, char* idle, char* busy) noexcept {
+    for (auto next = job.take(); next.bytes != 0; next = job.take()) {
+      std::memcpy(idle, job.from + next.offset, next.bytes);
+      if (!job.note(cudaStreamSynchronize(cudaStreamPerThread))) return;
+      job.note(cudaMemcpyAsync(job.to + next.offset, idle, next.bytes, cudaMemcpyHostToDevice, cudaStreamPerThread));
+      std::swap(idle, busy);
+    }
+  }
+
+  static void download(staged_job& job, char* idle, char* busy) noexcept {
+    staged_job::chunk arrived{0, 0};
+    do {
+      const auto next = job.take();
+      if (next.bytes != 0) {
+        job.note(cudaMemcpyAsync(busy, job.from + next.offset, next.bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread));
+      }
+      std::memcpy(job.to + arrived.offset, idle, arrived.bytes);
+      if (!job.note(cudaStreamSynchronize(cudaStreamPerThread)) || job.status != cudaSuccess) return;
+      std::swap(idle, busy);
+      arrived = next;
+    } while (arrived.bytes != 0);
+  }
+
+  /// Faults fresh pages in.
+  static void touch(staged_job& job) noexcept {
+    for (auto next = job.take(); next.bytes != 0; next = job.take()) {
+      for (std::size_t at = 0; at < next.bytes; at += static_cast<std::size_t>(page)) job.to[next.offset + at] = 0;
+    }
+  }
+
+  char* memory_ = nullptr;
+  bool registered_ = false;
+};
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -1,0 +1,102 @@
+// Copies between regions: the untyped work behind memcpy and memcpy_async.
+#pragma once
+
+#include <cstddef>
+#include <curail/memory/region.hpp>
+#include <curail/memory/staging.hpp>
+#include <curail/runtime/stream_ref.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// Gives both sides one shape, or throws usage_error. Returns whether there is anything to copy.
+inline bool match_sides(region& to, region& from, source_location where) {
+  const bool both_shaped = to.rank > 1 && from.rank > 1;
+  if (both_shaped ? !same(to.sides, from.sides) : to.count() != from.count()) {
+    refuse(text("cannot copy %s elements into %s: the sizes must be equal; take a subspan or subview of the larger",
+                shape_text(from.sides, from.rank).c_str(), shape_text(to.sides, to.rank).c_str()),
+           where);
+  }
+  if (byte_count(to.count(), to.element_bytes, where) == 0) return false;
+  if (to.rank == 1) {
+    to = to.reshaped(from.sides);
+  } else if (from.rank == 1) {
+    from = from.reshaped(to.sides);
+  }
+  if (overlap(to, from)) {
+    refuse(text("cannot copy %zu elements into %zu that overlap them; go through a second buffer", from.count(),
+                to.count()),
+           where);
+  }
+  return true;
+}
+
+inline void enqueue_copy(const region& to, const region& from, cudaStream_t stream, source_location where) {
+  cudaError_t status = cudaSuccess;
+  if (to.is_dense() && from.is_dense()) {
+    status = cudaMemcpyAsync(to.data, from.data, to.bytes(), cudaMemcpyDefault, stream);
+  } else if (to.sides.z == 1) {
+    status = cudaMemcpy2DAsync(to.data, to.pitch, from.data, from.pitch, to.row_bytes(), to.sides.y, cudaMemcpyDefault,
+                               stream);
+  } else {
+    cudaMemcpy3DParms box{};
+    box.dstPtr = {to.data, to.pitch, to.row_bytes(), to.slice_pitch / to.pitch};
+    box.srcPtr = {from.data, from.pitch, from.row_bytes(), from.slice_pitch / from.pitch};
+    box.extent = {to.row_bytes(), to.sides.y, to.sides.z};
+    box.kind = cudaMemcpyDefault;
+    status = cudaMemcpy3DAsync(&box, stream);
+  }
+  expect(status, "a copy", where);
+}
+
+inline void wait_for_default_stream(const char* action, source_location where) {
+  finish_wait(cudaStreamSynchronize(cudaStreamLegacy), action, where);
+}
+
+/// False if the copy is left to the caller.
+inline bool try_staged_copy(const region& to, const region& from, source_location where) {
+  if (to.bytes() < staging_pool::smallest_job || !to.is_dense() || !from.is_dense()) return false;
+  const cudaMemoryType to_type = attributes_of(to.data, where).type;
+  const cudaMemoryType from_type = attributes_of(from.data, where).type;
+  const bool upload = to_type == cudaMemoryTypeDevice && from_type == cudaMemoryTypeUnregistered;
+  const bool download = to_type == cudaMemoryTypeUnregistered && from_type == cudaMemoryTypeDevice;
+  staging_pool* const pool = upload || download ? staging_pool::instance() : nullptr;
+  if (pool == nullptr) return false;
+
+  // The plain copy would follow this work, which may still be writing the host's side.
+  wait_for_default_stream("a copy", where);
+  staged_job job{upload ? staged_job::kind::upload : staged_job::kind::download, to.data, from.data, to.bytes(),
+                 current_device(where)};
+  const bool staged = pool->run(job);
+  if (job.status != cudaSuccess) fail(job.status, "a copy", where);
+  return staged;
+}
+
+/// Faults in fresh host memory from several threads; one thread would take longer over it than the download does.
+inline void touch_pages(void* memory, std::size_t bytes, source_location where) {
+  if (bytes < staging_pool::smallest_job) return;
+  staged_job job{staged_job::kind::touch, static_cast<char*>(memory), nullptr, bytes, current_device(where)};
+  if (staging_pool* const pool = staging_pool::instance()) static_cast<void>(pool->run(job));
+}
+
+inline void copy_and_wait(region to, region from, source_location where) {
+  if (!match_sides(to, from, where)) return;
+  require_no_capture("a copy without a stream", where);
+  const int to_device = device_holding(to.data, where);
+  const int from_device = device_holding(from.data, where);
+  if (to_device != any_device && from_device != any_device && to_device != from_device) {
+    const device_scope scope(from_device, where);
+    wait_for_default_stream("a copy", where);
+  }
+  const device_scope scope(to_device != any_device ? to_device : from_device, where);
+  if (try_staged_copy(to, from, where)) return;
+  enqueue_copy(to, from, cudaStreamLegacy, where);
+  wait_for_default_stream("a copy", where);
+}
+
+inline void copy_async(region to, region from, stream_ref stream, source_location where) {
+  if (!match_sides(to, from, where)) return;
+  const device_scope scope = enter_stream(stream, "a copy on the default stream", where);
+  enqueue_copy(to, from, stream.get(), where);
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

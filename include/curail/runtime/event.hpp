@@ -1,0 +1,114 @@
+#pragma once
+
+#include <curail/runtime/stream_ref.hpp>
+#include <utility>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+
+/// Asks for an event that only orders work, which is cheaper to record.
+inline constexpr struct no_timing_t {
+  explicit no_timing_t() = default;
+} no_timing;
+
+/// Marks a point in a stream of the device that was current when it was made. Until it is recorded, it counts as done.
+class event {
+ public:
+  event(source_location where = source_location::current()) : event(cudaEventDefault, where) {}
+  explicit event(no_timing_t /*tag*/, source_location where = source_location::current())
+      : event(cudaEventDisableTiming, where) {}
+
+  event(event&&) noexcept = default;
+  event& operator=(event&&) noexcept = default;
+
+  /// Takes over an event of the current device. If this throws, the handle is still the caller's.
+  [[nodiscard]] static event adopt(cudaEvent_t handle, source_location where = source_location::current()) {
+    return event(event_handle::adopt(handle, where));
+  }
+
+  /// The caller now destroys the event.
+  [[nodiscard]] cudaEvent_t release() noexcept { return handle_.release(); }
+
+  [[nodiscard]] cudaEvent_t get() const noexcept { return handle_.get(); }
+  [[nodiscard]] int device_index() const noexcept { return handle_.device(); }
+  operator cudaEvent_t() const { return handle_.require("event", {}); }
+
+  /// Marks the end of the work queued so far. Throws usage_error for a stream of another device.
+  void record(stream_ref stream = {}, source_location where = source_location::current()) {
+    const char* const action = "recording an event";
+    const int device = detail::device_of(stream);
+    cudaEvent_t handle = handle_.require("event", where);
+    if (device != detail::any_device && device != handle_.device()) {
+      detail::refuse(detail::text("an event of device %d cannot be recorded on a stream of device %d",
+                                  handle_.device(), device),
+                     where);
+    }
+    const detail::device_scope scope = detail::enter_stream(stream, action, where, handle_.device());
+    detail::expect(cudaEventRecord(handle, stream.get()), action, where);
+  }
+
+  /// Waits for the marked work, and throws what went wrong in it.
+  void synchronize(source_location where = source_location::current()) const {
+    const char* const action = "waiting for an event";
+    detail::require_no_capture(action, where);
+    detail::finish_wait(cudaEventSynchronize(handle_.require("event", where)), action, where);
+  }
+
+  /// Does not wait. Once the work is done, it throws what synchronize would.
+  [[nodiscard]] bool is_done(source_location where = source_location::current()) const {
+    const char* const action = "polling an event";
+    detail::require_no_capture(action, where);
+    return detail::finish_query(cudaEventQuery(handle_.require("event", where)), action, where);
+  }
+
+ private:
+  using event_handle = detail::shared_handle<cudaEvent_t>;
+
+  explicit event(event_handle handle) noexcept : handle_(std::move(handle)) {}
+
+  event(unsigned flags, source_location where)
+      : handle_(event_handle::create("creating an event", where,
+                                     [flags](cudaEvent_t* made) { return cudaEventCreateWithFlags(made, flags); })) {}
+
+  event_handle handle_;
+};
+
+/// Waits for both events, and returns the device's time between them.
+[[nodiscard]] inline float elapsed_ms(const event& start, const event& stop,
+                                      source_location where = source_location::current()) {
+  start.synchronize(where);
+  stop.synchronize(where);
+  float milliseconds = 0;
+  const cudaError_t status = cudaEventElapsedTime(&milliseconds, start.get(), stop.get());
+  if (!detail::succeeded(status)) {
+    detail::fail(status, "measuring elapsed time",
+                 status == cudaErrorInvalidResourceHandle
+                     ? "both events must have been recorded, on one device, and made without no_timing"
+                     : detail::explain(status),
+                 where);
+  }
+  return milliseconds;
+}
+
+/// Calls work(), waits for what it queued on the stream, and returns the device's time for that.
+template <class Work>
+[[nodiscard]] float time_ms(stream_ref stream, Work&& work, source_location where = source_location::current()) {
+  detail::require_no_capture("timing", where);
+  const auto make_event = [&] {
+    const detail::device_scope scope(detail::device_of(stream), where);
+    return event(where);
+  };
+  event start = make_event();
+  event stop = make_event();
+  start.record(stream, where);
+  std::forward<Work>(work)();
+  stop.record(stream, where);
+  return elapsed_ms(start, stop, where);
+}
+
+/// The same on the default stream, which covers every blocking stream as well.
+template <class Work>
+[[nodiscard]] float time_ms(Work&& work, source_location where = source_location::current()) {
+  return curail::time_ms(stream_ref(), std::forward<Work>(work), where);
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -1,0 +1,60 @@
+// Hands a C++ callable to a stream, or to the graph that the stream is recording.
+#pragma once
+
+#include <curail/core/check.hpp>
+#include <exception>
+#include <utility>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// An exception cannot cross the driver's thread, so it goes to the failure handler.
+template <class Function>
+void run_callback(void* function) noexcept {
+  const char* const pattern = "curail: a host callback threw: %s";
+  try {
+    (*static_cast<Function*>(function))();
+  } catch (const error& failure) {
+    hand_to_failure_handler(failure);
+  } catch (const std::exception& failure) {
+    hand_to_failure_handler(error(cudaErrorUnknown, text(pattern, failure.what())));
+  } catch (...) {
+    hand_to_failure_handler(error(cudaErrorUnknown, text(pattern, "something that is not a std::exception")));
+  }
+}
+
+template <class Function>
+void delete_callback(void* function) noexcept {
+  delete static_cast<Function*>(function);
+}
+
+template <class Function>
+void run_and_delete_callback(void* function) noexcept {
+  run_callback<Function>(function);
+  delete_callback<Function>(function);
+}
+
+template <class Function>
+void enqueue_callback(cudaStream_t stream, Function function, source_location where) {
+  const char* const action = "queueing a host callback";
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  cudaGraph_t recording = nullptr;
+  expect(cudaStreamGetCaptureInfo(stream, &capture, nullptr, &recording), action, where);
+
+  // A stream runs the callable once. A graph runs it at every replay, so the graph owns it.
+  const bool replayed = capture == cudaStreamCaptureStatusActive;
+  auto* const stored = new Function(std::move(function));
+  cudaUserObject_t keeper = nullptr;
+  cudaError_t status =
+      replayed ? cudaUserObjectCreate(&keeper, stored, delete_callback<Function>, 1, cudaUserObjectNoDestructorSync)
+               : cudaLaunchHostFunc(stream, run_and_delete_callback<Function>, stored);
+  if (status != cudaSuccess) delete stored;
+  expect(status, action, where);
+  if (!replayed) return;
+
+  status = cudaGraphRetainUserObject(recording, keeper, 1, cudaGraphUserObjectMove);
+  if (status != cudaSuccess) static_cast<void>(cudaUserObjectRelease(keeper, 1));
+  expect(status, action, where);
+  expect(cudaLaunchHostFunc(stream, run_callback<Function>, stored), action, where);
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

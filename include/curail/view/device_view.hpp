@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <curail/view/device_span.hpp>
+#include <curail/view/layout.hpp>
+#include <type_traits>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+namespace detail {
+
+/// Throws usage_error unless rows of these sides can lie `pitch` bytes apart at `data`.
+template <class T>
+void require_rows(T* data, const triple& sides, std::size_t pitch, source_location where) {
+  require_addressable(data, element_count(sides, where), sizeof(T), where);
+  const std::size_t row_bytes = byte_count(sides.x, sizeof(T), where);
+  if (pitch < row_bytes || pitch % alignof(T) != 0) {
+    refuse(text("a pitch of %zu bytes must hold a row of %zu and be a multiple of %zu", pitch, row_bytes, alignof(T)),
+           where);
+  }
+  static_cast<void>(element_count({pitch, sides.y, sides.z}, where));
+}
+
+}  // namespace detail
+
+inline namespace CURAIL_DETAIL_MODE {
+
+/// Two or three dimensions of memory that a kernel can reach, dense or pitched. Only device code touches the elements.
+template <class T, int Rank>
+class device_view {
+ public:
+  using element_type = T;
+  using value_type = std::remove_cv_t<T>;
+  static constexpr int rank = Rank;
+  static constexpr detail::role curail_role = detail::role::view;
+
+  constexpr device_view() noexcept = default;
+
+  /// A dense view. On the host, throws usage_error unless the sizes are equal; in a kernel, checked mode reports a
+  /// shape larger than the span.
+  __host__ __device__ device_view(device_span<T> span, curail::shape<Rank> sides,
+                                  source_location where = source_location::current()) {
+    CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::require_same_size(detail::padded(sides, 1), span.size(), where));
+    if (detail::may_take_part<1>(0, curail::shape<1>(sides.size()), curail::shape<1>(span.size()), where)) {
+      layout_ = layout::rows(span.data(), sides, sides.x * sizeof(T));
+    }
+  }
+
+  /// The door for pitched memory that curail did not allocate. On the host, throws usage_error for a pitch that is
+  /// shorter than a row or misaligned.
+  __host__ __device__ device_view(T* data, curail::shape<Rank> sides, detail::any_count pitch_bytes,
+                                  [[maybe_unused]] source_location where = source_location::current())
+      : layout_(layout::rows(data, sides, pitch_bytes.value)) {
+    CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::require_rows(data, detail::padded(sides, 1), layout_.pitch, where));
+  }
+
+  template <detail::viewable_as<T> Element>
+  __host__ __device__ constexpr device_view(const device_view<Element, Rank>& other) noexcept
+      : layout_{other.data(), other.shape(), other.pitch_bytes(), other.slice_pitch_bytes()} {}
+
+  template <detail::owner Owner>
+    requires(std::remove_cvref_t<Owner>::rank == Rank && detail::viewable_as<detail::element_of<Owner>, T>)
+  device_view(Owner&& memory) noexcept : layout_(layout::rows(memory.data(), memory.shape(), memory.pitch_bytes())) {
+    detail::refuse_temporary_owner<Owner>();
+  }
+
+  [[nodiscard]] __host__ __device__ constexpr T* data() const noexcept { return layout_.data; }
+  [[nodiscard]] __host__ __device__ constexpr curail::shape<Rank> shape() const noexcept { return layout_.extent; }
+  [[nodiscard]] __host__ __device__ constexpr std::size_t size() const noexcept { return layout_.extent.size(); }
+  [[nodiscard]] __host__ __device__ constexpr bool empty() const noexcept { return size() == 0; }
+  [[nodiscard]] __host__ __device__ constexpr std::size_t pitch_bytes() const noexcept { return layout_.pitch; }
+  [[nodiscard]] __host__ __device__ constexpr std::size_t slice_pitch_bytes() const noexcept {
+    return layout_.slice_pitch;
+  }
+
+  /// On the host, throws usage_error unless the box fits. In a kernel it is checked like an access.
+  [[nodiscard]] __host__ __device__ device_view subview(coord<Rank> origin, curail::shape<Rank> sides,
+                                                        source_location where = source_location::current()) const {
+    device_view part;
+    if (detail::may_take_part(origin, sides, layout_.extent, where)) part.layout_ = layout_.part(origin, sides);
+    return part;
+  }
+
+  __device__ T& operator[](detail::subscript<Rank> at) const noexcept {
+    if (!detail::in_bounds(at, layout_.extent)) return *detail::spare_cell<T>();
+    return *layout_.address(at.position);
+  }
+
+ private:
+  using layout = detail::layout<T, Rank>;
+  layout layout_;
+};
+
+template <detail::device_memory Memory, int Rank>
+device_view(Memory&&, shape<Rank>) -> device_view<detail::element_of<Memory>, Rank>;
+
+}  // namespace CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI

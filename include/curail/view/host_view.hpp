@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <curail/view/layout.hpp>
+#include <type_traits>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+
+/// Gives a host range a shape, so that a box within it can be one side of a copy.
+template <class T, int Rank>
+class host_view {
+ public:
+  using element_type = T;
+  using value_type = std::remove_cv_t<T>;
+  static constexpr int rank = Rank;
+  static constexpr detail::role curail_role = detail::role::host_view;
+
+  /// Throws usage_error unless the sizes are equal.
+  template <class Range>
+    requires(detail::viewable_as<detail::element_of<Range>, T> &&
+             (detail::host_range<Range> || (detail::owner<Range> && requires(Range & range) { range.begin(); })))
+  host_view(Range& range, curail::shape<Rank> sides, source_location where = source_location::current())
+      : layout_(layout::rows(detail::data_of(range), sides, sides.x * sizeof(T))) {
+    detail::require_same_size(detail::padded(sides, 1), detail::size_of(range), where);
+  }
+
+  [[nodiscard]] T* data() const noexcept { return layout_.data; }
+  [[nodiscard]] curail::shape<Rank> shape() const noexcept { return layout_.extent; }
+  [[nodiscard]] std::size_t size() const noexcept { return layout_.extent.size(); }
+  [[nodiscard]] std::size_t pitch_bytes() const noexcept { return layout_.pitch; }
+  [[nodiscard]] std::size_t slice_pitch_bytes() const noexcept { return layout_.slice_pitch; }
+
+  /// Throws usage_error unless the box fits.
+  [[nodiscard]] host_view subview(coord<Rank> origin, curail::shape<Rank> sides,
+                                  source_location where = source_location::current()) const {
+    detail::require_part(origin, sides, layout_.extent, where);
+    host_view part = *this;
+    part.layout_ = layout_.part(origin, sides);
+    return part;
+  }
+
+ private:
+  using layout = detail::layout<T, Rank>;
+  layout layout_;
+};
+
+template <class Range, int Rank>
+host_view(Range&, shape<Rank>) -> host_view<detail::element_of<Range>, Rank>;
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI
