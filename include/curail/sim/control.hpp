@@ -1,0 +1,135 @@
+// Lets a test shape the simulated machine, make it fail, and count what it holds. cuda_runtime.h includes this.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <curail/sim/runtime/queues.hpp>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace curail::sim {
+namespace detail {
+
+template <class Change>
+auto with_machine(Change change) {
+  const std::lock_guard lock(machine().mutex);
+  return change(machine());
+}
+
+inline void require_range(const char* what, long long value, long long lowest, long long highest) {
+  if (value < lowest || value > highest) {
+    throw std::out_of_range(std::string("curail: ") + what + " of " + std::to_string(value) + " is outside " +
+                            std::to_string(lowest) + " to " + std::to_string(highest));
+  }
+}
+
+inline device_state& existing_device(machine_state& state, int index) {
+  require_range("a device index", index, 0, static_cast<long long>(state.devices.size()) - 1);
+  return state.devices[static_cast<std::size_t>(index)];
+}
+
+}  // namespace detail
+
+/// Finishes queued work, then undoes everything below and any sticky error. Live objects stay as they are.
+inline void reset() {
+  detail::with_machine([](detail::machine_state& state) {
+    detail::run_everything();
+    static_cast<detail::settings&>(state) = detail::settings();
+    detail::caller = {};
+  });
+}
+
+/// 0 to 64. Like the other setters, it throws std::out_of_range for a value outside its range.
+inline void set_device_count(int count) {
+  detail::require_range("a device count", count, 0, 64);
+  detail::with_machine([=](detail::machine_state& state) { state.devices.resize(static_cast<std::size_t>(count)); });
+}
+
+inline void set_attribute(int device, cudaDeviceAttr which, int value) {
+  detail::require_range("an attribute", value, 0, 2147483647);
+  detail::with_machine([=](detail::machine_state& state) { detail::existing_device(state, device).attributes[which] = value; });
+}
+
+inline void set_memory_bytes(int device, std::size_t bytes) {
+  detail::with_machine([=](detail::machine_state& state) { detail::existing_device(state, device).memory_bytes = bytes; });
+}
+
+/// As cudaDriverGetVersion gives it: 12040 for 12.4, and 0 for no driver.
+inline void set_driver_version(int version) {
+  detail::with_machine([=](detail::machine_state& state) { state.driver_version = version; });
+}
+
+inline void set_peer_access(bool possible) {
+  detail::with_machine([=](detail::machine_state& state) { state.peer_access = possible; });
+}
+
+/// Overrides CURAIL_SIM_SEED for the kernels that run from now on.
+inline void set_seed(std::uint64_t seed) {
+  detail::with_machine([=](detail::machine_state& state) { state.seed = seed; });
+}
+
+template <class... Parameters>
+void set_kernel_properties(void (*kernel)(Parameters...), const kernel_properties& properties) {
+  detail::require_range("a register count", properties.registers, 1, 255);
+  detail::with_machine(
+      [&](detail::machine_state& state) { state.kernels[reinterpret_cast<const void*>(kernel)] = properties; });
+}
+
+/// Makes the nth runtime call from now fail, counting from 1; 0 cancels. A call that releases something still does.
+inline void fail_call(std::uint64_t nth, cudaError_t status = cudaErrorUnknown) {
+  detail::with_machine([=](detail::machine_state& state) {
+    state.failing_call = nth == 0 ? 0 : state.calls + nth;
+    state.failing_status = status;
+  });
+}
+
+/// Makes every call of one runtime function fail, such as "cudaHostRegister"; an empty name cancels.
+inline void fail_calls_to(std::string_view function, cudaError_t status = cudaErrorUnknown) {
+  detail::with_machine([=](detail::machine_state& state) {
+    state.failing_function = function;
+    state.failing_status = status;
+  });
+}
+
+/// The runtime calls so far that could have failed.
+[[nodiscard]] inline std::uint64_t call_count() {
+  return detail::with_machine([](detail::machine_state& state) { return state.calls; });
+}
+
+[[nodiscard]] inline std::uint64_t call_count(std::string_view function) {
+  return detail::with_machine([=](detail::machine_state& state) {
+    const auto found = state.calls_by_name.find(function);
+    return found != state.calls_by_name.end() ? found->second : 0;
+  });
+}
+
+struct resources {
+  std::size_t allocations = 0;  ///< Of every kind, with pinned ranges.
+  std::size_t streams = 0;
+  std::size_t events = 0;
+  std::size_t graphs = 0;  ///< With instantiated ones.
+  std::size_t pools = 0;
+  std::size_t bad_releases = 0;  ///< Of something already released, or never made.
+
+  friend bool operator==(const resources&, const resources&) = default;
+};
+
+/// What the program has made and not released.
+[[nodiscard]] inline resources live_resources() {
+  return detail::with_machine([](detail::machine_state& state) {
+    resources live{0,
+                   state.streams.live.size(),
+                   state.events.live.size(),
+                   state.graphs.live.size() + state.executables.live.size() + state.user_objects.live.size(),
+                   state.pools.live.size(),
+                   state.bad_releases};
+    for (const auto& [address, memory] : state.allocations) {
+      if (memory->held && memory->from != detail::origin::variable) ++live.allocations;
+    }
+    return live;
+  });
+}
+
+}  // namespace curail::sim

@@ -1,0 +1,359 @@
+// Runs one block's threads, one at a time. Threads share a fiber until one has to wait, and then keeps it.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <curail/sim/execution/fiber.hpp>
+#include <curail/sim/execution/launch_state.hpp>
+#include <curail/sim/execution/schedule.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace curail::sim::detail {
+
+/// What the lanes that met in a warp operation brought to it.
+struct warp_values {
+  unsigned present = 0;
+  std::uint64_t of[32]{};
+};
+
+enum class wait_kind : unsigned char { none, barrier, cluster, grid, warp, convergence };
+
+struct simulated_thread {
+  uint3 index{};
+  unsigned rank = 0;
+  wait_kind waits_for = wait_kind::none;
+  unsigned mask = 0;
+  const char* operation = nullptr;
+  site where{};
+  std::uint64_t offered = 0;
+  warp_values* received = nullptr;
+  std::unique_ptr<fiber> stack;  ///< Only while the thread is set aside.
+};
+
+/// Fibers between two jobs, shared by all blocks.
+using fiber_pool = std::vector<std::unique_ptr<fiber>>;
+
+class block_runner {
+ public:
+  enum class status { runnable, at_cluster_barrier, at_grid_barrier, finished };
+
+  block_runner(const kernel_launch& running, launch_outcome& result, fiber_pool& fibers)
+      : launch(running),
+        outcome(result),
+        dynamic_shared((running.shared_bytes + 15) / 16),
+        fibers_(fibers),
+        threads_(volume(running.block)),
+        warps_((threads_.size() + 31) / 32) {
+    for (unsigned rank = 0; rank < threads_.size(); ++rank) {
+      threads_[rank].index = unflatten(rank, running.block);
+      threads_[rank].rank = rank;
+      order_.push_back(&threads_[rank]);
+    }
+  }
+
+  /// Called on the operating system's thread that will run the block.
+  void begin(uint3 block_index, schedule& order) {
+    index = block_index;
+    order.shuffle(order_);
+    started_ = 0;
+    live_ = threads_.size();
+    for (std::size_t warp = 0; warp < warps_.size(); ++warp) {
+      warps_[warp].live = live_ - (warp * 32) >= 32 ? ~0U : (1U << (live_ % 32)) - 1;
+    }
+    if (file.thread_storage == nullptr) file = file_holding(address_of(launch.kernel));
+    for (const symbol& variable : launch.symbols->shared) {
+      if (file.thread_storage != nullptr) std::memset(file.thread_storage + variable.offset, poison, variable.bytes);
+    }
+    if (launch.shared_bytes != 0) std::memset(dynamic_shared.data(), poison, launch.shared_bytes);
+    if (watcher != nullptr) watcher->begin_block(*this);
+  }
+
+  /// Runs until the block ends, waits for other blocks, or has spun for a while.
+  status run() {
+    here.block = this;
+    blockIdx = index;
+    for (yields_ = 0; !outcome.stopped && yields_ <= threads_.size() && resume_one();) {
+    }
+    here.block = nullptr;
+    if (outcome.stopped || live_ == 0) {
+      if (watcher != nullptr) watcher->end_block(*this);
+      return status::finished;
+    }
+    if (arrived_.size() != live_) return status::runnable;  // It yielded.
+    return arrived_[0]->waits_for == wait_kind::grid ? status::at_grid_barrier : status::at_cluster_barrier;
+  }
+
+  void release_barrier() {
+    for (simulated_thread* const thread : arrived_) wake(*thread);
+    arrived_.clear();
+    outcome.spins = 0;
+    last_yes_votes_ = std::exchange(yes_votes_, 0);
+  }
+
+  [[nodiscard]] bool leader_has_exited() const noexcept { return (warps_[0].live & 1) == 0; }
+  [[nodiscard]] std::string describe_barrier() const { return describe(*arrived_[0]); }
+
+  // The rest is called by the running thread.
+
+  [[nodiscard]] const simulated_thread& current() const noexcept { return *current_; }
+  [[nodiscard]] const fiber& current_stack() const noexcept { return *running_; }
+
+  /// A barrier of the block, cluster or grid. Threads that have exited count as arrived. Returns the yes votes.
+  unsigned barrier(wait_kind kind, const char* operation, bool vote, site where) {
+    simulated_thread& self = begin_wait(kind, operation, where);
+    if (!arrived_.empty() && (arrived_[0]->where != where || arrived_[0]->waits_for != kind)) {
+      stop([&] {
+        return "threads of block " + text(index) + " reach a barrier at different places: " + describe(*arrived_[0]) +
+               ", but " + describe(self);
+      });
+    }
+    arrived_.push_back(&self);
+    yes_votes_ += vote ? 1 : 0;
+    try_barrier();
+    set_aside();
+    return last_yes_votes_;
+  }
+
+  /// Waits for the live lanes of `mask` to make the same call. Only __syncwarp orders memory.
+  void meet_in_warp(const char* operation, unsigned mask, std::uint64_t value, warp_values* received, site where) {
+    simulated_thread& self = begin_wait(wait_kind::warp, operation, where);
+    self.mask = mask;
+    self.offered = value;
+    self.received = received;
+    if ((mask >> self.rank % 32 & 1) == 0) {
+      stop([&] { return "block " + text(index) + ", " + describe(self) + " with a mask that omits its own lane"; });
+    }
+    warps_[self.rank / 32].waiting |= 1U << self.rank % 32;
+    try_warp(self);
+    set_aside();
+  }
+
+  /// The lanes that are at the same place once no thread can go further.
+  unsigned converge(site where) {
+    simulated_thread& self = begin_wait(wait_kind::convergence, "__activemask", where);
+    set_aside();
+    return self.mask;
+  }
+
+  void yield() {
+    if (watcher != nullptr) watcher->thread_stops();
+    ++yields_;
+    wake(*current_);
+    set_aside();
+  }
+
+  [[noreturn]] void exit_thread() {
+    finish(*current_);
+    abandon_stack();
+  }
+
+  /// Ends the whole launch. The stack is never unwound, so the message is built, and freed, in a call of its own.
+  template <class Describe>
+  [[noreturn]] void stop(Describe problem) {
+    outcome.note(launch, problem());
+    outcome.stopped = true;
+    abandon_stack();
+  }
+
+  struct alignas(16) shared_unit {
+    unsigned char bytes[16];
+  };
+
+  const kernel_launch& launch;
+  launch_outcome& outcome;
+  uint3 index{};
+  loaded_file file;
+  std::vector<shared_unit> dynamic_shared;
+  std::span<block_runner* const> cluster;  ///< By rank.
+
+ private:
+  struct warp_state {
+    unsigned live = 0;
+    unsigned waiting = 0;
+  };
+
+  static void serve(fiber& self) noexcept {
+    for (;;) {
+      start_threads();
+      self.suspend();
+    }
+  }
+
+  // Not inlined, since the address of `here` changes when a pooled fiber moves to another thread.
+  [[gnu::noinline]] static void start_threads() noexcept {
+    block_runner& block = *here.block;
+    const auto call = block.launch.call;
+    const void* const arguments = block.launch.arguments.get();
+    while (block.started_ < block.order_.size()) {
+      simulated_thread& thread = *block.order_[block.started_++];
+      block.make_current(thread);
+      here.in_user_code = true;
+      call(arguments);
+      here.in_user_code = false;
+      block.finish(thread);
+    }
+    block.keep_stack_ = &block.idle_;
+  }
+
+  /// False when nothing in the block can run.
+  bool resume_one() {
+    if (started_ < order_.size()) {
+      running_ = take_fiber();
+    } else if (next_ready_ < ready_.size() || refill_ready()) {
+      make_current(*ready_[next_ready_++]);
+      running_ = std::move(current_->stack);
+    } else {
+      if (live_ != arrived_.size()) report_deadlock();
+      return false;
+    }
+    running_->resume();
+    if (keep_stack_ != nullptr) *keep_stack_ = std::move(running_);
+    if (idle_ != nullptr) fibers_.push_back(std::move(idle_));
+    return true;
+  }
+
+  std::unique_ptr<fiber> take_fiber() {
+    if (fibers_.empty()) return std::make_unique<fiber>(serve, started_);
+    std::unique_ptr<fiber> pooled = std::move(fibers_.back());
+    fibers_.pop_back();
+    return pooled;
+  }
+
+  bool refill_ready() {
+    if (woken_.empty()) release_converged();
+    ready_.swap(woken_);
+    woken_.clear();
+    next_ready_ = 0;
+    return !ready_.empty();
+  }
+
+  void make_current(simulated_thread& thread) noexcept {
+    current_ = &thread;
+    threadIdx = thread.index;
+  }
+
+  simulated_thread& begin_wait(wait_kind kind, const char* operation, site where) {
+    if (watcher != nullptr) watcher->thread_stops();
+    current_->waits_for = kind;
+    current_->operation = operation;
+    current_->where = where;
+    return *current_;
+  }
+
+  void wake(simulated_thread& thread) {
+    thread.waits_for = wait_kind::none;
+    woken_.push_back(&thread);
+  }
+
+  void set_aside() noexcept {
+    keep_stack_ = &current_->stack;
+    running_->suspend();
+  }
+
+  [[noreturn]] void abandon_stack() noexcept {
+    keep_stack_ = nullptr;
+    running_->suspend();
+    std::abort();
+  }
+
+  void finish(simulated_thread& thread) {
+    if (watcher != nullptr) watcher->thread_stops();
+    --live_;
+    outcome.spins = 0;
+    warp_state& warp = warps_[thread.rank / 32];
+    warp.live &= ~(1U << thread.rank % 32);
+    if (!arrived_.empty()) try_barrier();
+    for (unsigned lanes = warp.waiting; lanes != 0; lanes = (lanes - 1) & lanes & warp.waiting) {
+      try_warp(lane_of(thread, lanes));
+    }
+  }
+
+  void try_barrier() {
+    if (arrived_.size() != live_ || arrived_[0]->waits_for != wait_kind::barrier) return;
+    if (watcher != nullptr) watcher->barrier(*this);
+    release_barrier();
+  }
+
+  /// The lowest of `lanes`, in the warp of `member`.
+  simulated_thread& lane_of(const simulated_thread& member, unsigned lanes) noexcept {
+    return threads_[(member.rank / 32 * 32) + static_cast<unsigned>(std::countr_zero(lanes))];
+  }
+
+  void try_warp(const simulated_thread& member) {
+    warp_state& warp = warps_[member.rank / 32];
+    const unsigned needed = member.mask & warp.live;
+    if ((warp.waiting & needed) != needed) return;
+    warp_values values{needed};
+    for (unsigned lanes = needed; lanes != 0; lanes &= lanes - 1) {
+      const simulated_thread& lane = lane_of(member, lanes);
+      if (lane.mask != member.mask || std::strcmp(lane.operation, member.operation) != 0) return;
+      values.of[lane.rank % 32] = lane.offered;
+    }
+    if (watcher != nullptr && member.received == nullptr) watcher->warp_barrier(*this, member.rank / 32, needed);
+    warp.waiting &= ~needed;
+    for (unsigned lanes = needed; lanes != 0; lanes &= lanes - 1) {
+      simulated_thread& lane = lane_of(member, lanes);
+      if (lane.received != nullptr) *lane.received = values;
+      wake(lane);
+    }
+  }
+
+  void release_converged() {
+    if (live_ == 0) return;
+    const auto converging = [](const simulated_thread& thread) { return thread.waits_for == wait_kind::convergence; };
+    for (simulated_thread& thread : threads_) {
+      if (!converging(thread)) continue;
+      thread.mask = 0;
+      for (unsigned lanes = warps_[thread.rank / 32].live; lanes != 0; lanes &= lanes - 1) {
+        const simulated_thread& lane = lane_of(thread, lanes);
+        if (converging(lane) && lane.where == thread.where) thread.mask |= 1U << lane.rank % 32;
+      }
+    }
+    for (simulated_thread* const thread : order_) {
+      if (converging(*thread)) wake(*thread);
+    }
+  }
+
+  static std::string describe(const simulated_thread& thread) {
+    return "thread " + text(thread.index) + " is at " + thread.operation + " (" + thread.where.text() + ")";
+  }
+
+  /// Some thread is stuck in a warp operation; names it and a lane that it waits for in vain.
+  void report_deadlock() {
+    for (const simulated_thread& stuck : threads_) {
+      if (stuck.waits_for != wait_kind::warp) continue;
+      for (unsigned lanes = stuck.mask & warps_[stuck.rank / 32].live; lanes != 0; lanes &= lanes - 1) {
+        const simulated_thread& other = lane_of(stuck, lanes);
+        const bool same_call = other.waits_for == wait_kind::warp && std::strcmp(other.operation, stuck.operation) == 0;
+        if (same_call && other.mask == stuck.mask) continue;
+        outcome.note(launch, "deadlock in block " + text(index) + ": " + describe(stuck) + " and waits for a lane, but " +
+                                 describe(other) + (same_call ? " with another mask" : ""));
+      }
+    }
+    outcome.stopped = true;
+  }
+
+  fiber_pool& fibers_;
+  std::vector<simulated_thread> threads_;
+  std::vector<warp_state> warps_;
+  std::vector<simulated_thread*> order_;
+  std::vector<simulated_thread*> arrived_;
+  std::vector<simulated_thread*> ready_;
+  std::vector<simulated_thread*> woken_;  ///< The next `ready_`.
+  std::size_t started_ = 0;
+  std::size_t next_ready_ = 0;
+  std::size_t live_ = 0;
+  std::size_t yields_ = 0;
+  unsigned yes_votes_ = 0;
+  unsigned last_yes_votes_ = 0;
+  simulated_thread* current_ = nullptr;
+  std::unique_ptr<fiber> running_;
+  std::unique_ptr<fiber> idle_;
+  std::unique_ptr<fiber>* keep_stack_ = nullptr;  ///< Where `running_` goes when it suspends; null to drop it.
+};
+
+}  // namespace curail::sim::detail

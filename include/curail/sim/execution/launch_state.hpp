@@ -1,0 +1,117 @@
+// What a running launch is made of, and the points at which race detection looks in.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <curail/sim/execution/program.hpp>
+#include <curail/sim/language/keywords.hpp>
+#include <memory>
+#include <span>
+#include <string>
+
+#if !__has_builtin(__builtin_COLUMN)
+#include <source_location>
+#endif
+
+namespace curail::sim::detail {
+
+/// Fills fresh memory: far from zero as a number of any type (-1.7e38 as a float), so that it shows in a sum.
+inline constexpr unsigned char poison = 0xFE;
+
+/// A place in a kernel's source.
+struct site {
+#if __has_builtin(__builtin_COLUMN)
+  static constexpr site current(const char* file = __builtin_FILE(), unsigned line = __builtin_LINE(),
+                                unsigned column = __builtin_COLUMN()) noexcept {
+    return {file, line, column};
+  }
+#else
+  static constexpr site current(std::source_location where = std::source_location::current()) noexcept {
+    return {where.file_name(), where.line(), where.column()};
+  }
+#endif
+
+  bool operator==(const site& other) const noexcept {
+    return line == other.line && column == other.column && (file == other.file || std::strcmp(file, other.file) == 0);
+  }
+  [[nodiscard]] std::string text() const { return std::string(file) + ":" + std::to_string(line); }
+
+  const char* file;
+  unsigned line;
+  unsigned column;
+};
+
+inline std::string text(uint3 index) {
+  return "(" + std::to_string(index.x) + ", " + std::to_string(index.y) + ", " + std::to_string(index.z) + ")";
+}
+
+constexpr std::uint64_t volume(dim3 sides) noexcept { return std::uint64_t{sides.x} * sides.y * sides.z; }
+
+constexpr uint3 unflatten(std::uint64_t flat, dim3 sides) noexcept {
+  return {static_cast<unsigned>(flat % sides.x), static_cast<unsigned>(flat / sides.x % sides.y),
+          static_cast<unsigned>(flat / sides.x / sides.y)};
+}
+
+constexpr std::uint64_t flatten(uint3 index, dim3 sides) noexcept {
+  return (((std::uint64_t{index.z} * sides.y) + index.y) * sides.x) + index.x;
+}
+
+struct kernel_launch {
+  dim3 grid;
+  dim3 block;
+  dim3 cluster;
+  std::size_t shared_bytes = 0;
+  bool cooperative = false;
+  const void* kernel = nullptr;
+  std::shared_ptr<const kernel_symbols> symbols;
+  void (*call)(const void* arguments) = nullptr;
+  std::shared_ptr<const void> arguments;
+  std::size_t argument_bytes = 0;
+};
+
+struct launch_outcome {
+  /// Keeps the first.
+  void note(const kernel_launch& launch, const std::string& problem) {
+    if (finding.empty()) finding = "in " + short_name(launch.symbols->name) + ", " + problem;
+  }
+
+  std::string finding;
+  bool stopped = false;
+  bool trapped = false;
+  std::uint64_t spins = 0;  ///< Fruitless atomics since the last sign of progress.
+};
+
+class block_runner;
+
+enum class atomic_kind { update, exchange, compare_exchange };
+
+/// Is told of everything that orders memory accesses. Calls about a thread concern the running one.
+class observer {
+ public:
+  virtual void begin_launch() = 0;
+  virtual void end_launch(const kernel_launch& launch, launch_outcome& outcome) = 0;
+  virtual void begin_block(block_runner& block) = 0;
+  virtual void end_block(block_runner& block) = 0;
+  virtual void thread_stops() = 0;  ///< It waits, yields or exits.
+  virtual void barrier(block_runner& block) = 0;
+  virtual void warp_barrier(block_runner& block, unsigned warp, unsigned lanes) = 0;
+  virtual void wide_barrier(std::span<block_runner* const> blocks, bool whole_grid) = 0;
+  virtual void fence(bool block_only) = 0;
+  virtual void atomic(const void* address, std::size_t bytes, atomic_kind kind, const void* code) = 0;
+
+ protected:
+  ~observer() = default;
+};
+
+/// Null unless the program is built for race detection.
+CURAIL_DETAIL_PROCESS_WIDE inline observer* watcher = nullptr;
+
+struct thread_context {
+  block_runner* block = nullptr;  ///< Null in host code.
+  bool in_user_code = false;      ///< False while the simulator works for a kernel, so its own accesses go unseen.
+};
+
+CURAIL_DETAIL_PROCESS_WIDE inline constinit thread_local thread_context here;
+
+}  // namespace curail::sim::detail

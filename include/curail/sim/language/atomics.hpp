@@ -1,0 +1,99 @@
+// The atomic functions, for the types that CUDA gives them, with their _block and _system forms.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <curail/sim/language/kernel_scope.hpp>
+#include <type_traits>
+
+namespace curail::sim::detail {
+
+template <class T, class... Options>
+concept one_of = (std::is_same_v<T, Options> || ...);
+
+/// An atomic that changes nothing may be waiting for another thread, which then needs its turn. It waits in vain if
+/// the count runs out before any atomic changes anything, any thread exits or any barrier opens.
+inline void count_fruitless_atomic(const kernel_scope& block) {
+  constexpr std::uint64_t patience = 1 << 24;
+  if (++block->outcome.spins > patience) {
+    block->stop([] {
+      return "block " + text(blockIdx) + ", thread " + text(threadIdx) +
+             " spins on an atomic that nothing changes; a block can wait for a later one only in a cooperative launch";
+    });
+  }
+  if (block->outcome.spins % 16 == 0) block->yield();
+}
+
+/// Not inlined, so that its return address is the caller's line. `may_spin` is false for min and max.
+template <class T, class Update>
+[[gnu::noinline]] T atomically(T* address, atomic_kind kind, bool may_spin, Update update) noexcept {
+  const kernel_scope block;
+  if (watcher != nullptr) watcher->atomic(address, sizeof(T), kind, __builtin_return_address(0));
+  T old;
+  __atomic_load(address, &old, __ATOMIC_ACQUIRE);  // A host thread may be polling mapped memory.
+  T updated = update(old);
+  __atomic_store(address, &updated, __ATOMIC_RELEASE);
+  if (std::memcmp(&old, &updated, sizeof(T)) != 0) {  // NOLINT(bugprone-suspicious-memory-comparison): bits are meant.
+    block->outcome.spins = 0;
+  } else if (may_spin) {
+    count_fruitless_atomic(block);
+  }
+  return old;
+}
+
+template <class T>
+T wrapping_add(T left, T right) noexcept {
+  if constexpr (std::is_same_v<T, int>) {
+    return static_cast<int>(static_cast<unsigned>(left) + static_cast<unsigned>(right));
+  } else {
+    return left + right;
+  }
+}
+
+}  // namespace curail::sim::detail
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and constraints.
+#define CURAIL_DETAIL_ATOMIC_FORM(name, types, kind, may_spin, result)                                        \
+  template <class T>                                                                                          \
+    requires(types)                                                                                           \
+  __forceinline__ T name(T* address, std::type_identity_t<T> value) noexcept {                                \
+    return curail::sim::detail::atomically(address, curail::sim::detail::atomic_kind::kind, may_spin,         \
+                                           [value]([[maybe_unused]] T old) { return static_cast<T>(result); }); \
+  }
+#define CURAIL_DETAIL_ATOMIC(name, types, kind, may_spin, result)         \
+  CURAIL_DETAIL_ATOMIC_FORM(name, types, kind, may_spin, result)          \
+  CURAIL_DETAIL_ATOMIC_FORM(name##_block, types, kind, may_spin, result)  \
+  CURAIL_DETAIL_ATOMIC_FORM(name##_system, types, kind, may_spin, result)
+#define CURAIL_DETAIL_INTEGERS_AND(...) (curail::sim::detail::one_of<T, int, unsigned, unsigned long long, __VA_ARGS__>)
+#define CURAIL_DETAIL_ONLY(...) (curail::sim::detail::one_of<T, __VA_ARGS__>)
+
+CURAIL_DETAIL_ATOMIC(atomicAdd, CURAIL_DETAIL_INTEGERS_AND(float, double), update, true,
+                     curail::sim::detail::wrapping_add(old, value))
+CURAIL_DETAIL_ATOMIC(atomicSub, CURAIL_DETAIL_ONLY(int, unsigned), update, true,
+                     static_cast<unsigned>(old) - static_cast<unsigned>(value))
+CURAIL_DETAIL_ATOMIC(atomicExch, CURAIL_DETAIL_INTEGERS_AND(float), exchange, true, value)
+CURAIL_DETAIL_ATOMIC(atomicMin, CURAIL_DETAIL_INTEGERS_AND(long long), update, false, value < old ? value : old)
+CURAIL_DETAIL_ATOMIC(atomicMax, CURAIL_DETAIL_INTEGERS_AND(long long), update, false, old < value ? value : old)
+CURAIL_DETAIL_ATOMIC(atomicInc, CURAIL_DETAIL_ONLY(unsigned), update, true, old >= value ? 0 : old + 1)
+CURAIL_DETAIL_ATOMIC(atomicDec, CURAIL_DETAIL_ONLY(unsigned), update, true, old == 0 || old > value ? value : old - 1)
+CURAIL_DETAIL_ATOMIC(atomicAnd, CURAIL_DETAIL_INTEGERS_AND(long long), update, true, (old & value))
+CURAIL_DETAIL_ATOMIC(atomicOr, CURAIL_DETAIL_INTEGERS_AND(long long), update, true, old | value)
+CURAIL_DETAIL_ATOMIC(atomicXor, CURAIL_DETAIL_INTEGERS_AND(long long), update, true, old ^ value)
+
+#define CURAIL_DETAIL_COMPARE_EXCHANGE(name)                                                                   \
+  template <class T>                                                                                           \
+    requires(CURAIL_DETAIL_INTEGERS_AND(unsigned short))                                                       \
+  __forceinline__ T name(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) noexcept { \
+    return curail::sim::detail::atomically(address, curail::sim::detail::atomic_kind::compare_exchange, true,  \
+                                           [=](T old) { return old == expected ? value : old; });              \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+CURAIL_DETAIL_COMPARE_EXCHANGE(atomicCAS)
+CURAIL_DETAIL_COMPARE_EXCHANGE(atomicCAS_block)
+CURAIL_DETAIL_COMPARE_EXCHANGE(atomicCAS_system)
+
+#undef CURAIL_DETAIL_COMPARE_EXCHANGE
+#undef CURAIL_DETAIL_ONLY
+#undef CURAIL_DETAIL_INTEGERS_AND
+#undef CURAIL_DETAIL_ATOMIC
+#undef CURAIL_DETAIL_ATOMIC_FORM

@@ -1,0 +1,61 @@
+// How device code calls into the simulator.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <curail/sim/execution/block_runner.hpp>
+
+namespace curail::sim::detail {
+
+inline bool in_kernel() noexcept { return here.block != nullptr; }
+
+[[noreturn, gnu::cold]] inline void refuse_host_code(const char* problem) noexcept {
+  static_cast<void>(std::fprintf(stderr, "curail: %s\n", problem));
+  std::abort();
+}
+
+/// nvcc refuses this when compiling; a host compiler cannot tell the two kinds of code apart.
+inline void require_kernel() noexcept {
+  if (!in_kernel()) {
+    refuse_host_code("host code indexed a device view, which only a kernel may do; copy the elements with memcpy");
+  }
+}
+
+/// The running block, for the length of one call from device code.
+class kernel_scope {
+ public:
+  kernel_scope() noexcept : block_(here.block), was_in_user_code_(here.in_user_code) {
+    if (block_ == nullptr) refuse_host_code("host code called a function that exists only in kernels");
+    here.in_user_code = false;
+  }
+  ~kernel_scope() { here.in_user_code = was_in_user_code_; }
+  kernel_scope(const kernel_scope&) = delete;
+  kernel_scope& operator=(const kernel_scope&) = delete;
+
+  block_runner* operator->() const noexcept { return block_; }
+
+ private:
+  block_runner* block_;
+  bool was_in_user_code_;
+};
+
+inline void* dynamic_shared_data() noexcept { return kernel_scope()->dynamic_shared.data(); }
+inline unsigned dynamic_shared_bytes() noexcept { return static_cast<unsigned>(kernel_scope()->launch.shared_bytes); }
+inline bool is_cooperative_launch() noexcept { return kernel_scope()->launch.cooperative; }
+[[noreturn]] inline void exit_thread() noexcept { kernel_scope()->exit_thread(); }
+
+/// Ends the launch and, as on a GPU, the context.
+[[noreturn]] inline void trap(const char* reason, site where) noexcept {
+  const kernel_scope block;
+  block->outcome.trapped = true;
+  block->stop([&] {
+    return "block " + text(blockIdx) + ", thread " + text(threadIdx) + " trapped (" + where.text() + "): " + reason;
+  });
+}
+
+[[noreturn]] inline void fail_assertion(const char* message, const char* file, unsigned line,
+                                        const char* /*function*/) noexcept {
+  trap(message, {file, line, 0});
+}
+
+}  // namespace curail::sim::detail
