@@ -10,6 +10,7 @@
 #include <curail/core/limits.hpp>
 #include <curail/kernel/grid_stride.hpp>
 #include <curail/kernel/index.hpp>
+#include <curail/kernel/read_only.hpp>
 #include <curail/kernel/shared_memory.hpp>
 #include <curail/kernel/wide.hpp>
 #include <curail/launch/for_each.hpp>

@@ -137,7 +137,7 @@ constexpr argument_problem find_argument_problem() noexcept {
     return memory_problem<Parameter, Argument>();
   } else if constexpr (is_unchecked_pointer<given>) {
     return value_problem<Parameter, decltype(given::value)>();
-  } else if constexpr (host_range<given> && !std::is_array_v<given> && std::is_pointer_v<Parameter>) {
+  } else if constexpr (host_range<given> && !std::is_array_v<given> && (std::is_pointer_v<Parameter> || has_role<Parameter>)) {
     return argument_problem::host_memory;
   } else {
     return value_problem<Parameter, Argument>();

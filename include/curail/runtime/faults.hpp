@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <curail/core/fault_channel.hpp>
+#include <curail/core/shape.hpp>
 #include <curail/runtime/shared_handle.hpp>
 #include <mutex>
 

@@ -26,15 +26,22 @@ class kernel_scope {
  public:
   kernel_scope() noexcept : block_(here.block), was_in_user_code_(here.in_user_code) {
     if (block_ == nullptr) refuse_host_code("host code called a function that exists only in kernels");
-    here.in_user_code = false;
+    set_in_user_code(false);
   }
-  ~kernel_scope() { here.in_user_code = was_in_user_code_; }
+  ~kernel_scope() { set_in_user_code(was_in_user_code_); }
   kernel_scope(const kernel_scope&) = delete;
   kernel_scope& operator=(const kernel_scope&) = delete;
 
   block_runner* operator->() const noexcept { return block_; }
 
  private:
+  /// Race detection's hooks read the flag, and are inserted after the optimiser would have dropped or moved the store.
+  static void set_in_user_code(bool value) noexcept {
+    asm volatile("" ::: "memory");
+    here.in_user_code = value;
+    asm volatile("" ::: "memory");
+  }
+
   block_runner* block_;
   bool was_in_user_code_;
 };

@@ -1,0 +1,83 @@
+// What the host pays for each launch, allocation and compilation.
+#include <sys/resource.h>
+
+#include <cstdlib>
+#include <curail/curail.hpp>
+
+#include "comparison.hpp"
+
+namespace cr = curail;
+
+namespace {
+
+__global__ void step(const int* a, const int* b, int* total) { *total += *a + *b; }
+
+/// Seconds a call, with the wait for the device.
+template <class Work>
+bench::side each_of(int calls, Work work) {
+  return [=] {
+    return bench::seconds_of([&] {
+             for (int i = 0; i < calls; ++i) work();
+             cr::synchronize();
+           }) /
+           calls;
+  };
+}
+
+void launches(benchmark::State& state) {
+  constexpr int calls = 1000;
+  cr::device_buffer<int> a{1}, b{2}, total{0};
+  const cr::graph graph = cr::capture([&](cr::stream_ref s) {
+    for (int i = 0; i < calls; ++i) cr::launch<1, 1>(s, step, a, b, total);
+  });
+  const auto plain = [&] {
+    step<<<1, 1>>>(a.data(), b.data(), total.data());
+    cr::check(cudaGetLastError());
+  };
+  const auto times = bench::medians(state, {each_of(calls, [&] { cr::launch<1, 1>(step, a, b, total); }),
+                                            each_of(calls, plain),
+                                            each_of(calls, [&] { cr::launch<1, 1>(step, a.data(), b.data(), total.data()); }),
+                                            each_of(1, [&] { graph.launch(); })});
+  bench::verify(total.to_vector()[0] == 3 * calls * 4 * (state.iterations() + 1));
+  bench::report_time("Launch with three buffers", "`<<<>>>` and its check", times[0], times[1], 1.02);
+  bench::report_time("Launch with three raw pointers", "three buffers", times[2], times[0]);
+  bench::report_speed("Replay of 1000 small kernels", "launching them", times[3], times[1] * calls, 4);
+}
+COMPARISON(launches, 101);
+
+void allocation(benchmark::State& state) {
+  constexpr std::size_t bytes = 4 << 20;
+  const cr::stream stream;
+  const auto plain = [] {
+    void* memory = nullptr;
+    cr::check(cudaMalloc(&memory, bytes));
+    cr::check(cudaFree(memory));
+  };
+  const auto times = bench::medians(
+      state, {each_of(1000, [&] { bench::verify(cr::stream_buffer<char>(bytes, stream).size() == bytes); }), each_of(50, plain)});
+  bench::report_speed("`stream_buffer` of 4 MiB, made and dropped", "`cudaMalloc` and `cudaFree`", times[0], times[1], 50);
+}
+COMPARISON(allocation, 31);
+
+double childrens_cpu_seconds() {
+  rusage used{};
+  getrusage(RUSAGE_CHILDREN, &used);
+  return static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+         (static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6);
+}
+
+void compilation(benchmark::State& state) {
+  const auto compile = [](const std::string& file) {
+    return [file] {
+      const double before = childrens_cpu_seconds();
+      const std::string command = "'" NVCC "' -std=c++20 -O2 -arch=sm_90 -c -o compiled.o -I '" SOURCE_DIR "/include' '" SOURCE_DIR "/" + file + "'";
+      bench::verify(std::system(command.c_str()) == 0);
+      return childrens_cpu_seconds() - before;
+    };
+  };
+  const auto times = bench::medians(state, {compile("examples/00_first_program.cu"), compile("tests/bench/plain_add.cu")});
+  bench::report_time("Compiling vector add (CPU time)", "plain CUDA with `<vector>`", times[0], times[1], 2);
+}
+COMPARISON(compilation, 3);
+
+}  // namespace

@@ -1,0 +1,330 @@
+// Each mistake is compiled with its macro defined and must give exactly one error, which begins as its comment does.
+// With no macro, the correct twins must compile.
+#include <array>
+#include <curail/curail.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace cr = curail;
+
+__global__ void scale(cr::device_span<float> /*values*/, float /*factor*/) {}
+__global__ void tiled(cr::block<16, 16> /*block*/) {}
+
+template <class Parameter>
+__global__ void takes(Parameter /*value*/) {}
+
+template <std::size_t Width, std::size_t Height>
+__global__ void staged() {
+  __shared__ cr::shared_array<float, Width, Height> cells;
+  cells[{0, 0}] = 1;
+}
+
+template <class T>
+struct holder {
+  T member;
+};
+
+void mistakes(cr::device_buffer<float>& floats, cr::device_buffer<int>& ints, const cr::device_buffer<float>& constant,
+              cr::pitched_buffer<float, 2>& image, std::vector<float>& host, const cr::stream& stream,
+              std::size_t count) {
+  // Shapes
+
+#ifdef MISTAKE_THREADS_1025  // a block has at most 1024 threads
+  cr::launch<1, 1025>(scale, floats, 2.0F);
+#else
+  cr::launch<1, 1024>(scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_BLOCK_32_32_2  // a block has at most 1024 threads
+  cr::launch<1, dim3{32, 32, 2}>(stream, scale, floats, 2.0F);
+#else
+  cr::launch<1, dim3{32, 16, 2}>(stream, scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_BLOCK_Z_65  // a block's z is at most 64
+  cr::launch(cr::config<1, dim3{1, 1, 65}>(), scale, floats, 2.0F);
+#else
+  cr::launch(cr::config<1, dim3{1, 1, 64}>(), scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_GRID_Y_65536  // a grid's y and z are at most 65535
+  cr::launch<dim3{1, 65536}, 1>(scale, floats, 2.0F);
+#else
+  cr::launch<dim3{1, 65535}, 1>(scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_GRID_2_TO_32  // a grid's x is at most 2147483647
+  cr::launch<(1LL << 32), 1>(scale, floats, 2.0F);
+#else
+  cr::launch<(1LL << 30), 1>(scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_ZERO_DIMENSION  // every grid and block dimension is at least 1
+  cr::launch<0, 32>(scale, floats, 2.0F);
+#else
+  cr::launch<1, 32>(scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_COVER_ZERO_BLOCK  // every grid and block dimension is at least 1
+  cr::launch(cr::cover<0>(count), scale, floats, 2.0F);
+#else
+  cr::launch(cr::cover<1>(count), scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_RESIDENT_2048  // a block has at most 1024 threads
+  cr::launch(cr::resident<2048>(scale), scale, floats, 2.0F);
+#else
+  cr::launch(cr::resident<256>(scale), scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_COVER_RANK  // the block has more dimensions than what it covers
+  cr::launch(cr::cover<dim3{16, 16}>(count), tiled);
+#else
+  cr::launch(cr::cover<dim3{16, 16}>(cr::shape{count, count}), tiled);
+#endif
+
+#ifdef MISTAKE_DECLARED_BLOCK  // the kernel's block<...> parameter declares another block
+  cr::launch<1, dim3{32, 8}>(tiled);
+#else
+  cr::launch<1, dim3{16, 16}>(tiled);
+#endif
+
+#ifdef MISTAKE_DECLARED_BLOCK_COVER  // the kernel's block<...> parameter declares another block
+  cr::launch(cr::cover<256>(count).on(stream), tiled);
+#else
+  cr::launch(cr::cover<dim3{16, 16}>(cr::shape{1, 1}).on(stream), tiled);
+#endif
+
+#ifdef MISTAKE_DECLARED_BLOCK_ILLEGAL  // a block has at most 1024 threads
+  cr::launch<1, dim3{64, 64}>(tiled);
+#else
+  cr::launch<1, dim3{16, 16}>(stream, tiled);
+#endif
+
+#ifdef MISTAKE_CLUSTER_SIZE  // a cluster has 1 to 8 blocks
+  cr::launch(cr::config<16, 1>().cluster<16>(), scale, floats, 2.0F);
+#else
+  cr::launch(cr::config<16, 1>().cluster<8>(), scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_CLUSTER_MULTIPLE  // the grid must be a multiple of the cluster
+  cr::launch(cr::config<5, 1>().cluster<2>(), scale, floats, 2.0F);
+#else
+  cr::launch(cr::config<6, 1>().cluster<2>(), scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_DYNAMIC_SHARED_SIZE  // no device gives a block more than 232448 bytes
+  cr::launch(cr::config<1, 1>().shared<float, 60'000>(), scale, floats, 2.0F);
+#else
+  cr::launch(cr::config<1, 1>().shared<float, 50'000>(), scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_STATIC_SHARED_SIZE  // static shared memory is at most 49152 bytes
+  cr::launch<1, 1>(staged<128, 128>);
+#else
+  cr::launch<1, 1>(staged<128, 96>);
+#endif
+
+  // Arguments
+
+#ifdef MISTAKE_TOO_FEW  // the number of arguments is not the kernel's
+  cr::launch<1, 1>(scale, floats);
+#else
+  cr::launch<1, 1>(scale, floats, 1.0F);
+#endif
+
+#ifdef MISTAKE_TOO_MANY  // the number of arguments is not the kernel's
+  cr::launch(cr::config(1, 1), takes<int>, 1, 2);
+#else
+  cr::launch(cr::config(1, 1), takes<int>, 1);
+#endif
+
+#ifdef MISTAKE_FLOAT_BUFFER_FOR_INT_POINTER  // the argument's element type is not the parameter's
+  cr::launch<1, 1>(takes<int*>, floats);
+#else
+  cr::launch<1, 1>(takes<int*>, ints);
+#endif
+
+#ifdef MISTAKE_INT_SPAN_FOR_FLOAT_SPAN  // the argument's element type is not the parameter's
+  cr::launch<1, 1>(scale, ints.span(), 1.0);
+#else
+  cr::launch<1, 1>(scale, floats.span(), 1.0F);
+#endif
+
+#ifdef MISTAKE_CONST_BUFFER  // the kernel may write to a const argument
+  cr::launch<1, 1>(scale, constant, 2.0F);
+#else
+  cr::launch<1, 1>(takes<cr::device_span<const float>>, constant);
+#endif
+
+#ifdef MISTAKE_CONST_POINTER  // the kernel may write to a const argument
+  cr::launch<1, 1>(takes<float*>, constant.data());
+#else
+  cr::launch<1, 1>(takes<const float*>, constant.data());
+#endif
+
+#ifdef MISTAKE_SIZE_T_FOR_INT  // the argument would lose width or precision
+  cr::launch<1, 1>(takes<int>, count);
+#else
+  cr::launch<1, 1>(takes<int>, cr::narrow<int>(count));
+#endif
+
+#ifdef MISTAKE_DOUBLE_FOR_FLOAT  // the argument would lose width or precision
+  cr::launch(cr::cover<32>(count), scale, floats, 2.0);
+#else
+  cr::launch(cr::cover<32>(count), scale, floats, 2.0F);
+#endif
+
+#ifdef MISTAKE_FLOAT_FOR_INT  // the argument would lose width or precision
+  cr::launch<1, 1>(takes<long>, 2.0F);
+#else
+  cr::launch<1, 1>(takes<double>, 2);
+#endif
+
+#ifdef MISTAKE_VECTOR  // a kernel cannot reach a host container or view
+  cr::launch<1, 1>(scale, host, 2.0F);
+#else
+  cr::launch<1, 1>(scale, floats.subspan(0, 1), 2.0F);
+#endif
+
+#ifdef MISTAKE_STRING  // a kernel cannot reach a host container or view
+  cr::launch<1, 1>(takes<std::string>, std::string("text"));
+#else
+  cr::launch<1, 1>(takes<std::array<char, 4>>, std::array<char, 4>{});
+#endif
+
+#ifdef MISTAKE_HOST_SPAN  // a kernel cannot reach a host container or view
+  cr::launch<1, 1>(takes<std::span<float>>, std::span(host));
+#else
+  cr::launch<1, 1>(takes<cr::device_span<float>>, floats);
+#endif
+
+#ifdef MISTAKE_ARRAY_FOR_SPAN  // a kernel cannot reach a host container or view
+  cr::launch<1, 1>(scale, std::array<float, 2>{}, 2.0F);
+#else
+  cr::launch<1, 1>(takes<std::array<float, 2>>, std::array<float, 2>{});
+#endif
+
+#ifdef MISTAKE_STRUCT_WITH_VECTOR  // a kernel parameter is copied as bytes
+  cr::launch<1, 1>(takes<holder<std::vector<int>>>, holder<std::vector<int>>());
+#else
+  cr::launch<1, 1>(takes<holder<cr::device_span<int>>>, holder<cr::device_span<int>>{ints});
+#endif
+
+#ifdef MISTAKE_OWNER_BY_VALUE  // a kernel cannot own memory
+  cr::launch<1, 1>(takes<cr::device_buffer<int>>, ints);
+#else
+  cr::launch<1, 1>(takes<cr::device_span<int>>, ints);
+#endif
+
+#ifdef MISTAKE_REFERENCE_PARAMETER  // a kernel parameter cannot be a reference
+  cr::launch<1, 1>(takes<const std::size_t&>, count);
+#else
+  cr::launch<1, 1>(takes<std::size_t>, count);
+#endif
+
+#ifdef MISTAKE_PITCHED_FOR_POINTER  // the argument's dimensions are not the parameter's
+  cr::launch<1, 1>(takes<float*>, image);
+#else
+  cr::launch<1, 1>(takes<cr::device_view<float, 2>>, image);
+#endif
+
+#ifdef MISTAKE_POINTER_FOR_SPAN  // the argument does not convert to the kernel's parameter
+  cr::launch<1, 1>(scale, floats.data(), 2.0F);
+#else
+  cr::launch<1, 1>(scale, cr::device_span(floats.data(), count), 2.0F);
+#endif
+
+#ifdef MISTAKE_TEMPORARY_ARGUMENT  // a temporary owner gives no view
+  cr::launch<1, 1>(scale, floats.clone(), 2.0F);
+#else
+  cr::launch<1, 1>(takes<const void*>, floats);
+#endif
+
+#ifdef MISTAKE_PARAMETERS_TOO_LARGE  // a kernel's parameters total at most 32764 bytes
+  cr::launch<1, 1>(takes<std::array<char, 32765>>, std::array<char, 32765>{});
+#else
+  cr::launch<1, 1>(takes<std::array<char, 32764>>, std::array<char, 32764>{});
+#endif
+
+#ifdef MISTAKE_LAMBDA_AS_KERNEL  // a kernel is a __global__ function that returns void
+  cr::launch<1, 1>([](int) {}, 1);
+#else
+  cr::launch<1, 1>(&takes<int>, 1);
+#endif
+
+  // Memory
+
+#ifdef MISTAKE_COPY_BETWEEN_TYPES  // a copy needs one element type on both sides
+  cr::memcpy(ints, host);
+#else
+  cr::memcpy(floats, host);
+#endif
+
+#ifdef MISTAKE_CONSTRUCT_FROM_OTHER_TYPE  // a copy needs one element type on both sides
+  ints = cr::device_buffer<int>(host);
+#else
+  floats = cr::device_buffer<float>(host);
+#endif
+
+#ifdef MISTAKE_COPY_INTO_CONST  // the destination is const
+  cr::memcpy(constant, host);
+#else
+  cr::memcpy(host, constant);
+#endif
+
+#ifdef MISTAKE_FILL_CONST  // the destination is const
+  cr::fill(constant, 1);
+#else
+  cr::fill(floats, 1);
+#endif
+
+#ifdef MISTAKE_COPY_TO_POINTER  // each side of a copy or fill is an owner
+  cr::memcpy(floats.data(), host);
+#else
+  cr::memcpy(cr::device_span(floats.data(), count), host);
+#endif
+
+#ifdef MISTAKE_ASYNC_FROM_TEMPORARY  // a temporary is gone before the copied data can be used
+  cr::memcpy_async(floats, std::vector<float>(count), stream);
+#else
+  cr::memcpy_async(floats, std::span(host), stream);
+#endif
+
+#ifdef MISTAKE_ASYNC_FILL_OF_VECTOR  // a stream cannot fill ordinary host memory
+  cr::fill_async(host, 1, stream);
+#else
+  cr::fill(host, 1);
+#endif
+
+#ifdef MISTAKE_HOST_INDEXES_BUFFER  // the host cannot index device memory
+  host[0] = floats[0];
+#else
+  host[0] = floats.to_vector()[0];
+#endif
+
+#ifdef MISTAKE_HOST_INDEXES_PITCHED  // the host cannot index device memory
+  host[0] = image[{0, 0}];
+#else
+  host[0] = image.to_vector()[0];
+#endif
+
+#ifdef MISTAKE_BUFFER_OF_STRINGS  // elements are copied as bytes
+  static_cast<void>(cr::device_buffer<std::string>{"a", "b"}.to_vector());
+#else
+  static_cast<void>(cr::device_buffer<char>{'a', 'b'}.to_vector());
+#endif
+
+#ifdef MISTAKE_SPAN_OF_TEMPORARY  // a temporary owner gives no view
+  static_cast<void>(floats.clone().span());
+#else
+  static_cast<void>(floats.span());
+#endif
+
+#ifdef MISTAKE_CONVERSION_OF_TEMPORARY  // a temporary owner gives no view
+  [[maybe_unused]] const cr::device_view<const float, 2> view = image.clone();
+#else
+  [[maybe_unused]] const cr::device_view<const float, 2> view = image;
+#endif
+}

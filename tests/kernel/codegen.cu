@@ -1,0 +1,63 @@
+// Each kernel through curail and by hand, with the same index width. codegen.sh compares their machine code.
+#include <cstddef>
+#include <curail/curail.hpp>
+
+namespace cr = curail;
+using std::size_t;
+
+__device__ inline size_t along_x() { return (size_t{blockIdx.x} * blockDim.x) + threadIdx.x; }
+__device__ inline size_t along_y() { return (size_t{blockIdx.y} * blockDim.y) + threadIdx.y; }
+
+extern "C" {
+
+__global__ void add_curail(cr::device_span<const float> a, cr::device_span<const float> b, cr::device_span<float> sum) {
+  const auto i = cr::global_index();
+  if (i < sum.size()) sum[i] = a[i] + b[i];
+}
+__global__ void add_by_hand(const float* a, const float* b, float* sum, size_t n) {
+  const size_t i = along_x();
+  if (i < n) sum[i] = a[i] + b[i];
+}
+
+__global__ void reverse_curail(cr::device_span<int> d) {
+  __shared__ cr::shared_array<int, 64> s;
+  const unsigned t = threadIdx.x;
+  s[t] = d[t];
+  __syncthreads();
+  d[t] = s[d.size() - 1 - t];
+}
+__global__ void reverse_by_hand(int* d, size_t n) {
+  __shared__ int s[64];
+  const unsigned t = threadIdx.x;
+  s[t] = d[t];
+  __syncthreads();
+  d[t] = s[n - 1 - t];
+}
+
+__global__ void stencil_curail(cr::device_view<const float, 2> in, cr::device_view<float, 2> out) {
+  const auto [x, y] = cr::global_coord<2>();
+  if (x == 0 || y == 0 || x + 1 >= out.shape().x || y + 1 >= out.shape().y) return;
+  out[{x, y}] = in[{x - 1, y}] + in[{x + 1, y}] + in[{x, y - 1}] + in[{x, y + 1}];
+}
+__global__ void stencil_by_hand(const char* in, size_t in_pitch, char* out, size_t out_pitch, size_t width, size_t height) {
+  const size_t x = along_x(), y = along_y();
+  if (x == 0 || y == 0 || x + 1 >= width || y + 1 >= height) return;
+  const auto row = [=](size_t index) { return reinterpret_cast<const float*>(in + (index * in_pitch)); };
+  reinterpret_cast<float*>(out + (y * out_pitch))[x] = row(y)[x - 1] + row(y)[x + 1] + row(y - 1)[x] + row(y + 1)[x];
+}
+
+__global__ void stride_curail(float factor, cr::device_span<const float> x, cr::device_span<float> y) {
+  for (const auto i : cr::grid_stride(y.size())) y[i] += factor * x[i];
+}
+__global__ void stride_by_hand(float factor, const float* x, float* y, size_t n) {
+  for (size_t i = along_x(); i < n; i += size_t{gridDim.x} * blockDim.x) y[i] += factor * x[i];
+}
+
+// Without the promise, every store would make the compiler load in[0] again.
+__global__ void restrict_curail(cr::device_span<const float> in, cr::device_span<float> out) {
+  for (size_t i = 0; i < 8; ++i) out[i] += cr::load_read_only(in, 0);
+}
+__global__ void restrict_by_hand(const float* __restrict__ in, float* __restrict__ out) {
+  for (size_t i = 0; i < 8; ++i) out[i] += in[0];
+}
+}

@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.25)
+project(app LANGUAGES CXX)
+enable_testing()
+
+add_subdirectory("${CURAIL_SOURCE}" curail)
+add_executable(app app.cu)
+if(WITH_CUDA)
+  enable_language(CUDA)
+  target_link_libraries(app PRIVATE curail::checked)
+else()
+  curail_simulate(app)
+endif()

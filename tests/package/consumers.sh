@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Installs and packs curail, and builds real projects against it. The gpu.package.* tests run those that need a GPU.
+source "$(dirname "$0")/common.sh"
+unset CXXFLAGS CUDAFLAGS
+no_toolkit=-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
+
+"$CMAKE" -S "$SOURCE" -B curail -DBUILD_TESTING=OFF -DCURAIL_BUILD_EXAMPLES=OFF -DCMAKE_DISABLE_FIND_PACKAGE_doctest=ON
+[ ! -e curail/doctest ] || fail "doctest was fetched with BUILD_TESTING=OFF"
+"$CMAKE" --install curail --prefix installed >/dev/null
+"$CMAKE" --build curail --target package
+tar -xzf curail/curail-*.tar.gz
+diff -r installed curail-*/
+mv installed "moved here"
+! grep -rF -e "$SOURCE" -e "$WORK" "moved here" || fail "the package names the machine that made it"
+
+build() {
+  local name=$1
+  shift
+  cp -r "$here/consumer/$name" "$name.source"
+  cp "$SOURCE/examples/00_first_program.cu" "$name.source/app.cu"
+  "$CMAKE" -S "$name.source" -B "$name" "-DCMAKE_PREFIX_PATH=$WORK/moved here" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"
+  "$CMAKE" --build "$name" -j 2
+  "$CMAKE" --install "$name" --prefix "$name.installed"
+  [ ! -e "$name.installed" ] || fail "$name installs curail unasked"
+  ! grep -E ' -(Wall|Werror|O[0-9]|-extended-lambda)' "$name/compile_commands.json" ||
+    fail "$name got flags that it did not ask for"
+  ! find "$name" -name CTestTestfile.cmake -exec grep add_test {} + | grep . || fail "$name got curail's tests"
+}
+
+build simulator $no_toolkit
+simulator/app
+simulator/app_races
+
+mkdir repository
+cp -r "$SOURCE"/{CMakeLists.txt,cmake,include,tests,examples} repository
+git -C repository init -q -b main
+git -C repository add .
+git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm snapshot
+build fetched $no_toolkit "-DCURAIL_URL=file://$WORK/repository"
+fetched/app
+
+if command -v pkg-config >/dev/null; then
+  export PKG_CONFIG_PATH=$(echo "$WORK"/curail-*/share/pkgconfig)
+  pkg-config --atleast-version=1.0 curail
+  eval "flags=($(pkg-config --cflags curail-sim))"
+  "$CXX" -std=c++20 "${flags[@]}" -fsyntax-only -x c++ "$SOURCE/examples/00_first_program.cu"
+fi
+
+if [ -n "${NVCC:-}" ]; then
+  export CUDACXX=$NVCC CUDAARCHS=$ARCH CUDAToolkit_ROOT=${NVCC%/bin/nvcc}
+  build cuda_only
+  build cxx_only
+  build subdirectory "-DCURAIL_SOURCE=$SOURCE" -DWITH_CUDA=ON
+  ! readelf -d cuda_only/app cxx_only/app | grep -F libcuda.so || fail "curail::curail needs the driver library"
+else
+  build subdirectory "-DCURAIL_SOURCE=$SOURCE" $no_toolkit
+  subdirectory/app
+fi

@@ -1,0 +1,70 @@
+// Each case ends the CUDA context or the process, so CTest runs each by itself.
+#include <optional>
+#include <vector>
+
+#include "support/staging.hpp"
+
+namespace fatal_test {
+
+__global__ void crash([[maybe_unused]] int* wild) {
+#ifdef CURAIL_SIMULATOR
+  __trap();
+#else
+  *wild = 1;
+#endif
+}
+
+TEST_CASE("unwinding") {
+  const support::failure_log failures;
+  bool caught = false;
+  try {
+    const support::eager_staging staging(3);
+    const cr::stream stream;
+    const cr::event event;
+    const cr::memory_pool pool;
+    const cr::device_buffer<int> device(std::vector<int>(100'000));
+    const cr::managed_buffer<int> managed(1);
+    const cr::pinned_buffer<int> pinned(1);
+    const cr::pitched_buffer<int, 2> pitched({2, 2});
+    const cr::stream_buffer<int> pooled(1, stream, pool);
+    const cr::graph graph = cr::capture([](cr::stream_ref) {});
+    cr::launch<1, 1>(crash, cr::unchecked(reinterpret_cast<int*>(8)));
+    static_cast<void>(device.to_vector());
+  } catch (const cr::error& failure) {
+    caught = true;
+    CHECK(failure.code() == (cr::is_simulated ? cudaErrorLaunchFailure : cudaErrorIllegalAddress));
+    CHECK(failure.is_sticky());
+    CHECK(support::says(failure.what(), {"a copy failed"}));
+  }
+  CHECK(caught);
+  CHECK(support::failure_log::seen.size() >= 4);
+  CHECK_SAYS(cr::error, (cr::launch<1, 1>(crash, nullptr)), "every later call fails");
+  CHECK_SAYS(cr::error, cr::device_buffer<int>(1), "every later call fails");
+}
+
+struct long_lived {
+  cr::stream stream;
+  cr::event event;
+  cr::device_buffer<int> device{1};
+  cr::pinned_buffer<int> pinned{1};
+  cr::stream_buffer<int> pooled{1, stream};
+};
+// Constructed before the runtime starts, and so destroyed after it has gone. CTest checks that nothing is printed.
+std::optional<long_lived> global;
+
+TEST_CASE("exit") {
+  cr::set_staging({3, 8192, 1000, 0});
+  support::generator random(30);
+  CHECK(support::survives_round_trip(100'000, 0, random));
+  CHECK(global.emplace().device.size() == 1);
+}
+
+TEST_CASE("reset") {
+  cr::set_staging({3, 8192, 1000, 0});
+  support::generator random(31);
+  CHECK(support::survives_round_trip(100'000, 0, random));
+  cr::check(cudaDeviceReset());
+  CHECK(support::survives_round_trip(100'000, 0, random));
+}
+
+}  // namespace fatal_test

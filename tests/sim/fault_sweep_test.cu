@@ -1,0 +1,128 @@
+// Makes each runtime call of a scenario fail in turn.
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/simulator.hpp"
+#include "support/staging.hpp"
+
+namespace fault_sweep_test {
+
+namespace sim = cr::sim;
+constexpr auto add_to_each = support::add_to_each<int>;
+
+__constant__ int setting;
+
+__global__ void store(int* cell) { *cell = 1; }
+
+int use_memory(const cr::device_buffer<int>& existing) {
+  cr::device_buffer<int> cells(existing.span()), filled(4, 258);
+  cr::managed_buffer<int> managed(4);
+  cr::pinned_buffer<int> pinned{1, 2, 3, 4};
+  cr::pitched_buffer<int, 3> box({2, 2, 2}, 513);
+  cr::device_value<int> value(2);
+  std::vector<int> host(4);
+  const cr::scoped_pin pin(host);
+  managed.advise(cr::advice::none);
+  managed.prefetch_to_device();
+  cr::memcpy(managed, filled.clone());
+  cr::fill(host, 5);
+  cr::memcpy(box.subview({0, 0, 1}, {2, 2, 1}), pinned);
+  cr::write_symbol(setting, 7);
+  return cells.to_vector().back() + managed.to_vector()[0] + box.clone().to_vector()[7] + value.get() +
+         cr::read_symbol(setting) + host[0];
+}
+
+int use_streams() {
+  const cr::stream stream, side(cr::non_blocking, cr::stream_priority::highest);
+  const cr::memory_pool pool;
+  cr::device_buffer<int> cells(4);
+  cr::stream_buffer<int> pooled(4, stream, pool), shared(4, stream);
+  cr::event event;
+  cr::fill_async(pooled, 300, stream);
+  cr::memcpy_async(cells, pooled, stream);
+  event.record(stream);
+  side.wait(event);
+  pooled.release_after(side);
+  side.enqueue([kept = std::string(100, 'x')] {});
+  static_cast<void>(side.is_done() && event.is_done());
+  side.synchronize();
+
+  const auto work = [&](cr::stream_ref s) {
+    const cr::stream_buffer<int> scratch(1, s);
+    cr::launch<1, 4>(s, add_to_each, cells, 1);
+    s.enqueue([kept = std::string(100, 'x')] {});
+  };
+  cr::graph graph = cr::capture(work);
+  graph.update(work);
+  static_cast<void>(cr::time_ms(stream, [&] { graph.launch(stream); }));
+  pool.trim(pool.usage().used_bytes);
+  return cells.to_vector()[0];
+}
+
+int use_launches() {
+  cr::device_buffer<int> cells(4);
+  const auto span = cells.span();
+  cr::launch<1, 1>(store, cells.data());
+  cr::launch(cr::config<2, 2>().shared<char>(100'000).cooperative().cluster<2>(), add_to_each, cells, 1);
+  cr::launch(cr::cover(4, add_to_each), add_to_each, cells, 1);
+  cr::launch(cr::resident<1024>(add_to_each), add_to_each, cells, 1);
+  cr::for_each(4, [=](std::size_t i) { ++span[i]; });
+  cr::synchronize();
+  return cells.to_vector()[0];
+}
+
+/// Every public operation that calls CUDA, on another device than the caller's. Returns a sum of its results.
+int scenario(const cr::device_buffer<int>& existing) {
+  const cr::device_guard guard(cr::devices().at(1));
+  const cr::device gpu = cr::device::current();
+  static_cast<void>(gpu.properties().name.size() + gpu.memory().free_bytes);
+  gpu.enable_access_to(cr::device(0));
+  return use_memory(existing) + use_streams() + use_launches();
+}
+
+SIMULATOR_CASE("whichever call fails, the failure is reported once and nothing is lost") {
+  const support::eager_staging staging(1);
+  const std::vector<int> values(5000, 9);
+  const cr::device_buffer<int> existing(values);
+  const auto run = [&](std::uint64_t failing_call) {
+    cr::release_staging();
+    sim::reset();
+    sim::set_device_count(2);
+    sim::fail_call(failing_call);
+    return scenario(existing);
+  };
+  const auto settled_resources = [] {
+    sim::reset();
+    cr::release_staging();
+    return sim::live_resources();
+  };
+  constexpr int wanted = 9 + 258 + 4 + 2 + 7 + 5 + 301 + 5;
+  REQUIRE(run(0) == wanted);  // Makes what lasts for the process, such as the default pool.
+  const sim::resources resources = settled_resources();
+  const std::uint64_t start = sim::call_count();
+  run(0);
+  const std::uint64_t calls = sim::call_count() - start;
+
+  std::size_t thrown = 0, handled = 0;
+  for (std::uint64_t failing = 1; failing <= calls; ++failing) {
+    CAPTURE(failing);
+    const support::failure_log failures;
+    std::string message = support::message_of<cr::error>([&] { REQUIRE(run(failing) == wanted); });
+    REQUIRE(support::failure_log::seen.size() + (message.empty() ? 0 : 1) <= 1);
+    thrown += message.empty() ? 0U : 1U;
+    handled += support::failure_log::seen.size();
+    if (!support::failure_log::seen.empty()) message = support::failure_log::seen[0];
+    if (!message.empty()) REQUIRE_MESSAGE(support::says(message, {" failed: ", "cudaErrorUnknown"}), message);
+
+    REQUIRE(cudaPeekAtLastError() == cudaSuccess);
+    REQUIRE(cr::device::current().index() == 0);
+    REQUIRE(existing.to_vector() == values);
+    REQUIRE(settled_resources() == resources);
+  }
+  MESSAGE(calls, " calls: ", thrown, " threw, ", handled, " went to the handler, ", calls - thrown - handled,
+          " had a fallback that gave the right result");
+  CHECK(calls - thrown - handled <= 8);
+}
+
+}  // namespace fault_sweep_test
