@@ -7,14 +7,15 @@ namespace cr = curail;
 
 using tile = cr::block<16, 16>;
 
-/// c = a b, with x along a row. Launch it with cover<dim3{16, 16}>(c.shape()).
-__global__ void multiply(tile /*block*/, cr::device_view<const float, 2> a, cr::device_view<const float, 2> b,
+/// c = a b, with x along a row. Launch it with cover<dim3{16, 16}>(c.shape()). The benchmarks time both ways of
+/// finding the thread's place in its tile.
+template <bool PlainThreadIdx = false>
+__global__ void multiply(tile block, cr::device_view<const float, 2> a, cr::device_view<const float, 2> b,
                          cr::device_view<float, 2> c) {
   __shared__ cr::shared_array<float, tile::x, tile::y> from_a;
   __shared__ cr::shared_array<float, tile::x, tile::y> from_b;
   const cr::coord<2> at = cr::global_coord<2>();
-  const unsigned x = threadIdx.x;
-  const unsigned y = threadIdx.y;
+  const auto [x, y, z] = PlainThreadIdx ? cr::index3(threadIdx) : cr::thread_index(block);
   float sum = 0;
   for (std::size_t start = 0; start < a.shape().x; start += tile::x) {
     const cr::coord<2> in_a{start + x, at.y};

@@ -32,15 +32,20 @@ void checked_add(benchmark::State& state) {
 }
 COMPARISON(checked_add, 15);
 
+template <bool PlainThreadIdx>
 void checked_product(benchmark::State& state) {
   constexpr std::size_t side = 2048;
-  compare(state, "Checked tiled matrix product, 2048 x 2048", mode_kernels<true>::launch_multiply,
-          mode_kernels<false>::launch_multiply, side, side * side, 2, [](const auto& a, const auto& b) {
+  compare(state,
+          PlainThreadIdx ? "Checked tiled product, 2048 x 2048, `threadIdx`"
+                         : "Checked tiled product, 2048 x 2048, `thread_index`",
+          mode_kernels<true>::launch_multiply<PlainThreadIdx>, mode_kernels<false>::launch_multiply<PlainThreadIdx>,
+          side, side * side, 2, [](const auto& a, const auto& b) {
             float sum = 0;
             for (std::size_t k = 0; k < side; ++k) sum += a[((side - 1) * side) + k] * b[(k * side) + side - 1];
             return sum;
           });
 }
-COMPARISON(checked_product, 5);
+COMPARISON(checked_product<true>, 5);
+COMPARISON(checked_product<false>, 5);
 
 }  // namespace

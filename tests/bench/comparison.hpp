@@ -81,13 +81,15 @@ inline void add_row(const std::string& work, const char* against, double ours, d
   char goal[40] = "";
   if (target != 0) {
     const bool met = as_speed ? ratio >= target : ratio <= target;
-    static_cast<void>(std::snprintf(goal, sizeof goal, "%s %g%s", as_speed ? "at least" : "at most", target, met ? "" : ", MISSED"));
+    static_cast<void>(
+        std::snprintf(goal, sizeof goal, "%s %g%s", as_speed ? "at least" : "at most", target, met ? "" : ", MISSED"));
   }
   char row[300];
   static_cast<void>(std::snprintf(row, sizeof row, "| %s | %s | %s | %s | %.3f x the %s | %s |\n", work.c_str(),
                                   duration_text(ours).c_str(), against, duration_text(theirs).c_str(), ratio,
                                   as_speed ? "speed" : "time", goal));
   table += row;
+  static_cast<void>(std::fputs(row, stderr));
 }
 
 inline void report_speed(const std::string& work, const char* against, double ours, double theirs, double least = 0) {

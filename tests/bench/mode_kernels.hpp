@@ -6,5 +6,6 @@
 template <bool Checked>
 struct mode_kernels {
   static void launch_add(const float* a, const float* b, float* sum, std::size_t count);
+  template <bool PlainThreadIdx>
   static void launch_multiply(const float* a, const float* b, float* c, std::size_t side);
 };

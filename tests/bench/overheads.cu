@@ -34,10 +34,10 @@ void launches(benchmark::State& state) {
     step<<<1, 1>>>(a.data(), b.data(), total.data());
     cr::check(cudaGetLastError());
   };
-  const auto times = bench::medians(state, {each_of(calls, [&] { cr::launch<1, 1>(step, a, b, total); }),
-                                            each_of(calls, plain),
-                                            each_of(calls, [&] { cr::launch<1, 1>(step, a.data(), b.data(), total.data()); }),
-                                            each_of(1, [&] { graph.launch(); })});
+  const auto times =
+      bench::medians(state, {each_of(calls, [&] { cr::launch<1, 1>(step, a, b, total); }), each_of(calls, plain),
+                             each_of(calls, [&] { cr::launch<1, 1>(step, a.data(), b.data(), total.data()); }),
+                             each_of(1, [&] { graph.launch(); })});
   bench::verify(total.to_vector()[0] == 3 * calls * 4 * (state.iterations() + 1));
   bench::report_time("Launch with three buffers", "`<<<>>>` and its check", times[0], times[1], 1.02);
   bench::report_time("Launch with three raw pointers", "three buffers", times[2], times[0]);
@@ -54,8 +54,10 @@ void allocation(benchmark::State& state) {
     cr::check(cudaFree(memory));
   };
   const auto times = bench::medians(
-      state, {each_of(1000, [&] { bench::verify(cr::stream_buffer<char>(bytes, stream).size() == bytes); }), each_of(50, plain)});
-  bench::report_speed("`stream_buffer` of 4 MiB, made and dropped", "`cudaMalloc` and `cudaFree`", times[0], times[1], 50);
+      state, {each_of(1000, [&] { bench::verify(cr::stream_buffer<char>(bytes, stream).size() == bytes); }),
+              each_of(50, plain)});
+  bench::report_speed("`stream_buffer` of 4 MiB, made and dropped", "`cudaMalloc` and `cudaFree`", times[0], times[1],
+                      50);
 }
 COMPARISON(allocation, 31);
 
@@ -70,12 +72,15 @@ void compilation(benchmark::State& state) {
   const auto compile = [](const std::string& file) {
     return [file] {
       const double before = childrens_cpu_seconds();
-      const std::string command = "'" NVCC "' -std=c++20 -O2 -arch=sm_90 -c -o compiled.o -I '" SOURCE_DIR "/include' '" SOURCE_DIR "/" + file + "'";
+      const std::string command = "'" NVCC "' -std=c++20 -O2 -arch=sm_90 -c -o compiled.o -I '" SOURCE_DIR
+                                  "/include' '" SOURCE_DIR "/" +
+                                  file + "'";
       bench::verify(std::system(command.c_str()) == 0);
       return childrens_cpu_seconds() - before;
     };
   };
-  const auto times = bench::medians(state, {compile("examples/00_first_program.cu"), compile("tests/bench/plain_add.cu")});
+  const auto times =
+      bench::medians(state, {compile("examples/00_first_program.cu"), compile("tests/bench/plain_add.cu")});
   bench::report_time("Compiling vector add (CPU time)", "plain CUDA with `<vector>`", times[0], times[1], 2);
 }
 COMPARISON(compilation, 3);

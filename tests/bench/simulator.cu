@@ -29,7 +29,8 @@ void memory(benchmark::State& state) {
 BENCHMARK(memory)->Iterations(1);
 
 void vector_add(benchmark::State& state) {
-  const std::vector<float> left = bench::random_values<float>(1 << 22, 1), right = bench::random_values<float>(1 << 22, 2);
+  const std::vector<float> left = bench::random_values<float>(1 << 22, 1),
+                           right = bench::random_values<float>(1 << 22, 2);
   std::vector<float> plain(left.size());
   cr::device_buffer<float> a(left), b(right), sum(left.size());
   const auto simulated = [&] {

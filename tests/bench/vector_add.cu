@@ -68,7 +68,8 @@ void whole_program(benchmark::State& state) {
     thrust::copy(sum.begin(), sum.end(), out.begin());
   };
   const auto times = bench::medians(state, {checked(with_curail), checked(plain), checked(with_thrust)});
-  const std::string work = std::string("Whole vector add, 2^28 floats, ") + (fresh ? "into a new vector" : "into an existing vector");
+  const std::string work =
+      std::string("Whole vector add, 2^28 floats, ") + (fresh ? "into a new vector" : "into an existing vector");
   bench::report_speed(work, "plain CUDA", times[0], times[1], 4);
   bench::report_speed(work, "`thrust::device_vector`", times[0], times[2], 4);
 }

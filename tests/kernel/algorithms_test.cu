@@ -17,10 +17,11 @@ TEST_CASE("tiled matrix product") {
   const auto left = random.values<float>(rows * inner);
   const auto right = random.values<float>(inner * columns);
   cr::pitched_buffer<float, 2> a({inner, rows}, left), b({columns, inner}, right), c({columns, rows});
-  cr::launch(cr::cover<dim3{16, 16}>(c.shape()), multiply, a, b, c);
+  cr::launch(cr::cover<dim3{16, 16}>(c.shape()), multiply<>, a, b, c);
   std::vector<float> wanted(rows * columns);
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    for (std::size_t k = 0; k < inner; ++k) wanted[i] += left[(i / columns * inner) + k] * right[(k * columns) + (i % columns)];
+    for (std::size_t k = 0; k < inner; ++k)
+      wanted[i] += left[(i / columns * inner) + k] * right[(k * columns) + (i % columns)];
   }
   CHECK(c.to_vector() == wanted);
 }

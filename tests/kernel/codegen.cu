@@ -36,10 +36,12 @@ __global__ void reverse_by_hand(int* d, size_t n) {
 
 __global__ void stencil_curail(cr::device_view<const float, 2> in, cr::device_view<float, 2> out) {
   const auto [x, y] = cr::global_coord<2>();
-  if (x == 0 || y == 0 || x + 1 >= out.shape().x || y + 1 >= out.shape().y) return;
+  const auto [width, height] = out.shape();
+  if (x == 0 || y == 0 || x + 1 >= width || y + 1 >= height) return;
   out[{x, y}] = in[{x - 1, y}] + in[{x + 1, y}] + in[{x, y - 1}] + in[{x, y + 1}];
 }
-__global__ void stencil_by_hand(const char* in, size_t in_pitch, char* out, size_t out_pitch, size_t width, size_t height) {
+__global__ void stencil_by_hand(const char* in, size_t in_pitch, char* out, size_t out_pitch, size_t width,
+                                size_t height) {
   const size_t x = along_x(), y = along_y();
   if (x == 0 || y == 0 || x + 1 >= width || y + 1 >= height) return;
   const auto row = [=](size_t index) { return reinterpret_cast<const float*>(in + (index * in_pitch)); };

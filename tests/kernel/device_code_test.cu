@@ -72,7 +72,8 @@ TEST_CASE("grid_stride visits each element once, whatever the launch") {
 
 __global__ void transpose_box(cr::block<2, 3, 4> block, cr::device_span<int> out) {
   __shared__ cr::shared_array<int, block.x, block.y, block.z> cells;
-  cells[{threadIdx.x, threadIdx.y, threadIdx.z}] = static_cast<int>((100 * threadIdx.z) + (10 * threadIdx.y) + threadIdx.x);
+  cells[{threadIdx.x, threadIdx.y, threadIdx.z}] =
+      static_cast<int>((100 * threadIdx.z) + (10 * threadIdx.y) + threadIdx.x);
   __syncthreads();
   const auto& readable = cells;
   const auto i = cr::global_index<3>();
@@ -118,7 +119,8 @@ TEST_CASE("a kernel can take parts of a view, and read through one") {
 
 template <class T>
 __global__ void copy_wide(cr::device_span<const T> from, cr::device_span<T> to) {
-  for (const auto pack : cr::grid_stride(cr::wide_count<T>(from.size()))) cr::store_wide(to, pack, cr::load_wide(from, pack));
+  for (const auto pack : cr::grid_stride(cr::wide_count<T>(from.size())))
+    cr::store_wide(to, pack, cr::load_wide(from, pack));
 }
 
 TEST_CASE_TEMPLATE("wide access pads a short source and stops at a short destination", T, std::uint8_t, short, double) {

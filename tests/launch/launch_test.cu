@@ -67,8 +67,8 @@ struct point {
   int x, y;
 };
 
-__global__ void take_values(std::size_t size, int number, double real, colour hue, point at, std::array<int, 2> /*pair*/,
-                            const float* none, const void* anything, double* sum) {
+__global__ void take_values(std::size_t size, int number, double real, colour hue, point at,
+                            std::array<int, 2> /*pair*/, const float* none, const void* anything, double* sum) {
   *sum = static_cast<double>(size) + number + real + static_cast<int>(hue) + at.x + at.y + (none == nullptr ? 100 : 0) +
          (anything != nullptr ? 1000 : 0);
 }
@@ -77,7 +77,8 @@ TEST_CASE("ordinary arguments need no casts, and a change of sign is checked") {
   cr::device_value<double> sum;
   const cr::device_buffer<char> bytes(1);
   const auto with = [&](auto size, auto number) {
-    cr::launch<1, 1>(take_values, size, number, 0.5F, colour::red, point{10, 20}, std::array{0, 0}, nullptr, bytes, sum);
+    cr::launch<1, 1>(take_values, size, number, 0.5F, colour::red, point{10, 20}, std::array{0, 0}, nullptr, bytes,
+                     sum);
     return sum.get();
   };
   CHECK(with(4, seven) == 1144.5);
@@ -186,7 +187,8 @@ __global__ void pass_round([[maybe_unused]] cr::device_span<unsigned> received) 
   const auto next = static_cast<int>((cluster.block_rank() + 1) % cluster.num_blocks());
   own = cr::dynamic_shared<unsigned>()[0] = blockIdx.x;
   cluster.sync();
-  received[blockIdx.x] = *cluster.map_shared_rank(&own, next) + *cluster.map_shared_rank(cr::dynamic_shared<unsigned>().data(), next);
+  received[blockIdx.x] =
+      *cluster.map_shared_rank(&own, next) + *cluster.map_shared_rank(cr::dynamic_shared<unsigned>().data(), next);
   cluster.sync();
 #endif
 #endif

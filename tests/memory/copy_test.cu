@@ -81,28 +81,35 @@ TEST_CASE("random boxes move among pitched, dense and host layouts") {
   const std::array views{pitched.view(), cr::device_view(dense, whole)};
   std::array models{host, host, host};
   const auto flat = [&](cr::coord<3> origin, cr::shape<3> box, std::size_t i) {
-    return origin.x + (i % box.x) + (whole.x * (origin.y + (i / box.x % box.y) + (whole.y * (origin.z + (i / box.x / box.y)))));
+    return origin.x + (i % box.x) +
+           (whole.x * (origin.y + (i / box.x % box.y) + (whole.y * (origin.z + (i / box.x / box.y)))));
   };
 
   for (int round = 0; round < 500; ++round) {
     const cr::shape<3> box{random.between(1, whole.x), random.between(1, whole.y), random.between(1, whole.z)};
     const auto place = [&] {
-      return cr::coord<3>{random.between(0, whole.x - box.x), random.between(0, whole.y - box.y), random.between(0, whole.z - box.z)};
+      return cr::coord<3>{random.between(0, whole.x - box.x), random.between(0, whole.y - box.y),
+                          random.between(0, whole.z - box.z)};
     };
     const auto with_box = [&](std::size_t kind, cr::coord<3> origin, auto use) {
       kind < 2 ? use(views[kind].subview(origin, box)) : use(cr::host_view(host, whole).subview(origin, box));
     };
-    const auto meet = [](std::size_t left, std::size_t right, std::size_t side) { return left < right + side && right < left + side; };
+    const auto meet = [](std::size_t left, std::size_t right, std::size_t side) {
+      return left < right + side && right < left + side;
+    };
     const std::size_t to = random.between(0, 2), from = random.between(0, 2);
     const cr::coord<3> at = place(), source_at = place();
     const auto copy = [&] {
-      with_box(to, at, [&](auto destination) { with_box(from, source_at, [&](auto source) { cr::memcpy(destination, source); }); });
+      with_box(to, at, [&](auto destination) {
+        with_box(from, source_at, [&](auto source) { cr::memcpy(destination, source); });
+      });
     };
     if (round % 3 == 0) {
       const element value{static_cast<std::uint8_t>(round), 1, 2};
       with_box(to, at, [&](auto destination) { cr::fill(destination, value); });
       for (std::size_t i = 0; i < box.size(); ++i) models[to][flat(at, box, i)] = value;
-    } else if (to == from && meet(at.x, source_at.x, box.x) && meet(at.y, source_at.y, box.y) && meet(at.z, source_at.z, box.z)) {
+    } else if (to == from && meet(at.x, source_at.x, box.x) && meet(at.y, source_at.y, box.y) &&
+               meet(at.z, source_at.z, box.z)) {
       CHECK_REFUSED(copy(), "overlap");
     } else {
       copy();

@@ -9,7 +9,8 @@ TEST_CASE("staged copies are exact around every threshold") {
   for (const unsigned threads : {1U, 2U, 5U}) {
     const eager_staging staging(threads);
     const std::size_t slot = eager_staging::slot;
-    for (const std::size_t edge : {eager_staging::threshold, 2 * slot, 3 * slot, threads * slot * 4, threads * slot * 8, 41 * slot}) {
+    for (const std::size_t edge :
+         {eager_staging::threshold, 2 * slot, 3 * slot, threads * slot * 4, threads * slot * 8, 41 * slot}) {
       for (const std::size_t bytes : {edge - 1, edge, edge + 1}) {
         CAPTURE(threads);
         CAPTURE(bytes);

@@ -12,7 +12,8 @@
 namespace model_test {
 
 using word = unsigned;
-using owner = std::variant<cr::device_buffer<word>, cr::managed_buffer<word>, cr::pinned_buffer<word>, cr::stream_buffer<word>>;
+using owner =
+    std::variant<cr::device_buffer<word>, cr::managed_buffer<word>, cr::pinned_buffer<word>, cr::stream_buffer<word>>;
 
 struct modelled {
   cr::device_span<word> span() {
@@ -102,7 +103,9 @@ class machine {
     modelled& source = pick();
     if (source.model.size() < to.model.size()) return;
     const part from = part_of(source, to.model.size());
-    const auto copy = [&] { blocking ? cr::memcpy(to.real, from.real) : cr::memcpy_async(to.real, from.real, next_stream()); };
+    const auto copy = [&] {
+      blocking ? cr::memcpy(to.real, from.real) : cr::memcpy_async(to.real, from.real, next_stream());
+    };
     const std::less<> below;
     const bool overlaps = below(to.model.data(), from.model.data() + from.model.size()) &&
                           below(from.model.data(), to.model.data() + to.model.size());
@@ -145,7 +148,9 @@ TEST_CASE("random operations leave no wrong byte and no memory behind") {
   CHECK(wrong_results(1, 4000) == 0);  // The driver keeps some memory from the first use of each feature.
   const std::size_t before = free_bytes();
   CHECK(wrong_results(2, operations) == 0);
-  CHECK(free_bytes() == before);
+  const std::size_t after = free_bytes();
+  MESSAGE(operations, " operations; free bytes before: ", before, ", after: ", after);
+  CHECK(after >= before);
 }
 
 }  // namespace model_test

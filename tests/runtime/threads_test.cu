@@ -45,7 +45,8 @@ TEST_CASE("16 threads share pools, staged copies, kernels and captures") {
         cr::launch<2, 32>(s, support::add_to_each<int>, scratch, index);
       });
       work.launch(stream);
-      cr::launch(cr::config<2, 32>().on(stream).shared<char>(index % 2 == 0 ? 60'000 : 64'000), support::add_to_each<int>, scratch, 1);
+      cr::launch(cr::config<2, 32>().on(stream).shared<char>(index % 2 == 0 ? 60'000 : 64'000),
+                 support::add_to_each<int>, scratch, 1);
       shared_stream.enqueue([&] { ++callbacks; });
       if (round % 5 == index % 5) cr::synchronize();
       if (round % 3 == 0 && index == 0) cr::release_staging();

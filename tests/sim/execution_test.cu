@@ -53,7 +53,17 @@ SIMULATOR_CASE("fresh memory and absent lanes are poisoned") {
   CHECK(seen.to_vector() == std::vector(7, 0xFEFEFEFEU));
 }
 
-enum class mistake { split_barrier, barrier_and_warp, masks, own_lane, width, spin, grid_exit, grid_plain, cluster_rank };
+enum class mistake {
+  split_barrier,
+  barrier_and_warp,
+  masks,
+  own_lane,
+  width,
+  spin,
+  grid_exit,
+  grid_plain,
+  cluster_rank
+};
 
 constexpr int first_line = __LINE__;
 __global__ void blunder(mistake which, int* flag) {
@@ -83,7 +93,8 @@ SIMULATOR_CASE("a kernel that cannot go on is reported at the next wait, and lat
   cr::launch<2, 32>(blunder, mistake::split_barrier, flag);
   CHECK_FINDING("in blunder", "block (1, 0, 0) reach a barrier at different places", "thread (3, 0, 0)", line(4));
   cr::launch<2, 32>(blunder, mistake::barrier_and_warp, flag);
-  CHECK_FINDING("deadlock in block (1, 0, 0)", "thread (0, 0, 0) is at __syncwarp", "(3, 0, 0) is at __syncthreads", line(5));
+  CHECK_FINDING("deadlock in block (1, 0, 0)", "thread (0, 0, 0) is at __syncwarp", "(3, 0, 0) is at __syncthreads",
+                line(5));
   cr::launch<2, 32>(blunder, mistake::masks, flag);
   CHECK_FINDING("deadlock", "with another mask");
   cr::launch<2, 32>(blunder, mistake::own_lane, flag);

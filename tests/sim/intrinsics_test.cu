@@ -51,7 +51,8 @@ __global__ void mathematics(verdict* result, int one) {
   EXPECT(__float2int_rn(2.5F * f) == 2 && __float2int_rz(-2.7F * f) == -2 && __float2int_rd(-2.1F * f) == -3);
   EXPECT(__float2int_ru(2.1F * f) == 3 && __float2int_rz(1e20F * f) == INT_MAX && __float2int_rn(nan) == 0);
   EXPECT(__float2uint_rz(-f) == 0 && __float2uint_rn(3.5F * f) == 4);
-  EXPECT(__saturatef(2 * f) == 1 && __saturatef(-f) == 0 && __saturatef(nan) == 0 && min(nan, f) == 1 && max(f, 2.5) == 2.5);
+  EXPECT(__saturatef(2 * f) == 1 && __saturatef(-f) == 0 && __saturatef(nan) == 0 && min(nan, f) == 1 &&
+         max(f, 2.5) == 2.5);
   EXPECT(__fadd_rn(f, 2) == 3 && __fsub_rn(f, 2) == -1 && __fdiv_rn(f, 4) == 0.25F && __frcp_rn(4 * f) == 0.25F);
   EXPECT(__fsqrt_rn(9 * f) == 3 && __frsqrt_rn(4 * f) == 0.5F && __dadd_rn(d, 2) == 3 && __dmul_rn(d, 2) == 2);
   const float near_one = 1.000244140625F * f;  // Its square needs 25 bits.
@@ -122,7 +123,8 @@ __global__ void warps(verdict* result, int one) {
   EXPECT(__shfl_down_sync(~0U, t + 0.5, 5) == (lane < 27 ? t + 5 : t) + 0.5);
   EXPECT(__shfl_down_sync(~0U, t, 1, 4) == (t % 4 == 3 ? t : t + 1));
   EXPECT(__shfl_xor_sync(~0U, 1ULL * t << 32, 5) == 1ULL * (t ^ 5) << 32);
-  EXPECT(__shfl_xor_sync(~0U, t, 8, 8) == ((lane & 8) != 0 ? t - 8 : t));  // Earlier groups can be read, later ones not.
+  EXPECT(__shfl_xor_sync(~0U, t, 8, 8) ==
+         ((lane & 8) != 0 ? t - 8 : t));  // Earlier groups can be read, later ones not.
   EXPECT(__ballot_sync(~0U, lane % 4 == 1 ? 1 : 0) == 0x22222222);
   EXPECT(__any_sync(~0U, lane == 31 ? 1 : 0) != 0 && __any_sync(~0U, 0) == 0);
   EXPECT(__all_sync(~0U, one) != 0 && __all_sync(~0U, lane != 7 ? 1 : 0) == 0);
@@ -160,7 +162,8 @@ __global__ void groups(verdict* result, int one) {
   eight.sync();
   cg::sync(block);
   const cg::grid_group grid = cg::this_grid();
-  EXPECT(grid.is_valid() && grid.thread_rank() == (blockIdx.x * 64) + t && grid.size() == 192 && grid.num_blocks() == 3);
+  EXPECT(grid.is_valid() && grid.thread_rank() == (blockIdx.x * 64) + t && grid.size() == 192 &&
+         grid.num_blocks() == 3);
 }
 
 TEST_CASE("bit intrinsics") { run(cr::config(1, 1), bits); }

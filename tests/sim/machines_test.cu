@@ -112,7 +112,9 @@ SIMULATOR_CASE("owners remember their device, and the caller's stays") {
 
     const support::eager_staging staging(2);
     CHECK(cr::time_ms(stream, [&] { cr::launch<1, 8>(stream, add_to_each, cells, 1); }) >= 0);
-    on_device(1, [&] { return cr::capture([&](cr::stream_ref s) { cr::launch<1, 8>(s, add_to_each, cells, 1); }); }).launch();
+    on_device(1, [&] {
+      return cr::capture([&](cr::stream_ref s) { cr::launch<1, 8>(s, add_to_each, cells, 1); });
+    }).launch();
     CHECK(cells.to_vector() == std::vector(cells.size(), 3));
     CHECK(cr::device(1).memory().free_bytes < cr::device(2).memory().free_bytes);
     cr::device(1).synchronize();

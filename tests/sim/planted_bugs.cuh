@@ -1,4 +1,5 @@
-// Plain kernels, each with a bug when `bug` is true and correct otherwise. `cells` has 2048 ints that start as 0, 1, 2...
+// Plain kernels, each with a bug when `bug` is true and correct otherwise. `cells` has 2048 ints that start as 0,
+// 1, 2...
 #pragma once
 
 #include <cooperative_groups.h>
@@ -85,7 +86,9 @@ __global__ void stencil_in_place(bool bug, int* cells, int* fresh) {
   (bug ? cells : fresh)[i] = sum;
 }
 
-__global__ void one_flag(bool bug, int* cells, int* /*fresh*/) { cells[0] = bug ? static_cast<int>(blockIdx.x) + 1 : 1; }
+__global__ void one_flag(bool bug, int* cells, int* /*fresh*/) {
+  cells[0] = bug ? static_cast<int>(blockIdx.x) + 1 : 1;
+}
 
 __device__ unsigned finished_blocks;
 
@@ -137,7 +140,9 @@ __device__ int from_a_helper(bool bug, int value) {
   return halo[threadIdx.x];
 }
 
-__global__ void missing_halo(bool bug, int* cells, int* /*fresh*/) { cells[threadIdx.x] = from_a_helper(bug, cells[threadIdx.x]); }
+__global__ void missing_halo(bool bug, int* cells, int* /*fresh*/) {
+  cells[threadIdx.x] = from_a_helper(bug, cells[threadIdx.x]);
+}
 
 __global__ void never_zeroed(bool bug, int* cells, int* fresh) {
   if (!bug) fresh[threadIdx.x] = 0;
@@ -149,7 +154,9 @@ __global__ void write_past(bool bug, int* cells, int* /*fresh*/) {
   if (i < (bug ? 2049U : 2048U)) cells[i] = 1;
 }
 
-__global__ void read_past(bool bug, int* cells, int* fresh) { fresh[threadIdx.x] = cells[2016 + threadIdx.x + (bug ? 1 : 0)]; }
+__global__ void read_past(bool bug, int* cells, int* fresh) {
+  fresh[threadIdx.x] = cells[2016 + threadIdx.x + (bug ? 1 : 0)];
+}
 
 __global__ void shared_past(bool bug, int* cells, int* /*fresh*/) {
   int* const s = cr::dynamic_shared<int>().data();

@@ -67,7 +67,8 @@ TEST_CASE("copies and memsets") {
   CHECK(host.substr(0, 4) == "ceik");
   CHECK(fails_with(cudaMemcpy(host.data(), device.data() + 4, 9, cudaMemcpyDeviceToHost), cudaErrorInvalidValue));
   CHECK(fails_with(cudaMemset(host.data(), 0, 4), cudaErrorInvalidValue));
-  CHECK(fails_with(cudaMemcpy2D(host.data(), 2, device.data(), 4, 3, 2, cudaMemcpyDefault), cudaErrorInvalidPitchValue));
+  CHECK(
+      fails_with(cudaMemcpy2D(host.data(), 2, device.data(), 4, 3, 2, cudaMemcpyDefault), cudaErrorInvalidPitchValue));
 
   int values[2] = {5, 6};
   std::size_t bytes = 0;
@@ -141,7 +142,8 @@ TEST_CASE("launch limits") {
   CHECK(fails_with(launch(1, {1, 1, 65}), bad_shape));
   CHECK(fails_with(launch({1, 65536}, 1), bad_shape));
   CHECK(fails_with(launch(1, 1, 49153), cudaErrorInvalidValue));
-  CHECK(fails_with(cudaFuncSetAttribute(nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 232449), cudaErrorInvalidValue));
+  CHECK(fails_with(cudaFuncSetAttribute(nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 232449),
+                   cudaErrorInvalidValue));
   CHECK(cudaDeviceSynchronize() == cudaSuccess);
 }
 
@@ -153,7 +155,8 @@ TEST_CASE("what breaks a capture") {
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
     REQUIRE(cudaStreamBeginCapture(stream.get(), mode) == cudaSuccess);
     CHECK(fails_with(call(), wanted));
-    CHECK((cudaStreamIsCapturing(stream.get(), &status) == cudaSuccess && status == cudaStreamCaptureStatusInvalidated));
+    CHECK(
+        (cudaStreamIsCapturing(stream.get(), &status) == cudaSuccess && status == cudaStreamCaptureStatusInvalidated));
     CHECK(fails_with(cudaStreamEndCapture(stream.get(), &graph), cudaErrorStreamCaptureInvalidated));
   };
   void* memory = nullptr;

@@ -20,7 +20,8 @@ using steps = std::multiset<std::tuple<access_kind, std::string, std::size_t, lo
 steps steps_of(const sim::traced_phase& phase, unsigned x, unsigned y = 0) {
   steps found;
   for (const sim::traced_access& access : phase.accesses) {
-    if (access.thread.x == x && access.thread.y == y) found.emplace(access.kind, access.memory, access.index, access.value.value_or(-1));
+    if (access.thread.x == x && access.thread.y == y)
+      found.emplace(access.kind, access.memory, access.index, access.value.value_or(-1));
   }
   return found;
 }
@@ -53,8 +54,10 @@ SIMULATOR_CASE("the trace of reverse") {
   const auto& phases = trace.blocks.at(0).phases;
   REQUIRE(phases.size() == 2);
   for (unsigned t = 0; t < 4; ++t) {
-    CHECK(steps_of(phases[0], t) == steps{{access_kind::read, "d", t, 10 * (t + 1)}, {access_kind::write, "s", t, 10 * (t + 1)}});
-    CHECK(steps_of(phases[1], t) == steps{{access_kind::read, "s", 3 - t, 40 - (10 * t)}, {access_kind::write, "d", t, 40 - (10 * t)}});
+    CHECK(steps_of(phases[0], t) ==
+          steps{{access_kind::read, "d", t, 10 * (t + 1)}, {access_kind::write, "s", t, 10 * (t + 1)}});
+    CHECK(steps_of(phases[1], t) ==
+          steps{{access_kind::read, "s", 3 - t, 40 - (10 * t)}, {access_kind::write, "d", t, 40 - (10 * t)}});
   }
   cells staged{10, 20, 30, 40};
   staged.resize(64);
@@ -63,7 +66,8 @@ SIMULATOR_CASE("the trace of reverse") {
   CHECK((phases[0].after.at("s").shared && !phases[0].after.at("d").shared));
   CHECK(phases[1].before.at("d").cells == cells{10, 20, 30, 40});
   CHECK(phases[1].after.at("d").cells == cells{40, 30, 20, 10});
-  CHECK(support::contains(sim::to_table(trace), "  3      | s[0] = 10 | d[3] = 10\n  after   global d = [40, 30, 20, 10]\n"));
+  CHECK(support::contains(sim::to_table(trace),
+                          "  3      | s[0] = 10 | d[3] = 10\n  after   global d = [40, 30, 20, 10]\n"));
 }
 
 SIMULATOR_CASE("the trace of the shared atomic add") {
@@ -76,9 +80,11 @@ SIMULATOR_CASE("the trace of the shared atomic add") {
   REQUIRE(phases.size() == 3);
   for (unsigned i = 0; i < 32; ++i) {
     const long double old = values[i];
-    CHECK(steps_of(phases[0], i % 4, i / 4) == steps{{access_kind::read, "grid", i, old}, {access_kind::write, "staged", i, old}});
+    CHECK(steps_of(phases[0], i % 4, i / 4) ==
+          steps{{access_kind::read, "grid", i, old}, {access_kind::write, "staged", i, old}});
     CHECK(steps_of(phases[1], i % 4, i / 4) == steps{{access_kind::atomic, "staged", i, old + 1}});
-    CHECK(steps_of(phases[2], i % 4, i / 4) == steps{{access_kind::read, "staged", i, old + 1}, {access_kind::write, "grid", i, old + 1}});
+    CHECK(steps_of(phases[2], i % 4, i / 4) ==
+          steps{{access_kind::read, "staged", i, old + 1}, {access_kind::write, "grid", i, old + 1}});
     CHECK((phases[1].before.at("staged").cells[i] == old && phases[1].after.at("staged").cells[i] == old + 1));
     CHECK((phases[1].after.at("grid").cells[i] == old && phases[2].after.at("grid").cells[i] == old + 1));
   }
@@ -113,8 +119,9 @@ __global__ void halve(float* cell) {
 
 SIMULATOR_CASE("a faulty kernel can be traced, and names stay text in the picture") {
   cr::device_value<float> cell(1);
-  const sim::trace trace = sim::record(sim::trace_options().name("<b x=\"1\">&\x01\xFF\xC3\xA9", cell).type<float>("dynamic shared"),
-                                       [&] { cr::launch(cr::config<1, 2>().shared<float>(1), halve, cell); });
+  const sim::trace trace =
+      sim::record(sim::trace_options().name("<b x=\"1\">&\x01\xFF\xC3\xA9", cell).type<float>("dynamic shared"),
+                  [&] { cr::launch(cr::config<1, 2>().shared<float>(1), halve, cell); });
   CHECK(trace.blocks[0].phases[0].after.at("dynamic shared").cells == cells{0.25});
   CHECK(support::contains(sim::to_svg(trace), "&#60;b x=&#34;1&#34;&#62;&#38;&#65533;&#65533;\xC3\xA9</text>"));
   CHECK_SAYS(cr::error, cr::synchronize(), "a race");

@@ -59,7 +59,8 @@ class generator {
 class failure_log {
  public:
   failure_log()
-      : previous_(cr::set_failure_handler([](const cr::error& failure) noexcept { seen.emplace_back(failure.what()); })) {
+      : previous_(
+            cr::set_failure_handler([](const cr::error& failure) noexcept { seen.emplace_back(failure.what()); })) {
     seen.clear();
   }
   ~failure_log() { cr::set_failure_handler(previous_); }
@@ -87,10 +88,10 @@ __global__ void add_to_each(cr::device_span<T> cells, T value) {
 }  // namespace support
 
 /// Checks that the expression throws an Error whose message has each of the parts.
-#define CHECK_SAYS(Error, expression, ...)                                                     \
-  do {                                                                                         \
+#define CHECK_SAYS(Error, expression, ...)                                                       \
+  do {                                                                                           \
     const std::string said = support::message_of<Error>([&] { static_cast<void>(expression); }); \
-    CHECK_MESSAGE(support::says(said, {__VA_ARGS__}), "it said: ", said);                      \
+    CHECK_MESSAGE(support::says(said, {__VA_ARGS__}), "it said: ", said);                        \
   } while (false)
 
 #define CHECK_REFUSED(expression, ...) CHECK_SAYS(cr::usage_error, expression, __VA_ARGS__)

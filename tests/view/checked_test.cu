@@ -31,7 +31,8 @@ TEST_CASE("an overrun names its place, changes nothing, and the device goes on")
     CHECK(!fault.is_sticky());
   }
   cr::launch<1, 1>(store, cells.subspan(2, 4), -1);
-  CHECK_FAULT("index -1 is outside extent 4 in store", support::at_line(store_line), "block (0, 0, 0), thread (0, 0, 0)");
+  CHECK_FAULT("index -1 is outside extent 4 in store", support::at_line(store_line),
+              "block (0, 0, 0), thread (0, 0, 0)");
   cr::launch<1, 1>(store, cells, 7);
   CHECK(cells.to_vector() == std::vector{1, 1, 1, 1, 1, 1, 1, 9});
 }
@@ -66,6 +67,7 @@ TEST_CASE("the first fault is kept, and every kind of wait reports it") {
 
 enum class target { view, shared, dynamic, subspan, subview, reshape, wide_load, wide_store };
 
+constexpr int overrun_line = __LINE__ + 5;
 __global__ void overrun(target which, cr::device_view<int, 3> box, cr::coord<3, int> at, int* seen) {
   __shared__ cr::shared_array<int, 2, 3> tile;
   const cr::device_span<int> row(box.data(), 2);
@@ -87,25 +89,26 @@ TEST_CASE("every kind of view is checked on each axis") {
   const auto attempt = [&](target which, cr::coord<3, int> at) {
     cr::launch(cr::config<1, 1>().shared<int>(5), overrun, which, cr::device_view(cells, cr::shape{2, 3, 4}), at, seen);
   };
+  const auto line = [](target which) { return support::at_line(overrun_line + static_cast<int>(which)); };
   attempt(target::view, {2, 0, 0});
-  CHECK_FAULT("index (2, 0, 0) is outside extent 2 x 3 x 4 in overrun");
+  CHECK_FAULT("index (2, 0, 0) is outside extent 2 x 3 x 4 in overrun", line(target::view));
   attempt(target::view, {0, 3, 0});
   CHECK_FAULT("index (0, 3, 0)");
   attempt(target::view, {0, 0, -1});
   CHECK_FAULT("index (0, 0, -1)");
   CHECK(seen.get() == 0);
   attempt(target::shared, {2, 0, 0});
-  CHECK_FAULT("index (2, 0) is outside extent 2 x 3");
+  CHECK_FAULT("index (2, 0) is outside extent 2 x 3", line(target::shared));
   attempt(target::dynamic, {5, 0, 0});
-  CHECK_FAULT("index 5 is outside extent 5");
+  CHECK_FAULT("index 5 is outside extent 5", line(target::dynamic));
   attempt(target::subspan, {2, 0, 0});
-  CHECK_FAULT("index 2 is outside extent 2");
+  CHECK_FAULT("index 2 is outside extent 2", line(target::subspan));
   attempt(target::subview, {3, 0, 0});
-  CHECK_FAULT("index (3, 0, 0)");
+  CHECK_FAULT("index (3, 0, 0)", line(target::subview));
   attempt(target::reshape, {2, 2, 0});
-  CHECK_FAULT("index 3 is outside extent 2");
+  CHECK_FAULT("index 3 is outside extent 2", line(target::reshape));
   attempt(target::wide_load, {1, 0, 0});
-  CHECK_FAULT("index 4 is outside extent 2");
+  CHECK_FAULT("index 4 is outside extent 2", line(target::wide_load));
   attempt(target::wide_store, {1, 0, 0});
   CHECK_FAULT("index 4 is outside extent 2");
   CHECK(cells.to_vector() == std::vector(24, 3));

@@ -7,7 +7,8 @@
 namespace view_test {
 
 using buffer = cr::device_buffer<int>;
-static_assert(std::is_trivially_copyable_v<cr::device_span<int>> && std::is_trivially_copyable_v<cr::device_view<int, 3>>);
+static_assert(std::is_trivially_copyable_v<cr::device_span<int>> &&
+              std::is_trivially_copyable_v<cr::device_view<int, 3>>);
 static_assert(std::is_convertible_v<cr::device_span<int>, cr::device_span<const int>>);
 static_assert(!std::is_convertible_v<cr::device_span<const int>, cr::device_span<int>>);
 static_assert(!std::is_convertible_v<const buffer&, cr::device_span<int>>);

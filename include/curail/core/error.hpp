@@ -57,8 +57,8 @@ struct bad_access {
   unsigned line;
   uint3 block;
   uint3 thread;
-  int rank;         ///< How many axes of index and extent are in use.
-  per_axis index;   ///< A negative index has wrapped around.
+  int rank;        ///< How many axes of index and extent are in use.
+  per_axis index;  ///< A negative index has wrapped around.
   per_axis extent;
 };
 

@@ -42,8 +42,8 @@ __host__ __device__ constexpr Index flat_index(const Sides& grid, const Sides& b
   static_assert(Rank >= 1 && Rank <= 3, "curail: an index has 1, 2 or 3 dimensions");
   Index flat = 0;
   if constexpr (Rank > 2) {
-    flat = along<Index>(block_index.z, block.z, thread_index.z) * static_cast<Index>(grid.y) *
-           static_cast<Index>(block.y);
+    flat =
+        along<Index>(block_index.z, block.z, thread_index.z) * static_cast<Index>(grid.y) * static_cast<Index>(block.y);
   }
   if constexpr (Rank > 1) {
     flat = (flat + along<Index>(block_index.y, block.y, thread_index.y)) *

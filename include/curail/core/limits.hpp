@@ -12,9 +12,9 @@ inline constexpr std::size_t block_threads = 1024;
 inline constexpr std::size_t block_z = 64;
 inline constexpr std::size_t grid_x = 2'147'483'647;
 inline constexpr std::size_t grid_yz = 65'535;
-inline constexpr std::size_t cluster_blocks = 8;             ///< The portable size.
-inline constexpr std::size_t static_shared_bytes = 49'152;   ///< Also the most that needs no opting in.
-inline constexpr std::size_t shared_bytes = 232'448;         ///< The most that any device gives a block.
+inline constexpr std::size_t cluster_blocks = 8;            ///< The portable size.
+inline constexpr std::size_t static_shared_bytes = 49'152;  ///< Also the most that needs no opting in.
+inline constexpr std::size_t shared_bytes = 232'448;        ///< The most that any device gives a block.
 inline constexpr std::size_t parameter_bytes = 32'764;
 }  // namespace limits
 

@@ -30,9 +30,11 @@ concept device_copyable = is_device_copyable<std::remove_cv_t<T>>::value;
 template <class T>
 concept integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 
-/// An integer, or something that stands for one: an enumerator, a std::integral_constant.
+/// An integer, or something that stands for one: an enumerator, a std::integral_constant. It must contain no call, or
+/// nvcc gives this line as the place of a kernel's access.
 template <class T>
-concept integer_like = integer<decltype(+std::declval<T>())> && !std::is_same_v<T, bool>;
+concept integer_like =
+    integer<T> || (std::is_convertible_v<T, std::size_t> && (std::is_enum_v<T> || integer<typename T::value_type>));
 
 /// For a static_assert that fires only when its template is used.
 template <class...>

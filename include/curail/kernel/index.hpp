@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <curail/core/block.hpp>
 #include <curail/core/index_calculator.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
@@ -19,6 +20,15 @@ template <int Rank, detail::integer Index = std::size_t>
   at.x = detail::along<Index>(blockIdx.x, blockDim.x, threadIdx.x);
   if constexpr (Rank > 1) at.y = detail::along<Index>(blockIdx.y, blockDim.y, threadIdx.y);
   if constexpr (Rank > 2) at.z = detail::along<Index>(blockIdx.z, blockDim.z, threadIdx.z);
+  return at;
+}
+
+/// threadIdx in a kernel that declares its block. The compiler learns its range, and so drops the bounds checks that
+/// cannot fail.
+template <unsigned Width, unsigned Height, unsigned Depth>
+[[nodiscard]] __device__ index3 thread_index(block<Width, Height, Depth> /*declared*/) noexcept {
+  const index3 at = threadIdx;
+  if (at.x >= Width || at.y >= Height || at.z >= Depth) __builtin_unreachable();
   return at;
 }
 

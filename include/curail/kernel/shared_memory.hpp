@@ -13,11 +13,14 @@ class shared_array {
   static constexpr int rank = sizeof...(Sides);
   static constexpr std::size_t count = (Sides * ... * 1);
   static constexpr bool has_sides = rank >= 1 && rank <= 3 && count > 0;
-  static constexpr bool is_small = ((Sides <= limits::static_shared_bytes) && ...) &&
-                                   count <= limits::static_shared_bytes / sizeof(T);
+  static constexpr bool is_small =
+      ((Sides <= limits::static_shared_bytes) && ...) && count <= limits::static_shared_bytes / sizeof(T);
   static_assert(has_sides, "curail: a shared_array has one to three sides, each at least 1");
   static_assert(!has_sides || is_small,
                 "curail: static shared memory is at most 49152 bytes; use dynamic_shared and .shared<T>(count)");
+
+  // A bad access goes to a cell in the array itself, so that good ones remain shared-memory instructions.
+  static constexpr bool has_spare = is_checked && count < limits::static_shared_bytes / sizeof(T);
 
  public:
   [[nodiscard]] __host__ __device__ static constexpr std::size_t size() noexcept { return count; }
@@ -37,14 +40,18 @@ class shared_array {
  private:
   template <class Element>
   __device__ static Element& element(Element* first, const detail::subscript<rank>& at) noexcept {
-    if (!detail::in_bounds(at, shape())) return *detail::spare_cell<Element>();
     const detail::triple index = detail::padded(at.position, 0);
     const detail::triple sides = detail::padded(shape(), 1);
-    return first[(((index.z * sides.y) + index.y) * sides.x) + index.x];
+    const std::size_t flat = (((index.z * sides.y) + index.y) * sides.x) + index.x;
+    if constexpr (has_spare) {
+      return first[detail::in_bounds(at, shape()) ? flat : count];
+    } else {
+      return detail::in_bounds(at, shape()) ? first[flat] : *detail::spare_cell<Element>();
+    }
   }
 
   // Bytes, because a __shared__ variable may not run T's constructor.
-  alignas(T) unsigned char bytes_[has_sides && is_small ? count * sizeof(T) : 1];
+  alignas(T) unsigned char bytes_[has_sides && is_small ? (count + (has_spare ? 1 : 0)) * sizeof(T) : 1];
 };
 
 /// The memory that the launch asked for with .shared<T>(count). Every call returns the same bytes, whatever T is.

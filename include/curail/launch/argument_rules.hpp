@@ -137,7 +137,8 @@ constexpr argument_problem find_argument_problem() noexcept {
     return memory_problem<Parameter, Argument>();
   } else if constexpr (is_unchecked_pointer<given>) {
     return value_problem<Parameter, decltype(given::value)>();
-  } else if constexpr (host_range<given> && !std::is_array_v<given> && (std::is_pointer_v<Parameter> || has_role<Parameter>)) {
+  } else if constexpr (host_range<given> && !std::is_array_v<given> &&
+                       (std::is_pointer_v<Parameter> || has_role<Parameter>)) {
     return argument_problem::host_memory;
   } else {
     return value_problem<Parameter, Argument>();
@@ -149,8 +150,9 @@ template <argument_problem Problem, std::size_t Position, class Parameter, class
 constexpr void refuse_argument() noexcept {
   static_assert(Problem != argument_problem::reference_parameter,
                 "curail: a kernel parameter cannot be a reference, which would refer to host memory; take it by value");
-  static_assert(Problem != argument_problem::owner_parameter,
-                "curail: a kernel cannot own memory; take a device_span, a device_view or a pointer, and pass the owner");
+  static_assert(
+      Problem != argument_problem::owner_parameter,
+      "curail: a kernel cannot own memory; take a device_span, a device_view or a pointer, and pass the owner");
   static_assert(Problem != argument_problem::host_memory,
                 "curail: a kernel cannot reach a host container or view; copy it into a device_buffer and pass that");
   static_assert(Problem != argument_problem::not_copyable,

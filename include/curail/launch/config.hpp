@@ -25,11 +25,11 @@ struct launch_plan {
 
 /// A constant shape as a type, or void if the launch is about to be refused, so that one mistake is one error.
 template <auto Shape, bool Valid>
-using constant_shape = std::conditional_t<
-    Valid,
-    block<static_cast<unsigned>(launch_shape(Shape).x), static_cast<unsigned>(launch_shape(Shape).y),
-          static_cast<unsigned>(launch_shape(Shape).z)>,
-    void>;
+using constant_shape =
+    std::conditional_t<Valid,
+                       block<static_cast<unsigned>(launch_shape(Shape).x), static_cast<unsigned>(launch_shape(Shape).y),
+                             static_cast<unsigned>(launch_shape(Shape).z)>,
+                       void>;
 
 template <class Constant>
 constexpr launch_shape sides_of() noexcept {

@@ -43,10 +43,10 @@ CURAIL_DETAIL_LOCAL void launch_converted(std::index_sequence<Index...> /*indice
     const device_scope scope(device_of(plan.stream), plan.where);
     const native_config native(launch);
     watch_for_faults(plan.where);
-    expect_launch_step(launch, cudaLaunchKernelEx(native.get(), kernel,
-                                                  detail::convert_argument<Parameters>(
-                                                      launch, Index + 1 - Supplied,
-                                                      std::forward<Arguments>(arguments))...));
+    expect_launch_step(launch,
+                       cudaLaunchKernelEx(native.get(), kernel,
+                                          detail::convert_argument<Parameters>(launch, Index + 1 - Supplied,
+                                                                               std::forward<Arguments>(arguments))...));
   }
 }
 
@@ -94,17 +94,17 @@ CURAIL_DETAIL_LOCAL void launch(const launch_config<Block, Grid>& configuration,
 }
 
 /// launch(config<Grid, Block>().on(stream), ...)
-template <auto Grid, auto Block, class... Arguments,
-          class Kernel = detail::overloaded_kernel<detail::constant_shape<Block, is_valid_launch(Grid, Block)>,
-                                                   Arguments...>>
+template <
+    auto Grid, auto Block, class... Arguments,
+    class Kernel = detail::overloaded_kernel<detail::constant_shape<Block, is_valid_launch(Grid, Block)>, Arguments...>>
 CURAIL_DETAIL_LOCAL void launch(stream_ref stream, Kernel kernel, Arguments&&... arguments) {
   curail::launch(config<Grid, Block>(source_location()).on(stream), kernel, std::forward<Arguments>(arguments)...);
 }
 
 /// launch(config<Grid, Block>(), ...)
-template <auto Grid, auto Block, class... Arguments,
-          class Kernel = detail::overloaded_kernel<detail::constant_shape<Block, is_valid_launch(Grid, Block)>,
-                                                   Arguments...>>
+template <
+    auto Grid, auto Block, class... Arguments,
+    class Kernel = detail::overloaded_kernel<detail::constant_shape<Block, is_valid_launch(Grid, Block)>, Arguments...>>
   requires(!std::is_convertible_v<std::remove_reference_t<Kernel>&, stream_ref>)
 CURAIL_DETAIL_LOCAL void launch(Kernel&& kernel, Arguments&&... arguments) {
   curail::launch(config<Grid, Block>(source_location()), kernel, std::forward<Arguments>(arguments)...);

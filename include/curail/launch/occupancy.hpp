@@ -15,7 +15,8 @@ CURAIL_DETAIL_LOCAL launch_shape best_block(void (*kernel)(Parameters...), std::
   const launch_request launch{plan, reinterpret_cast<const void*>(kernel)};
   int blocks = 0;
   int threads = 0;
-  expect_launch_step(launch, cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, kernel, allow_shared_memory(launch)));
+  expect_launch_step(launch,
+                     cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, kernel, allow_shared_memory(launch)));
   return threads;
 }
 
@@ -46,7 +47,8 @@ template <class... Parameters>
 CURAIL_DETAIL_LOCAL launch_config<> resident(void (*kernel)(Parameters...), detail::any_count shared_bytes = 0,
                                              source_location where = source_location::current()) {
   const launch_shape block = detail::best_block(kernel, shared_bytes.value, where);
-  return launch_config<>(detail::resident_plan(reinterpret_cast<const void*>(kernel), block, shared_bytes.value, where));
+  return launch_config<>(
+      detail::resident_plan(reinterpret_cast<const void*>(kernel), block, shared_bytes.value, where));
 }
 
 /// cover<Block>(count), with the block size that gives the kernel its highest occupancy.

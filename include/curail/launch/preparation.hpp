@@ -15,8 +15,8 @@ CURAIL_DETAIL_LOCAL inline bool has_threads(const launch_request& launch) {
     refuse_launch(launch, broken_rule(problem));
   }
   if (launch.plan.cluster.size() > 1 && !is_multiple(grid, launch.plan.cluster)) {
-    refuse_launch(launch, text("the grid must be a multiple of the cluster, %s",
-                               shape_text(launch.plan.cluster).c_str()));
+    refuse_launch(launch,
+                  text("the grid must be a multiple of the cluster, %s", shape_text(launch.plan.cluster).c_str()));
   }
   return true;
 }
@@ -72,8 +72,8 @@ CURAIL_DETAIL_LOCAL inline void require_resident_grid(const launch_request& laun
   // With no resident block the block itself is at fault, and the launch will say how.
   const std::size_t most = count_resident_blocks(launch, shared_bytes);
   if (most != 0 && launch.plan.grid.size() > most) {
-    refuse_launch(launch, text("a cooperative grid must be resident at once, and the largest that fits has %zu blocks",
-                               most));
+    refuse_launch(launch,
+                  text("a cooperative grid must be resident at once, and the largest that fits has %zu blocks", most));
   }
 }
 

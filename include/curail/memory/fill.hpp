@@ -32,7 +32,7 @@ inline void enqueue_fill(region to, const void* value, cudaStream_t stream, sour
   if (to.is_dense()) to = to.reshaped({to.count(), 1, 1});
   region done = to;
   done.sides = {enqueue_seed(to, static_cast<const unsigned char*>(value), stream, where), 1, 1};
-  const auto double_along = [&](std::size_t triple::*axis, std::size_t step) {
+  const auto double_along = [&](std::size_t triple::* axis, std::size_t step) {
     while (done.sides.*axis < to.sides.*axis) {
       region from = done;
       from.sides.*axis = smaller(done.sides.*axis, to.sides.*axis - done.sides.*axis);

@@ -9,7 +9,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 
 /// What follows from an owner's data() and size(). A const owner gives views of const elements, and a temporary none.
 template <class Owner, class T>
-class linear_owner : element_check<T> {
+class linear_owner {
  public:
   using value_type = T;
   static constexpr role curail_role = role::owner;
@@ -42,6 +42,9 @@ class linear_owner : element_check<T> {
     refuse_host_access<T>();
     return *const_cast<T*>(self().data());
   }
+
+ protected:
+  linear_owner() noexcept { check_element_type<T>(); }
 
  private:
   Owner& self() noexcept { return static_cast<Owner&>(*this); }

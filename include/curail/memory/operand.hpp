@@ -8,19 +8,20 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// A class, so that one bad element type is one error however many functions meet it.
+/// Instantiated once for each T, so one bad element type is one error however many functions meet it.
 template <class T>
-struct element_check {
+void check_element_type() noexcept {
   static_assert(device_copyable<T>,
                 "curail: elements are copied as bytes, so they must be trivially copyable; use a plain struct, or "
                 "specialise curail::is_device_copyable");
   static_assert(!device_copyable<T> || std::is_same_v<T, std::remove_cv_t<T>>,
                 "curail: an owner's elements are not const; make the owner const instead");
-};
+}
 
 template <class T>
 constexpr void refuse_host_access() noexcept {
-  static_assert(never<T>, "curail: the host cannot index device memory; use to_vector() or memcpy, or a managed_buffer");
+  static_assert(never<T>,
+                "curail: the host cannot index device memory; use to_vector() or memcpy, or a managed_buffer");
 }
 
 /// The memory outlives the expression that names it.
@@ -60,7 +61,7 @@ constexpr void refuse_operands() noexcept {
                 "curail: the destination is const; it comes first, and must be writable");
   static_assert(problem != operand_problem::temporary,
                 "curail: a temporary is gone before the copied data can be used; name it, and keep it until the wait");
-  if constexpr (problem == operand_problem::not_copyable) static_cast<void>(element_check<value_of<To>>());
+  if constexpr (problem == operand_problem::not_copyable) check_element_type<value_of<To>>();
 }
 
 /// A blocking call first waits for a stream-ordered operand's own stream, which may not be a blocking one.

@@ -41,7 +41,8 @@ class [[nodiscard]] scoped_pin {
   }
 
   ~scoped_pin() {
-    if (data_ != nullptr) detail::release_on(device_, "unpinning a range", [this] { return cudaHostUnregister(data_); });
+    if (data_ != nullptr)
+      detail::release_on(device_, "unpinning a range", [this] { return cudaHostUnregister(data_); });
   }
 
  private:

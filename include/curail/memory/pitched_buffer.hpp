@@ -14,7 +14,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 /// Owns two or three dimensions of device memory in which every row starts aligned. It is made, and freed, as a
 /// device_buffer is.
 template <class T, int Rank>
-class pitched_buffer : detail::element_check<T> {
+class pitched_buffer {
  public:
   using value_type = T;
   static constexpr int rank = Rank;
@@ -24,7 +24,9 @@ class pitched_buffer : detail::element_check<T> {
   pitched_buffer() noexcept = default;
 
   pitched_buffer(curail::shape<Rank> sides, uninitialized_t /*tag*/, source_location where = source_location::current())
-      : shape_(sides), memory_(detail::allocation::pitched(detail::padded(sides, 1), sizeof(T), pitch_, where)) {}
+      : shape_(sides), memory_(detail::allocation::pitched(detail::padded(sides, 1), sizeof(T), pitch_, where)) {
+    detail::check_element_type<T>();
+  }
 
   /// Every byte is zero.
   explicit pitched_buffer(curail::shape<Rank> sides, source_location where = source_location::current())

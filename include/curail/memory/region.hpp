@@ -43,8 +43,8 @@ region region_of(Memory& memory) noexcept {
   char* const data = const_cast<char*>(reinterpret_cast<const volatile char*>(detail::data_of(memory)));
   constexpr std::size_t element_bytes = sizeof(element_of<Memory>);
   if constexpr (pitched<Memory>) {
-    return {data, element_bytes, Memory::rank, padded(memory.shape(), 1), memory.pitch_bytes(),
-            memory.slice_pitch_bytes()};
+    return {
+        data, element_bytes, Memory::rank, padded(memory.shape(), 1), memory.pitch_bytes(), memory.slice_pitch_bytes()};
   } else {
     return region{data, element_bytes, 1, {}, 0, 0}.reshaped({detail::size_of(memory), 1, 1});
   }

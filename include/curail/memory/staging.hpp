@@ -163,9 +163,9 @@ inline void set_staging(const staging_options& options, source_location where = 
   constexpr std::size_t smallest_slot = 4096;
   constexpr std::size_t largest_slot = std::size_t{1} << 30;
   if (options.threads > detail::staging_pool::most_threads) {
-    detail::refuse(detail::text("%u staging threads are more than %u", options.threads,
-                                detail::staging_pool::most_threads),
-                   where);
+    detail::refuse(
+        detail::text("%u staging threads are more than %u", options.threads, detail::staging_pool::most_threads),
+        where);
   }
   if (options.slot_bytes < smallest_slot || options.slot_bytes > largest_slot) {
     detail::refuse(detail::text("a staging slot of %td bytes is outside %zu to %zu",

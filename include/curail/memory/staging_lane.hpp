@@ -96,7 +96,8 @@ class staging_lane {
     do {
       const auto next = job.take();
       if (next.bytes != 0) {
-        job.note(cudaMemcpyAsync(busy, job.from + next.offset, next.bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread));
+        job.note(
+            cudaMemcpyAsync(busy, job.from + next.offset, next.bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread));
       }
       std::memcpy(job.to + arrived.offset, idle, arrived.bytes);
       if (!job.note(cudaStreamSynchronize(cudaStreamPerThread)) || job.status != cudaSuccess) return;

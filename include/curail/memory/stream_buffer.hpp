@@ -52,7 +52,8 @@ class stream_buffer : public detail::linear_owner<stream_buffer<T>, T> {
   [[nodiscard]] int device_index() const noexcept { return pool_.device(); }
   [[nodiscard]] stream_ref stream() const noexcept { return stream_; }
 
-  /// Call it after queueing the last use on another stream: the buffer's own stream, and so its release, waits for that.
+  /// Call it after queueing the last use on another stream: the buffer's own stream, and so its release, waits for
+  /// that.
   void release_after(stream_ref other, source_location where = source_location::current()) const {
     if (data_ != nullptr) stream_.wait(other, where);
   }

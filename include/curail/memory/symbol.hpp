@@ -19,10 +19,10 @@ template <class Variable>
   void* address = nullptr;
   const cudaError_t status = cudaGetSymbolAddress(&address, std::as_const(variable));
   if (!detail::succeeded(status)) {
-    detail::fail(status, "finding a symbol",
-                 status == cudaErrorInvalidSymbol ? "it is not a __constant__ or __device__ variable"
-                                                  : detail::explain(status),
-                 where);
+    detail::fail(
+        status, "finding a symbol",
+        status == cudaErrorInvalidSymbol ? "it is not a __constant__ or __device__ variable" : detail::explain(status),
+        where);
   }
   constexpr std::size_t element_bytes = sizeof(element);
   return {static_cast<element*>(address), sizeof(Variable) / element_bytes, where};
@@ -30,8 +30,8 @@ template <class Variable>
 
 /// For a variable that is not an array. Waits, as memcpy does.
 template <class T>
-[[nodiscard]] CURAIL_DETAIL_LOCAL std::remove_const_t<T> read_symbol(T& variable,
-                                                                     source_location where = source_location::current()) {
+[[nodiscard]] CURAIL_DETAIL_LOCAL std::remove_const_t<T> read_symbol(
+    T& variable, source_location where = source_location::current()) {
   detail::blank<std::remove_const_t<T>> result;
   curail::memcpy(std::span(&result.value(), 1), curail::symbol(variable, where), where);
   return result.value();

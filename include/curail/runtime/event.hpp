@@ -38,9 +38,9 @@ class event {
     const int device = detail::device_of(stream);
     cudaEvent_t handle = handle_.require("event", where);
     if (device != detail::any_device && device != handle_.device()) {
-      detail::refuse(detail::text("an event of device %d cannot be recorded on a stream of device %d",
-                                  handle_.device(), device),
-                     where);
+      detail::refuse(
+          detail::text("an event of device %d cannot be recorded on a stream of device %d", handle_.device(), device),
+          where);
     }
     const detail::device_scope scope = detail::enter_stream(stream, action, where, handle_.device());
     detail::expect(cudaEventRecord(handle, stream.get()), action, where);

@@ -49,11 +49,13 @@ inline void set_device_count(int count) {
 
 inline void set_attribute(int device, cudaDeviceAttr which, int value) {
   detail::require_range("an attribute", value, 0, 2147483647);
-  detail::with_machine([=](detail::machine_state& state) { detail::existing_device(state, device).attributes[which] = value; });
+  detail::with_machine(
+      [=](detail::machine_state& state) { detail::existing_device(state, device).attributes[which] = value; });
 }
 
 inline void set_memory_bytes(int device, std::size_t bytes) {
-  detail::with_machine([=](detail::machine_state& state) { detail::existing_device(state, device).memory_bytes = bytes; });
+  detail::with_machine(
+      [=](detail::machine_state& state) { detail::existing_device(state, device).memory_bytes = bytes; });
 }
 
 /// As cudaDriverGetVersion gives it: 12040 for 12.4, and 0 for no driver.

@@ -54,13 +54,14 @@ static const checked_file this_file([](const fault_channel& channel, cudaStream_
   return cudaMemcpyToSymbolAsync(this_files_channel, &channel, sizeof channel, 0, cudaMemcpyHostToDevice, stream);
 });
 
-/// Keeps the end of a long text: that is where a path has the file's name.
+/// Keeps the end of a long text: that is where a path has the file's name. No loop has a count for the compiler to
+/// unroll, since every checked kernel pays for these registers.
 template <std::size_t Capacity>
 __device__ void copy_text(char (&to)[Capacity], const char* from) noexcept {
-  std::size_t length = 0;
-  while (from[length] != '\0') ++length;
-  const std::size_t kept = smaller(length, Capacity - 1);
-  for (std::size_t i = 0; i <= kept; ++i) to[i] = from[length - kept + i];
+  const char* end = from;
+  while (*end != '\0') ++end;
+  if (static_cast<std::size_t>(end - from) >= Capacity) from = end - (Capacity - 1);
+  for (char* next = to; (*next = *from) != '\0'; ++next) ++from;
 }
 
 /// Records the first bad access since the last wait, and returns: a thread that left would strand those that wait for
@@ -74,14 +75,14 @@ __device__ __noinline__ inline void report_bad_access(source_location site, int 
   const unsigned long long earlier = atomicAdd(&this_files_channel.bad_accesses, 1ULL);
   if (earlier == 0 && atomicCAS(&record->claimed, 0U, 1U) == 0) {
     bad_access& access = record->access;
-    copy_text(access.function, site.function_name());
-    copy_text(access.file, site.file_name());
     access.line = site.line();
     access.block = blockIdx;
     access.thread = threadIdx;
     access.rank = rank;
     access.index = index;
     access.extent = extent;
+    copy_text(access.function, site.function_name());
+    copy_text(access.file, site.file_name());
     __threadfence_system();
     atomicExch(&record->complete, 1U);
   }

@@ -18,7 +18,7 @@ class host_view {
   /// Throws usage_error unless the sizes are equal.
   template <class Range>
     requires(detail::viewable_as<detail::element_of<Range>, T> &&
-             (detail::host_range<Range> || (detail::owner<Range> && requires(Range & range) { range.begin(); })))
+             (detail::host_range<Range> || (detail::owner<Range> && requires(Range& range) { range.begin(); })))
   host_view(Range& range, curail::shape<Rank> sides, source_location where = source_location::current())
       : layout_(layout::rows(detail::data_of(range), sides, sides.x * sizeof(T))) {
     detail::require_same_size(detail::padded(sides, 1), detail::size_of(range), where);

@@ -330,8 +330,9 @@ class block_runner {
         const simulated_thread& other = lane_of(stuck, lanes);
         const bool same_call = other.waits_for == wait_kind::warp && std::strcmp(other.operation, stuck.operation) == 0;
         if (same_call && other.mask == stuck.mask) continue;
-        outcome.note(launch, "deadlock in block " + text(index) + ": " + describe(stuck) + " and waits for a lane, but " +
-                                 describe(other) + (same_call ? " with another mask" : ""));
+        outcome.note(launch, "deadlock in block " + text(index) + ": " + describe(stuck) +
+                                 " and waits for a lane, but " + describe(other) +
+                                 (same_call ? " with another mask" : ""));
       }
     }
     outcome.stopped = true;

@@ -103,7 +103,7 @@ class fiber {
 
   boost::context::detail::fcontext_t other_side_ = nullptr;
 #else
-  static void start(unsigned high, unsigned low) noexcept {  // makecontext passes only ints.
+  static void start(unsigned high, unsigned low) noexcept {                 // makecontext passes only ints.
     reinterpret_cast<fiber*>((std::uintptr_t{high} << 32) | low)->begin();  // NOLINT(performance-no-int-to-ptr)
   }
   void prepare() noexcept {

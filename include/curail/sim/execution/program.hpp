@@ -29,7 +29,7 @@ struct loaded_file {
   char* thread_storage = nullptr;  ///< The calling thread's thread_local variables of that file.
   std::size_t thread_storage_bytes = 0;
   std::span<const char> constants{};  ///< The read-only segment that holds the address, if one does.
-  unsigned long long unloads = 0;  ///< Grows whenever any file is unloaded.
+  unsigned long long unloads = 0;     ///< Grows whenever any file is unloaded.
 };
 
 inline loaded_file file_holding(std::uintptr_t address) noexcept {
@@ -52,8 +52,12 @@ inline loaded_file file_holding(std::uintptr_t address) noexcept {
       }
     }
     if (!inside) return 0;
-    found = {file->dlpi_name[0] != '\0' ? file->dlpi_name : "/proc/self/exe", file->dlpi_addr,
-             static_cast<char*>(file->dlpi_tls_data), storage_bytes, constants, file->dlpi_subs};
+    found = {file->dlpi_name[0] != '\0' ? file->dlpi_name : "/proc/self/exe",
+             file->dlpi_addr,
+             static_cast<char*>(file->dlpi_tls_data),
+             storage_bytes,
+             constants,
+             file->dlpi_subs};
     return 1;
   };
   dl_iterate_phdr(visit, &wanted);
@@ -83,11 +87,12 @@ std::vector<symbol> find_symbols(const loaded_file& file, int type, Wanted wante
   for (const Elf64_Shdr& section : sections) {
     if (section.sh_type != SHT_SYMTAB) continue;
     const char* const names = image + sections[section.sh_link].sh_offset;
-    for (const Elf64_Sym& entry :
-         std::span(reinterpret_cast<const Elf64_Sym*>(image + section.sh_offset), section.sh_size / sizeof(Elf64_Sym))) {
+    for (const Elf64_Sym& entry : std::span(reinterpret_cast<const Elf64_Sym*>(image + section.sh_offset),
+                                            section.sh_size / sizeof(Elf64_Sym))) {
       if (ELF64_ST_TYPE(entry.st_info) != type || entry.st_shndx == SHN_UNDEF) continue;
       const std::string_view name(names + entry.st_name, std::strcspn(names + entry.st_name, "."));
-      if (wanted(name, entry.st_value, entry.st_size)) found.push_back({std::string(name), entry.st_value, entry.st_size});
+      if (wanted(name, entry.st_value, entry.st_size))
+        found.push_back({std::string(name), entry.st_value, entry.st_size});
     }
   }
   munmap(mapped, bytes);

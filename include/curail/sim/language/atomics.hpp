@@ -53,16 +53,16 @@ T wrapping_add(T left, T right) noexcept {
 }  // namespace curail::sim::detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and constraints.
-#define CURAIL_DETAIL_ATOMIC_FORM(name, types, kind, may_spin, result)                                        \
-  template <class T>                                                                                          \
-    requires(types)                                                                                           \
-  __forceinline__ T name(T* address, std::type_identity_t<T> value) noexcept {                                \
-    return curail::sim::detail::atomically(address, curail::sim::detail::atomic_kind::kind, may_spin,         \
+#define CURAIL_DETAIL_ATOMIC_FORM(name, types, kind, may_spin, result)                                          \
+  template <class T>                                                                                            \
+    requires(types)                                                                                             \
+  __forceinline__ T name(T* address, std::type_identity_t<T> value) noexcept {                                  \
+    return curail::sim::detail::atomically(address, curail::sim::detail::atomic_kind::kind, may_spin,           \
                                            [value]([[maybe_unused]] T old) { return static_cast<T>(result); }); \
   }
-#define CURAIL_DETAIL_ATOMIC(name, types, kind, may_spin, result)         \
-  CURAIL_DETAIL_ATOMIC_FORM(name, types, kind, may_spin, result)          \
-  CURAIL_DETAIL_ATOMIC_FORM(name##_block, types, kind, may_spin, result)  \
+#define CURAIL_DETAIL_ATOMIC(name, types, kind, may_spin, result)        \
+  CURAIL_DETAIL_ATOMIC_FORM(name, types, kind, may_spin, result)         \
+  CURAIL_DETAIL_ATOMIC_FORM(name##_block, types, kind, may_spin, result) \
   CURAIL_DETAIL_ATOMIC_FORM(name##_system, types, kind, may_spin, result)
 #define CURAIL_DETAIL_INTEGERS_AND(...) (curail::sim::detail::one_of<T, int, unsigned, unsigned long long, __VA_ARGS__>)
 #define CURAIL_DETAIL_ONLY(...) (curail::sim::detail::one_of<T, __VA_ARGS__>)
@@ -80,12 +80,12 @@ CURAIL_DETAIL_ATOMIC(atomicAnd, CURAIL_DETAIL_INTEGERS_AND(long long), update, t
 CURAIL_DETAIL_ATOMIC(atomicOr, CURAIL_DETAIL_INTEGERS_AND(long long), update, true, old | value)
 CURAIL_DETAIL_ATOMIC(atomicXor, CURAIL_DETAIL_INTEGERS_AND(long long), update, true, old ^ value)
 
-#define CURAIL_DETAIL_COMPARE_EXCHANGE(name)                                                                   \
-  template <class T>                                                                                           \
-    requires(CURAIL_DETAIL_INTEGERS_AND(unsigned short))                                                       \
+#define CURAIL_DETAIL_COMPARE_EXCHANGE(name)                                                                     \
+  template <class T>                                                                                             \
+    requires(CURAIL_DETAIL_INTEGERS_AND(unsigned short))                                                         \
   __forceinline__ T name(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) noexcept { \
-    return curail::sim::detail::atomically(address, curail::sim::detail::atomic_kind::compare_exchange, true,  \
-                                           [=](T old) { return old == expected ? value : old; });              \
+    return curail::sim::detail::atomically(address, curail::sim::detail::atomic_kind::compare_exchange, true,    \
+                                           [=](T old) { return old == expected ? value : old; });                \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 CURAIL_DETAIL_COMPARE_EXCHANGE(atomicCAS)

@@ -1,7 +1,7 @@
 // The everyday math and bit functions that CUDA has beyond <math.h>. The fast ones are computed at full precision.
 #pragma once
 
-#include <math.h>  // NOLINT(modernize-deprecated-headers): kernels use these names, overloads too, without std::.
+#include <math.h>    // NOLINT(modernize-deprecated-headers): kernels use these names, overloads too, without std::.
 #include <stdlib.h>  // NOLINT(modernize-deprecated-headers)
 
 #include <bit>
@@ -120,7 +120,9 @@ inline int __ffsll(long long x) noexcept { return __builtin_ffsll(x); }
 inline unsigned __brev(unsigned x) noexcept { return curail::sim::detail::reversed_bits(x); }
 inline unsigned long long __brevll(unsigned long long x) noexcept { return curail::sim::detail::reversed_bits(x); }
 inline int __mulhi(int x, int y) noexcept { return static_cast<int>((std::int64_t{x} * y) >> 32); }
-inline unsigned __umulhi(unsigned x, unsigned y) noexcept { return static_cast<unsigned>((std::uint64_t{x} * y) >> 32); }
+inline unsigned __umulhi(unsigned x, unsigned y) noexcept {
+  return static_cast<unsigned>((std::uint64_t{x} * y) >> 32);
+}
 inline unsigned long long __umul64hi(unsigned long long x, unsigned long long y) noexcept {
   return static_cast<unsigned long long>((static_cast<__uint128_t>(x) * y) >> 64);
 }
@@ -135,7 +137,8 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) noe
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) noexcept {
   const std::uint64_t bytes = (std::uint64_t{high} << 32) | low;
   unsigned result = 0;
-  for (unsigned i = 0; i < 4; ++i) result |= static_cast<unsigned>(bytes >> (8 * (selector >> (4 * i) & 7)) & 0xFF) << (8 * i);
+  for (unsigned i = 0; i < 4; ++i)
+    result |= static_cast<unsigned>(bytes >> (8 * (selector >> (4 * i) & 7)) & 0xFF) << (8 * i);
   return result;
 }
 

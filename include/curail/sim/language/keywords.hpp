@@ -22,14 +22,14 @@
 #define CURAIL_DETAIL_PROCESS_WIDE __attribute__((visibility("default")))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names.
-#define CURAIL_DETAIL_VECTOR_TYPES(name, type)                                                    \
-  struct name##1 { type x; };                                                                     \
-  struct alignas(2 * sizeof(type)) name##2 { type x, y; };                                        \
-  struct name##3 { type x, y, z; };                                                               \
-  struct alignas(sizeof(type) < 4 ? 4 * sizeof(type) : 16) name##4 { type x, y, z, w; };          \
-  constexpr name##1 make_##name##1(type x) noexcept { return {x}; }                               \
-  constexpr name##2 make_##name##2(type x, type y) noexcept { return {x, y}; }                    \
-  constexpr name##3 make_##name##3(type x, type y, type z) noexcept { return {x, y, z}; }         \
+#define CURAIL_DETAIL_VECTOR_TYPES(name, type)                                            \
+  struct name##1 { type x; };                                                             \
+  struct alignas(2 * sizeof(type)) name##2 { type x, y; };                                \
+  struct name##3 { type x, y, z; };                                                       \
+  struct alignas(sizeof(type) < 4 ? 4 * sizeof(type) : 16) name##4 { type x, y, z, w; };  \
+  constexpr name##1 make_##name##1(type x) noexcept { return {x}; }                       \
+  constexpr name##2 make_##name##2(type x, type y) noexcept { return {x, y}; }            \
+  constexpr name##3 make_##name##3(type x, type y, type z) noexcept { return {x, y, z}; } \
   constexpr name##4 make_##name##4(type x, type y, type z, type w) noexcept { return {x, y, z, w}; }
 // NOLINTEND(bugprone-macro-parentheses)
 

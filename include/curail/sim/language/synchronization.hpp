@@ -59,7 +59,8 @@ template <class T, class Combine>
 T reduce_in_warp(const char* operation, unsigned mask, T value, site where, Combine combine) noexcept {
   const warp_values values = exchange_in_warp(operation, mask, value, where);
   for (unsigned lane = 0; lane < 32; ++lane) {
-    if (lane != lane_index() && (values.present >> lane & 1) != 0) value = combine(value, static_cast<T>(values.of[lane]));
+    if (lane != lane_index() && (values.present >> lane & 1) != 0)
+      value = combine(value, static_cast<T>(values.of[lane]));
   }
   return value;
 }
@@ -140,9 +141,9 @@ unsigned __match_all_sync(unsigned mask, T value, int* all_equal, CURAIL_DETAIL_
   return *all_equal != 0 ? mask : 0;
 }
 
-#define CURAIL_DETAIL_REDUCTION(name, expression)                                 \
-  template <curail::sim::detail::int32 T>                                         \
-  T name(unsigned mask, T value, CURAIL_DETAIL_SITE) noexcept {                   \
+#define CURAIL_DETAIL_REDUCTION(name, expression)                                          \
+  template <curail::sim::detail::int32 T>                                                  \
+  T name(unsigned mask, T value, CURAIL_DETAIL_SITE) noexcept {                            \
     return reduce_in_warp(#name, mask, value, where, [](T a, T b) { return expression; }); \
   }
 CURAIL_DETAIL_REDUCTION(__reduce_add_sync, static_cast<T>(static_cast<unsigned>(a) + static_cast<unsigned>(b)))

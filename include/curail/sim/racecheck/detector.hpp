@@ -53,7 +53,8 @@ class race_detector final : public observer {
     if (memory == nullptr || (!memory->holds(address + bytes - 1) && memory->name != memory_map::unnamed)) {
       here.block->stop([&] { return describe_stray(made, memory, address); });
     }
-    placed_access placed{made, memory, address - memory->first, (std::min)(bytes, memory->first + memory->bytes - address)};
+    placed_access placed{made, memory, address - memory->first,
+                         (std::min)(bytes, memory->first + memory->bytes - address)};
     if (listener != nullptr) listener->begin_access(placed);
     if (needs_value && state_->unwritten.empty() && is_unwritten(placed)) {
       state_->unwritten = describe_unwritten(made, *memory, placed.offset);
@@ -173,7 +174,8 @@ class race_detector final : public observer {
       id = static_cast<access_id>(state_->accesses.size());
       state_->accesses.push_back(made);
     }
-    const bool same_value = made.writes && std::equal(state_->overwritten.begin(), state_->overwritten.end(), placed.data());
+    const bool same_value =
+        made.writes && std::equal(state_->overwritten.begin(), state_->overwritten.end(), placed.data());
     byte_history before{};
     byte_history after{};
     for (std::size_t offset = placed.offset; offset < placed.offset + placed.bytes; ++offset) {
@@ -198,7 +200,8 @@ class race_detector final : public observer {
     const bool both_indivisible = (earlier.kind == flavour::atomic && made.kind != flavour::plain) ||
                                   (made.kind == flavour::atomic && earlier.kind != flavour::plain);
     if (id == 0 || earlier.thread == made.thread || both_indivisible) return;
-    if (!state_->knowledge.order.precedes(earlier.thread, earlier.time, state_->knowledge.current().known, made.thread.block)) {
+    if (!state_->knowledge.order.precedes(earlier.thread, earlier.time, state_->knowledge.current().known,
+                                          made.thread.block)) {
       here.block->outcome.note(here.block->launch, describe_race(earlier, made, *placed.memory, offset));
     }
   }

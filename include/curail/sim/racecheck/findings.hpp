@@ -65,8 +65,9 @@ inline std::string describe_stray(const memory_access& access, const watched_mem
   const allocation* const below = allocation_below(address);
   const std::size_t offset = below != nullptr ? address - address_of(below->data) : 0;
   if (below == nullptr || offset >= below->bytes + 4096) return sentence("an address", " that is in no allocation");
-  return sentence("byte " + std::to_string(offset) + " of " + describe_allocation(address_of(below->data), below->bytes),
-                  offset < below->bytes ? ", which is not allocated at this point in the stream" : ", past its end");
+  return sentence(
+      "byte " + std::to_string(offset) + " of " + describe_allocation(address_of(below->data), below->bytes),
+      offset < below->bytes ? ", which is not allocated at this point in the stream" : ", past its end");
 }
 
 }  // namespace curail::sim::detail

@@ -1,5 +1,6 @@
 // -fsanitize=thread makes the compiler call these at every access. They stand in for ThreadSanitizer's runtime, which
-// knows nothing of barriers and misses most races among hundreds of threads; so compile with that flag and link without.
+// knows nothing of barriers and misses most races among hundreds of threads; so compile with that flag and link
+// without.
 #pragma once
 
 #include <cstddef>
@@ -34,12 +35,12 @@ CURAIL_DETAIL_UNWATCHED inline void observe(const volatile void* address, std::s
 #define CURAIL_DETAIL_OBSERVE(address, bytes, writes, kind) \
   curail::sim::detail::observe(address, bytes, writes, curail::sim::detail::flavour::kind, __builtin_return_address(0))
 
-#define CURAIL_DETAIL_ACCESS_HOOKS(prefix, bytes, kind)                                                           \
+#define CURAIL_DETAIL_ACCESS_HOOKS(prefix, bytes, kind)                                                              \
   CURAIL_DETAIL_HOOK void prefix##read##bytes(void* address) { CURAIL_DETAIL_OBSERVE(address, bytes, false, kind); } \
   CURAIL_DETAIL_HOOK void prefix##write##bytes(void* address) { CURAIL_DETAIL_OBSERVE(address, bytes, true, kind); }
-#define CURAIL_DETAIL_SIZED_HOOKS(bytes)                          \
-  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_, bytes, plain)               \
-  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_unaligned_, bytes, plain)     \
+#define CURAIL_DETAIL_SIZED_HOOKS(bytes)                           \
+  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_, bytes, plain)                \
+  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_unaligned_, bytes, plain)      \
   CURAIL_DETAIL_ACCESS_HOOKS(__tsan_volatile_, bytes, is_volatile) \
   CURAIL_DETAIL_ACCESS_HOOKS(__tsan_unaligned_volatile_, bytes, is_volatile)
 CURAIL_DETAIL_SIZED_HOOKS(1)
@@ -76,36 +77,38 @@ CURAIL_DETAIL_HOOK void __tsan_vptr_read(void** /*address*/) {}
 CURAIL_DETAIL_HOOK void __tsan_vptr_update(void* /*address*/, void* /*value*/) {}
 
 // The compiler also routes the host's atomics here, and they only have to work.
-#define CURAIL_DETAIL_UPDATE_HOOK(bits, name, builtin)                                                          \
-  CURAIL_DETAIL_HOOK std::uint##bits##_t __tsan_atomic##bits##_##name(volatile void* address, std::uint##bits##_t value, \
-                                                                      int /*order*/) {                          \
-    return builtin(static_cast<volatile std::uint##bits##_t*>(address), value, __ATOMIC_SEQ_CST);               \
+#define CURAIL_DETAIL_UPDATE_HOOK(bits, name, builtin)                                                            \
+  CURAIL_DETAIL_HOOK std::uint##bits##_t __tsan_atomic##bits##_##name(volatile void* address,                     \
+                                                                      std::uint##bits##_t value, int /*order*/) { \
+    return builtin(static_cast<volatile std::uint##bits##_t*>(address), value, __ATOMIC_SEQ_CST);                 \
   }
-#define CURAIL_DETAIL_COMPARE_HOOK(bits, name)                                                                  \
-  CURAIL_DETAIL_HOOK bool __tsan_atomic##bits##_compare_exchange_##name(                                        \
-      volatile void* address, void* expected, std::uint##bits##_t value, int /*order*/, int /*failure_order*/) { \
-    return __atomic_compare_exchange_n(static_cast<volatile std::uint##bits##_t*>(address),                     \
+#define CURAIL_DETAIL_COMPARE_HOOK(bits, name)                                                                      \
+  CURAIL_DETAIL_HOOK bool __tsan_atomic##bits##_compare_exchange_##name(                                            \
+      volatile void* address, void* expected, std::uint##bits##_t value, int /*order*/, int /*failure_order*/) {    \
+    return __atomic_compare_exchange_n(static_cast<volatile std::uint##bits##_t*>(address),                         \
                                        static_cast<std::uint##bits##_t*>(expected), value, false, __ATOMIC_SEQ_CST, \
-                                       __ATOMIC_SEQ_CST);                                                       \
+                                       __ATOMIC_SEQ_CST);                                                           \
   }
-#define CURAIL_DETAIL_ATOMIC_HOOKS(bits)                                                                        \
+#define CURAIL_DETAIL_ATOMIC_HOOKS(bits)                                                                           \
   CURAIL_DETAIL_HOOK std::uint##bits##_t __tsan_atomic##bits##_load(const volatile void* address, int /*order*/) { \
-    return __atomic_load_n(static_cast<const volatile std::uint##bits##_t*>(address), __ATOMIC_SEQ_CST);        \
-  }                                                                                                             \
-  CURAIL_DETAIL_HOOK void __tsan_atomic##bits##_store(volatile void* address, std::uint##bits##_t value, int /*order*/) { \
-    __atomic_store_n(static_cast<volatile std::uint##bits##_t*>(address), value, __ATOMIC_SEQ_CST);             \
-  }                                                                                                             \
-  CURAIL_DETAIL_HOOK std::uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(                            \
-      volatile void* address, std::uint##bits##_t expected, std::uint##bits##_t value, int /*order*/, int /*failure_order*/) { \
-    return __sync_val_compare_and_swap(static_cast<volatile std::uint##bits##_t*>(address), expected, value);   \
-  }                                                                                                             \
-  CURAIL_DETAIL_COMPARE_HOOK(bits, strong)                                                                      \
-  CURAIL_DETAIL_COMPARE_HOOK(bits, weak)                                                                        \
-  CURAIL_DETAIL_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                                \
-  CURAIL_DETAIL_UPDATE_HOOK(bits, fetch_add, __atomic_fetch_add)                                                \
-  CURAIL_DETAIL_UPDATE_HOOK(bits, fetch_sub, __atomic_fetch_sub)                                                \
-  CURAIL_DETAIL_UPDATE_HOOK(bits, fetch_and, __atomic_fetch_and)                                                \
-  CURAIL_DETAIL_UPDATE_HOOK(bits, fetch_or, __atomic_fetch_or)                                                  \
+    return __atomic_load_n(static_cast<const volatile std::uint##bits##_t*>(address), __ATOMIC_SEQ_CST);           \
+  }                                                                                                                \
+  CURAIL_DETAIL_HOOK void __tsan_atomic##bits##_store(volatile void* address, std::uint##bits##_t value,           \
+                                                      int /*order*/) {                                             \
+    __atomic_store_n(static_cast<volatile std::uint##bits##_t*>(address), value, __ATOMIC_SEQ_CST);                \
+  }                                                                                                                \
+  CURAIL_DETAIL_HOOK std::uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(                               \
+      volatile void* address, std::uint##bits##_t expected, std::uint##bits##_t value, int /*order*/,              \
+      int /*failure_order*/) {                                                                                     \
+    return __sync_val_compare_and_swap(static_cast<volatile std::uint##bits##_t*>(address), expected, value);      \
+  }                                                                                                                \
+  CURAIL_DETAIL_COMPARE_HOOK(bits, strong)                                                                         \
+  CURAIL_DETAIL_COMPARE_HOOK(bits, weak)                                                                           \
+  CURAIL_DETAIL_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                                   \
+  CURAIL_DETAIL_UPDATE_HOOK(bits, fetch_add, __atomic_fetch_add)                                                   \
+  CURAIL_DETAIL_UPDATE_HOOK(bits, fetch_sub, __atomic_fetch_sub)                                                   \
+  CURAIL_DETAIL_UPDATE_HOOK(bits, fetch_and, __atomic_fetch_and)                                                   \
+  CURAIL_DETAIL_UPDATE_HOOK(bits, fetch_or, __atomic_fetch_or)                                                     \
   CURAIL_DETAIL_UPDATE_HOOK(bits, fetch_xor, __atomic_fetch_xor)
 CURAIL_DETAIL_ATOMIC_HOOKS(8)
 CURAIL_DETAIL_ATOMIC_HOOKS(16)

@@ -67,7 +67,8 @@ class memory_map {
     }
     for (const symbol& variable : block.launch.symbols->shared) {
       if (block.file.thread_storage == nullptr) break;
-      add_shared(block, address_of(block.file.thread_storage) + variable.offset, variable.bytes, short_name(variable.name), true);
+      add_shared(block, address_of(block.file.thread_storage) + variable.offset, variable.bytes,
+                 short_name(variable.name), true);
     }
   }
 
@@ -79,14 +80,19 @@ class memory_map {
     if (allocation* const memory = allocation_below(address);
         memory != nullptr && address - address_of(memory->data) < memory->bytes && memory->from != origin::variable) {
       if (!memory->usable) return nullptr;
-      return &add({address_of(memory->data), memory->bytes, {}, nullptr, memory->written.empty() ? nullptr : memory->written.data()});
+      return &add({address_of(memory->data),
+                   memory->bytes,
+                   {},
+                   nullptr,
+                   memory->written.empty() ? nullptr : memory->written.data()});
     }
     for (const block_runner* const block : blocks_) {  // A __shared__ variable of a device function.
       const loaded_file file = block == here.block ? file_holding(address_of(block->launch.kernel)) : block->file;
       const std::size_t offset = address - address_of(file.thread_storage);
       if (offset >= file.thread_storage_bytes) continue;
       auto cached = thread_symbols_.find(offset);
-      if (cached == thread_symbols_.end()) cached = thread_symbols_.emplace(offset, variable_at(file, STT_TLS, offset)).first;
+      if (cached == thread_symbols_.end())
+        cached = thread_symbols_.emplace(offset, variable_at(file, STT_TLS, offset)).first;
       const symbol& variable = cached->second;
       return &add_shared(*block, address - offset + variable.offset, variable.bytes, variable.name, false);
     }
@@ -109,10 +115,14 @@ class memory_map {
     return {short_name(found.name), found.offset, found.bytes};
   }
 
-  watched_memory& add(watched_memory memory) { return known_.try_emplace(memory.first, std::move(memory)).first->second; }
+  watched_memory& add(watched_memory memory) {
+    return known_.try_emplace(memory.first, std::move(memory)).first->second;
+  }
 
-  watched_memory& add_shared(const block_runner& block, std::uintptr_t first, std::size_t bytes, std::string name, bool poisoned) {
-    watched_memory& memory = add({first, bytes, std::move(name), &block, nullptr, poisoned, std::vector<unsigned char>(bytes)});
+  watched_memory& add_shared(const block_runner& block, std::uintptr_t first, std::size_t bytes, std::string name,
+                             bool poisoned) {
+    watched_memory& memory =
+        add({first, bytes, std::move(name), &block, nullptr, poisoned, std::vector<unsigned char>(bytes)});
     memory.written = memory.name != unnamed ? memory.own_flags.data() : nullptr;
     return memory;
   }

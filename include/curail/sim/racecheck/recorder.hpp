@@ -52,10 +52,12 @@ class trace_options {
   template <class Memory>
   trace_options& name(std::string label, const Memory& memory) {
     using element = std::remove_cvref_t<decltype(*memory.data())>;
-    const bool taken = std::any_of(named_.begin(), named_.end(), [&](const named& other) { return other.label == label; });
+    const bool taken =
+        std::any_of(named_.begin(), named_.end(), [&](const named& other) { return other.label == label; });
     if (taken) throw std::invalid_argument("curail: two buffers of a trace are both named '" + label + "'");
     std::size_t bytes = memory.size() * sizeof(element);
-    if constexpr (requires { memory.pitch_bytes(); }) bytes = bytes == 0 ? 0 : memory.size() / memory.shape().x * memory.pitch_bytes();
+    if constexpr (requires { memory.pitch_bytes(); })
+      bytes = bytes == 0 ? 0 : memory.size() / memory.shape().x * memory.pitch_bytes();
     named_.push_back({std::move(label), detail::address_of(memory.data()), bytes, detail::element_type::of<element>()});
     return *this;
   }
@@ -150,7 +152,8 @@ class recorder final : access_listener {
     if (!options_.blocks_.empty() && std::none_of(options_.blocks_.begin(), options_.blocks_.end(), is_this)) return;
     if (!spend_event()) return;
     open_[&block] = {trace_.blocks.size(), {}};
-    trace_.blocks.push_back({short_name(block.launch.symbols->name), block.index, block.launch.block, {traced_phase()}});
+    trace_.blocks.push_back(
+        {short_name(block.launch.symbols->name), block.index, block.launch.block, {traced_phase()}});
   }
 
   void begin_access(const placed_access& placed) override {
@@ -162,7 +165,8 @@ class recorder final : access_listener {
     access_kind kind = made.writes ? access_kind::write : access_kind::read;
     if (made.kind == flavour::atomic) kind = access_kind::atomic;
     auto& accesses = trace_.blocks[found->second.position].phases.back().accesses;
-    for (std::size_t index = offset / shown.type.bytes; index * shown.type.bytes < offset + placed.bytes && index < shown.count && spend_event(); ++index) {
+    for (std::size_t index = offset / shown.type.bytes;
+         index * shown.type.bytes < offset + placed.bytes && index < shown.count && spend_event(); ++index) {
       if (made.writes) unfinished_.push_back({&accesses, accesses.size(), shown});
       accesses.push_back({threadIdx, kind, name, index, cell(shown, index), source_line(made.code)});
     }

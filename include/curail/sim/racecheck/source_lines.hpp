@@ -31,7 +31,8 @@ inline std::string output_of(std::vector<std::string> command) {
   close(ends[1]);
   std::string output;
   char part[512];
-  for (ssize_t got = 0; (got = read(ends[0], part, sizeof part)) > 0;) output.append(part, static_cast<std::size_t>(got));
+  for (ssize_t got = 0; (got = read(ends[0], part, sizeof part)) > 0;)
+    output.append(part, static_cast<std::size_t>(got));
   close(ends[0]);
   if (started) waitpid(child, nullptr, 0);
   return output;

@@ -13,8 +13,8 @@ namespace curail::sim::detail {
 struct thread_knowledge {
   thread_id id;
   point_id known = 0;
-  point_id released = 0;   ///< What its next atomic publishes: its own fences, and those before a barrier with it.
-  point_id fenced_at = 0;  ///< Its own last fence.
+  point_id released = 0;    ///< What its next atomic publishes: its own fences, and those before a barrier with it.
+  point_id fenced_at = 0;   ///< Its own last fence.
   point_id barrier_at = 0;  ///< Its block's last barrier.
 };
 

@@ -48,7 +48,8 @@ class trace_picture {
  public:
   explicit trace_picture(const trace& recorded) {
     std::size_t x = margin;
-    for (const auto& [meaning, colour] : {std::pair{"read", read}, {"wrote", wrote}, {"both", both}, {"atomic", atomic}}) {
+    for (const auto& [meaning, colour] :
+         {std::pair{"read", read}, {"wrote", wrote}, {"both", both}, {"atomic", atomic}}) {
       box(x, 8 * letter, colour, meaning);
       x += 9 * letter;
     }
@@ -112,13 +113,16 @@ class trace_picture {
   void draw(const traced_block& block, std::size_t phase_number) {
     const traced_phase& phase = block.phases[phase_number];
     const auto all = columns_of(block);
-    const auto heading = [&](const std::string& name) { return (phase.before.at(name).shared ? "shared " : "global ") + name; };
+    const auto heading = [&](const std::string& name) {
+      return (phase.before.at(name).shared ? "shared " : "global ") + name;
+    };
     const auto draw_row = [&](const std::string& title, const auto& draw_cell) {
       if (!title.empty()) label(margin, title);
       std::size_t x = first_column;
       for (const auto& [name, shown] : all) {
         const std::size_t heading_end = x + (heading(name).size() * letter);
-        for (std::size_t index = shown.first; index <= shown.last; ++index, x += shown.width) draw_cell(name, index, x, shown);
+        for (std::size_t index = shown.first; index <= shown.last; ++index, x += shown.width)
+          draw_cell(name, index, x, shown);
         x = (std::max)(x, heading_end) + (2 * margin);
       }
       y_ += row;

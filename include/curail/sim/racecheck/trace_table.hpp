@@ -53,7 +53,8 @@ inline std::string snapshot_text(const char* moment, const memory_snapshot& snap
     if (memory.cells.size() - shown <= 4) shown = memory.cells.size();
     lines += " = [";
     for (std::size_t i = 0; i < shown; ++i) lines += (i == 0 ? "" : ", ") + value_text(memory.cells[i]);
-    if (shown != memory.cells.size()) lines += (shown == 0 ? "" : ", ") + std::to_string(memory.cells.size() - shown) + " unwritten";
+    if (shown != memory.cells.size())
+      lines += (shown == 0 ? "" : ", ") + std::to_string(memory.cells.size() - shown) + " unwritten";
     lines += "]\n";
   }
   return lines;
@@ -76,7 +77,8 @@ inline std::string accesses_text(const traced_phase& phase, dim3 sides) {
     for (const auto& row : rows) width = (std::max)(width, row[column].size());
     for (auto& row : rows) row[column].resize(width, ' ');
   }
-  for (const auto& row : rows) lines += "  " + row[0] + " | " + row[1] + " |" + (row[2].empty() ? "" : " ") + row[2] + "\n";
+  for (const auto& row : rows)
+    lines += "  " + row[0] + " | " + row[1] + " |" + (row[2].empty() ? "" : " ") + row[2] + "\n";
   return lines;
 }
 

@@ -22,7 +22,8 @@ inline allocation* allocation_holding(const void* pointer) {
 inline std::size_t free_memory(int device) {
   std::size_t used = 0;
   for (const auto& [address, memory] : machine().allocations) {
-    if (memory->device == device && memory->type != cudaMemoryTypeHost && memory->storage != nullptr) used += memory->bytes;
+    if (memory->device == device && memory->type != cudaMemoryTypeHost && memory->storage != nullptr)
+      used += memory->bytes;
   }
   const std::size_t total = device_at(device).memory_bytes;
   return used < total ? total - used : 0;

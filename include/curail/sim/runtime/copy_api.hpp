@@ -14,7 +14,9 @@ struct box {
   box(const void* first, std::size_t row_pitch, std::size_t slice_rows = 0) noexcept
       : data(static_cast<char*>(const_cast<void*>(first))), pitch(row_pitch), slice_pitch(row_pitch * slice_rows) {}
 
-  [[nodiscard]] char* row(std::size_t y, std::size_t z) const noexcept { return data + (z * slice_pitch) + (y * pitch); }
+  [[nodiscard]] char* row(std::size_t y, std::size_t z) const noexcept {
+    return data + (z * slice_pitch) + (y * pitch);
+  }
 
   char* data;
   std::size_t pitch;
@@ -42,7 +44,9 @@ inline cudaMemoryType type_of(const box& side, cudaExtent extent) {
 /// Null where race detection does not follow the memory, which then counts as written.
 inline unsigned char* written_flags(const char* address) {
   allocation* const memory = watcher != nullptr ? allocation_holding(address) : nullptr;
-  return memory != nullptr && !memory->written.empty() ? &memory->written[address_of(address) - address_of(memory->data)] : nullptr;
+  return memory != nullptr && !memory->written.empty()
+             ? &memory->written[address_of(address) - address_of(memory->data)]
+             : nullptr;
 }
 
 inline void move_rows(const box& to, const box& from, cudaExtent extent) {
@@ -55,7 +59,9 @@ inline void move_rows(const box& to, const box& from, cudaExtent extent) {
   });
 }
 
-inline bool is_host(cudaMemoryType type) noexcept { return type == cudaMemoryTypeUnregistered || type == cudaMemoryTypeHost; }
+inline bool is_host(cudaMemoryType type) noexcept {
+  return type == cudaMemoryTypeUnregistered || type == cudaMemoryTypeHost;
+}
 
 /// A pageable source is read during the call, a pageable destination makes the call wait, and the rest is deferred.
 inline void copy(box to, box from, cudaExtent extent, cudaMemcpyKind kind, cudaStream_t handle, bool synchronous) {
@@ -64,7 +70,8 @@ inline void copy(box to, box from, cudaExtent extent, cudaMemcpyKind kind, cudaS
   const cudaMemoryType to_type = type_of(to, extent);
   const cudaMemoryType from_type = type_of(from, extent);
   demand(to_type != cudaMemoryTypeUnregistered || (kind != cudaMemcpyHostToDevice && kind != cudaMemcpyDeviceToDevice));
-  demand(from_type != cudaMemoryTypeUnregistered || (kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyDeviceToDevice));
+  demand(from_type != cudaMemoryTypeUnregistered ||
+         (kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyDeviceToDevice));
 
   const bool captured = stream->capture != nullptr;
   const bool is_staged = from_type == cudaMemoryTypeUnregistered && to_type == cudaMemoryTypeDevice && !captured;
@@ -76,7 +83,8 @@ inline void copy(box to, box from, cudaExtent extent, cudaMemcpyKind kind, cudaS
     move_rows(dense, from, extent);
     from = dense;
   }
-  const marker end = submit(stream, {operation_kind::copy, [to, from, extent, staged] { move_rows(to, from, extent); }});
+  const marker end =
+      submit(stream, {operation_kind::copy, [to, from, extent, staged] { move_rows(to, from, extent); }});
   const bool pageable = to_type == cudaMemoryTypeUnregistered || from_type == cudaMemoryTypeUnregistered;
   const bool on_device = to_type == cudaMemoryTypeDevice && from_type == cudaMemoryTypeDevice;
   if (captured || is_staged || on_device) return;
@@ -87,7 +95,8 @@ inline void copy(box to, box from, cudaExtent extent, cudaMemcpyKind kind, cudaS
   }
 }
 
-inline void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream, bool synchronous) {
+inline void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream,
+                 bool synchronous) {
   copy({to, bytes}, {from, bytes}, {bytes, 1, 1}, kind, stream, synchronous);
 }
 
@@ -107,7 +116,8 @@ inline void set(const box& to, int value, cudaExtent extent, cudaStream_t handle
   const marker end = submit(stream, {operation_kind::set, [=] {
                                        for_each_row(extent, [&](std::size_t y, std::size_t z) {
                                          std::memset(to.row(y, z), value, extent.width);
-                                         if (auto* const flags = written_flags(to.row(y, z))) std::memset(flags, 1, extent.width);
+                                         if (auto* const flags = written_flags(to.row(y, z)))
+                                           std::memset(flags, 1, extent.width);
                                        });
                                      }});
   if (synchronous && type != cudaMemoryTypeDevice) wait_until(end);

@@ -73,7 +73,8 @@ inline cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   return release_call([=] { remove(machine().graphs, graph); });
 }
 
-inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long /*flags*/ = 0) {
+inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                        unsigned long long /*flags*/ = 0) {
   return call([=] {
     demand(executable != nullptr);
     *executable = machine().executables.add(lookup(machine().graphs, graph, cudaErrorInvalidValue));
@@ -89,12 +90,14 @@ inline cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   return release_call([=] { remove(machine().executables, executable); });
 }
 
-inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* info) {
+inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
+                                       cudaGraphExecUpdateResultInfo* info) {
   return call([=] {
     const auto& before = lookup(machine().executables, executable, cudaErrorInvalidValue)->operations;
     const auto after = lookup(machine().graphs, graph, cudaErrorInvalidValue);
-    const bool alike = std::equal(before.begin(), before.end(), after->operations.begin(), after->operations.end(),
-                                  [](const operation& left, const operation& right) { return left.kind == right.kind; });
+    const bool alike =
+        std::equal(before.begin(), before.end(), after->operations.begin(), after->operations.end(),
+                   [](const operation& left, const operation& right) { return left.kind == right.kind; });
     output(info).result = alike ? cudaGraphExecUpdateSuccess : cudaGraphExecUpdateErrorTopologyChanged;
     demand(alike, cudaErrorGraphExecUpdateFailure);
     machine().executables.live[executable] = after;

@@ -38,18 +38,20 @@ inline cudaFuncAttributes attributes_of(const void* kernel) {
   }
   attributes.numRegs = properties.registers;
   const int warps = attribute(cudaDevAttrMaxRegistersPerBlock) / 4 / ((properties.registers + 7) / 8 * 256) * 4;
-  attributes.maxThreadsPerBlock = (std::min)({properties.max_threads, warps * 32, attribute(cudaDevAttrMaxThreadsPerBlock)});
+  attributes.maxThreadsPerBlock =
+      (std::min)({properties.max_threads, warps * 32, attribute(cudaDevAttrMaxThreadsPerBlock)});
   const auto& limits = device_at(caller.device).dynamic_shared_limits;
-  attributes.maxDynamicSharedSizeBytes =
-      limits.contains(kernel) ? limits.at(kernel)
-                              : attribute(cudaDevAttrMaxSharedMemoryPerBlock) - static_cast<int>(attributes.sharedSizeBytes);
+  attributes.maxDynamicSharedSizeBytes = limits.contains(kernel) ? limits.at(kernel)
+                                                                 : attribute(cudaDevAttrMaxSharedMemoryPerBlock) -
+                                                                       static_cast<int>(attributes.sharedSizeBytes);
   return attributes;
 }
 
 inline int blocks_per_multiprocessor(const void* kernel, int threads, std::size_t dynamic_bytes) {
   const cudaFuncAttributes attributes = attributes_of(kernel);
   demand(threads > 0);
-  if (threads > attributes.maxThreadsPerBlock || std::cmp_greater(dynamic_bytes, attributes.maxDynamicSharedSizeBytes)) return 0;
+  if (threads > attributes.maxThreadsPerBlock || std::cmp_greater(dynamic_bytes, attributes.maxDynamicSharedSizeBytes))
+    return 0;
   constexpr std::size_t reserved_per_block = 1024;
   const auto shared = static_cast<int>(attributes.sharedSizeBytes + dynamic_bytes + reserved_per_block);
   return (std::min)({attribute(cudaDevAttrMaxBlocksPerMultiprocessor),
@@ -58,8 +60,8 @@ inline int blocks_per_multiprocessor(const void* kernel, int threads, std::size_
 }
 
 inline void demand_sides(dim3 sides, cudaDeviceAttr x, cudaDeviceAttr y, cudaDeviceAttr z) {
-  demand(volume(sides) != 0 && std::cmp_less_equal(sides.x, attribute(x)) && std::cmp_less_equal(sides.y, attribute(y)) &&
-         std::cmp_less_equal(sides.z, attribute(z)));
+  demand(volume(sides) != 0 && std::cmp_less_equal(sides.x, attribute(x)) &&
+         std::cmp_less_equal(sides.y, attribute(y)) && std::cmp_less_equal(sides.z, attribute(z)));
 }
 
 inline void validate(const kernel_launch& launch) {
@@ -96,7 +98,8 @@ inline void submit_launch(const cudaLaunchConfig_t& config, kernel_launch launch
   launch.shared_bytes = config.dynamicSmemBytes;
   for (const auto& [id, value] : std::span(config.attrs, config.numAttrs)) {
     if (id == cudaLaunchAttributeCooperative) launch.cooperative = value.cooperative != 0;
-    if (id == cudaLaunchAttributeClusterDimension) launch.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+    if (id == cudaLaunchAttributeClusterDimension)
+      launch.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
   }
   const stream_pointer stream = stream_for(config.stream);
   demand(stream->device == caller.device, cudaErrorInvalidResourceHandle);
@@ -132,7 +135,8 @@ struct kernel_address {
 namespace api {
 
 template <class... Parameters, class... Arguments>
-cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...), Arguments&&... arguments) {
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
+                               Arguments&&... arguments) {
   using bound = bound_kernel<Parameters...>;
   kernel_launch launch;
   launch.kernel = kernel_address(kernel).value;
@@ -172,7 +176,8 @@ inline cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads,
   return call([=] {
     output(blocks) = output(threads) = 0;
     for (int size = (most_threads > 0 ? most_threads : 1024) / 32 * 32; size > 0; size -= 32) {
-      const int resident = blocks_per_multiprocessor(kernel.value, size, dynamic_bytes) * attribute(cudaDevAttrMultiProcessorCount);
+      const int resident =
+          blocks_per_multiprocessor(kernel.value, size, dynamic_bytes) * attribute(cudaDevAttrMultiProcessorCount);
       if (resident * size <= *blocks * *threads) continue;
       *blocks = resident;
       *threads = size;

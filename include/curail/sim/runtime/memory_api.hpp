@@ -18,8 +18,9 @@ void allocate_into(T** pointer, std::size_t bytes, cudaMemoryType type, origin f
 inline void free_memory_at(void* pointer, origin one_kind, origin other_kind, cudaError_t otherwise) {
   refuse_unsafe_call();
   const allocation* const memory = allocation_holding(pointer);
-  demand_releasable(memory != nullptr && memory->data == pointer && (memory->from == one_kind || memory->from == other_kind),
-                    otherwise);
+  demand_releasable(
+      memory != nullptr && memory->data == pointer && (memory->from == one_kind || memory->from == other_kind),
+      otherwise);
   if (memory->type == cudaMemoryTypeDevice) {
     run_device(memory->device);
   } else {
@@ -116,10 +117,11 @@ inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, c
     void* const address = const_cast<void*>(pointer);
     output(attributes) = {cudaMemoryTypeUnregistered, -2, nullptr, address};
     const allocation* const memory = allocation_holding(pointer);
-    if (memory == nullptr) return;
+    if (memory == nullptr || (memory->from == origin::graph && !memory->usable)) return;
     const auto& peers = device_at(caller.device).peers;
     const bool on_device = memory->type == cudaMemoryTypeDevice;
-    const bool by_peer = memory->from == origin::device && std::find(peers.begin(), peers.end(), memory->device) != peers.end();
+    const bool by_peer =
+        memory->from == origin::device && std::find(peers.begin(), peers.end(), memory->device) != peers.end();
     const bool reachable = !on_device || memory->device == caller.device || by_peer;
     *attributes = {memory->type, memory->device, reachable ? address : nullptr, on_device ? nullptr : address};
   });

@@ -84,7 +84,7 @@ struct allocation {
   cudaMemoryType type = cudaMemoryTypeDevice;
   origin from = origin::device;
   int device = 0;
-  void* storage = nullptr;            ///< Null if the memory is the program's own.
+  void* storage = nullptr;             ///< Null if the memory is the program's own.
   std::vector<unsigned char> written;  ///< A flag a byte; empty unless race detection follows this memory.
   bool held = true;                    ///< By the program. Pool memory outlasts that.
   bool usable = true;                  ///< At this point in stream order.

@@ -20,7 +20,8 @@ inline cudaMemPool_t default_pool_of(int device) {
 /// A freed block serves its own stream at once, and any other once the free has run.
 inline std::shared_ptr<allocation> take_block(pool_state& pool, std::size_t bytes, const stream_pointer& stream) {
   for (const auto& block : pool.blocks) {
-    if (!block->held && block->bytes == bytes && (block->freed_at.stream == stream || is_done(block->freed_at))) return block;
+    if (!block->held && block->bytes == bytes && (block->freed_at.stream == stream || is_done(block->freed_at)))
+      return block;
   }
   auto block = pool.blocks.emplace_back(allocate(bytes, cudaMemoryTypeDevice, origin::pool, pool.device));
   block->pool = &pool;
@@ -33,8 +34,8 @@ inline void* allocate_in_order(std::size_t bytes, pool_state& pool, const stream
   std::shared_ptr<allocation> block;
   if (stream->capture != nullptr) {  // The graph owns the memory, at one address for every replay.
     block = allocate(bytes, cudaMemoryTypeDevice, origin::graph, pool.device);
+    block->usable = false;
     stream->capture->graph->kept.emplace_back(block.get(), [block](const void* /*same*/) {
-      block->usable = block->held;
       if (!block->held) machine().allocations.erase(address_of(block->data));
     });
   } else {
@@ -131,7 +132,8 @@ cudaError_t cudaMallocAsync(T** pointer, std::size_t bytes, cudaStream_t stream)
       [=] {
         T*& result = output(pointer);
         const stream_pointer queue = stream_for(stream);
-        result = static_cast<T*>(allocate_in_order(bytes, *lookup(machine().pools, default_pool_of(queue->device)), queue));
+        result =
+            static_cast<T*>(allocate_in_order(bytes, *lookup(machine().pools, default_pool_of(queue->device)), queue));
       },
       "cudaMallocAsync");
 }

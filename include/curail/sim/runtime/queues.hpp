@@ -15,12 +15,15 @@ using stream_pointer = std::shared_ptr<stream_state>;
 inline stream_pointer stream_for(cudaStream_t handle) {
   const bool legacy = handle == nullptr || handle == cudaStreamLegacy;
   if (!legacy && handle != cudaStreamPerThread) return lookup(machine().streams, handle);
-  stream_pointer& stream = machine().default_streams[{caller.device, legacy ? std::thread::id() : std::this_thread::get_id()}];
+  stream_pointer& stream =
+      machine().default_streams[{caller.device, legacy ? std::thread::id() : std::this_thread::get_id()}];
   if (stream == nullptr) stream = std::make_shared<stream_state>(stream_state{caller.device, true, legacy});
   return stream;
 }
 
-inline bool is_done(const marker& point) noexcept { return point.stream == nullptr || point.stream->done >= point.count; }
+inline bool is_done(const marker& point) noexcept {
+  return point.stream == nullptr || point.stream->done >= point.count;
+}
 
 /// Runs a stream up to the marker, and whatever that depends on. After a trap, work is dropped.
 inline void run_until(const marker& point) {
@@ -122,7 +125,8 @@ inline void report_outcome() {
   for (const auto& pool : state.all_pools) trim(*pool, pool->release_threshold);
   std::erase_if(state.all_pools, [](const auto& pool) { return pool.use_count() == 1 && pool->blocks.empty(); });
   if (state.finding.empty()) return demand(state.sticky == cudaSuccess, state.sticky);
-  static_cast<void>(std::snprintf(caller.finding, sizeof caller.finding, "%s", std::exchange(state.finding, {}).c_str()));
+  static_cast<void>(
+      std::snprintf(caller.finding, sizeof caller.finding, "%s", std::exchange(state.finding, {}).c_str()));
   throw api_failure{state.sticky != cudaSuccess ? state.sticky : cudaErrorSimulatorFinding};
 }
 

@@ -44,7 +44,9 @@ inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flag
   return cudaStreamCreateWithPriority(stream, flags, 0);
 }
 
-inline cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, cudaStreamDefault); }
+inline cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  return cudaStreamCreateWithFlags(stream, cudaStreamDefault);
+}
 
 inline cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return release_call([=] { remove(machine().streams, stream); });

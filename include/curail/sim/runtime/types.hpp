@@ -7,46 +7,66 @@
 #define CUDART_VERSION 13000
 #define CUDART_CB
 
-#define CURAIL_DETAIL_ERRORS(row)                                                                       \
-  row(cudaSuccess, 0, "no error")                                                                       \
-  row(cudaErrorInvalidValue, 1, "invalid argument")                                                     \
-  row(cudaErrorMemoryAllocation, 2, "out of memory")                                                    \
-  row(cudaErrorInitializationError, 3, "initialization error")                                          \
-  row(cudaErrorCudartUnloading, 4, "driver shutting down")                                              \
-  row(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")                               \
-  row(cudaErrorInvalidPitchValue, 12, "invalid pitch argument")                                         \
-  row(cudaErrorInvalidSymbol, 13, "invalid device symbol")                                              \
-  row(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                         \
-  row(cudaErrorStubLibrary, 34, "CUDA driver is a stub library")                                        \
-  row(cudaErrorInsufficientDriver, 35, "CUDA driver version is insufficient for CUDA runtime version")  \
-  row(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                                    \
-  row(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")                                     \
-  row(cudaErrorInvalidDevice, 101, "invalid device ordinal")                                            \
-  row(cudaErrorNoKernelImageForDevice, 209, "no kernel image is available for execution on the device") \
-  row(cudaErrorPeerAccessUnsupported, 217, "peer access is not supported between these two devices")    \
-  row(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                                   \
-  row(cudaErrorIllegalState, 401, "the operation cannot be performed in the present state")             \
-  row(cudaErrorNotReady, 600, "device not ready")                                                       \
-  row(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")                         \
-  row(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")                    \
-  row(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")                         \
-  row(cudaErrorAssert, 710, "device-side assert triggered")                                             \
-  row(cudaErrorHostMemoryAlreadyRegistered, 712, "part or all of the requested memory range is already mapped") \
-  row(cudaErrorHostMemoryNotRegistered, 713, "pointer does not correspond to a registered memory region") \
-  row(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                        \
-  row(cudaErrorCooperativeLaunchTooLarge, 720, "too many blocks in cooperative launch")                 \
-  row(cudaErrorNotPermitted, 800, "operation not permitted")                                            \
-  row(cudaErrorNotSupported, 801, "operation not supported")                                            \
-  row(cudaErrorStreamCaptureUnsupported, 900, "operation not permitted when stream is capturing")       \
-  row(cudaErrorStreamCaptureInvalidated, 901, "operation failed due to a previous error during capture") \
-  row(cudaErrorStreamCaptureUnjoined, 904, "capturing stream has unjoined work")                        \
-  row(cudaErrorStreamCaptureIsolation, 905, "dependency created on uncaptured work in another stream")  \
-  row(cudaErrorStreamCaptureImplicit, 906, "operation would make the legacy stream depend on a capturing blocking stream") \
-  row(cudaErrorCapturedEvent, 907, "operation not permitted on an event last recorded in a capturing stream") \
-  row(cudaErrorGraphExecUpdateFailure, 910, "the graph update was not performed because it included changes which violated constraints specific to instantiated graph update") \
-  row(cudaErrorInvalidClusterSize, 912, "a kernel launch error has occurred due to cluster misconfiguration") \
-  row(cudaErrorUnknown, 999, "unknown error")                                                           \
-  row(cudaErrorSimulatorFinding, 9999, "the simulator found a fault in a kernel")
+#define CURAIL_DETAIL_ERRORS(row)                                                                                      \
+  row(cudaSuccess, 0, "no error") row(cudaErrorInvalidValue, 1, "invalid argument") row(                               \
+      cudaErrorMemoryAllocation, 2,                                                                                    \
+      "out of memory") row(cudaErrorInitializationError, 3,                                                            \
+                           "initialization error") row(cudaErrorCudartUnloading, 4,                                    \
+                                                       "driver shutting down") row(cudaErrorInvalidConfiguration, 9,   \
+                                                                                   "invalid configuration argument")   \
+      row(cudaErrorInvalidPitchValue, 12, "invalid pitch argument") row(                                               \
+          cudaErrorInvalidSymbol, 13,                                                                                  \
+          "invalid device symbol") row(cudaErrorInvalidMemcpyDirection, 21,                                            \
+                                       "invalid copy direction for memcpy") row(cudaErrorStubLibrary, 34,              \
+                                                                                "CUDA driver is a stub library")       \
+          row(cudaErrorInsufficientDriver, 35, "CUDA driver version is insufficient for CUDA runtime version") row(    \
+              cudaErrorInvalidDeviceFunction, 98, "invalid device function") row(cudaErrorNoDevice, 100,               \
+                                                                                 "no CUDA-capable device is detected") \
+              row(cudaErrorInvalidDevice, 101, "invalid device ordinal") row(                                          \
+                  cudaErrorNoKernelImageForDevice, 209, "no kernel image is available for execution on the device")    \
+                  row(cudaErrorPeerAccessUnsupported, 217,                                                             \
+                      "peer access is not supported between these two devices") row(cudaErrorInvalidResourceHandle,    \
+                                                                                    400, "invalid resource handle")    \
+                      row(cudaErrorIllegalState, 401, "the operation cannot be performed in the present state") row(   \
+                          cudaErrorNotReady, 600, "device not ready") row(cudaErrorIllegalAddress, 700,                \
+                                                                          "an illegal memory access was encountered")  \
+                          row(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch") row(      \
+                              cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")                \
+                              row(cudaErrorAssert, 710, "device-side assert triggered") row(                           \
+                                  cudaErrorHostMemoryAlreadyRegistered, 712,                                           \
+                                  "part or all of the requested memory range is already mapped")                       \
+                                  row(cudaErrorHostMemoryNotRegistered, 713,                                           \
+                                      "pointer does not correspond to a registered memory region")                     \
+                                      row(cudaErrorLaunchFailure, 719, "unspecified launch failure") row(              \
+                                          cudaErrorCooperativeLaunchTooLarge, 720,                                     \
+                                          "too many blocks in cooperative launch") row(cudaErrorNotPermitted, 800,     \
+                                                                                       "operation not permitted")      \
+                                          row(cudaErrorNotSupported, 801, "operation not supported") row(              \
+                                              cudaErrorStreamCaptureUnsupported, 900,                                  \
+                                              "operation not permitted when stream is capturing")                      \
+                                              row(cudaErrorStreamCaptureInvalidated, 901,                              \
+                                                  "operation failed due to a previous error during capture")           \
+                                                  row(cudaErrorStreamCaptureUnjoined, 904,                             \
+                                                      "capturing stream has unjoined work")                            \
+                                                      row(cudaErrorStreamCaptureIsolation, 905,                        \
+                                                          "dependency created on uncaptured work in another stream")   \
+                                                          row(cudaErrorStreamCaptureImplicit, 906,                     \
+                                                              "operation would make the legacy stream depend on a "    \
+                                                              "capturing blocking stream")                             \
+                                                              row(cudaErrorCapturedEvent, 907,                         \
+                                                                  "operation not permitted on an event last recorded " \
+                                                                  "in a capturing stream")                             \
+                                                                  row(cudaErrorGraphExecUpdateFailure, 910,            \
+                                                                      "the graph update was not performed because it " \
+                                                                      "included changes which violated constraints "   \
+                                                                      "specific to instantiated graph update")         \
+                                                                      row(cudaErrorInvalidClusterSize, 912,            \
+                                                                          "a kernel launch error has occurred due to " \
+                                                                          "cluster misconfiguration")                  \
+                                                                          row(cudaErrorUnknown, 999, "unknown error")  \
+                                                                              row(cudaErrorSimulatorFinding, 9999,     \
+                                                                                  "the simulator found a fault in a "  \
+                                                                                  "kernel")
 
 enum cudaError {
 #define CURAIL_DETAIL_ENUMERATOR(name, number, description) name = (number),
@@ -96,7 +116,11 @@ enum cudaMemPoolAttr {
   cudaMemPoolAttrUsedMemCurrent = 7,
   cudaMemPoolAttrUsedMemHigh = 8
 };
-enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal, cudaStreamCaptureModeRelaxed };
+enum cudaStreamCaptureMode {
+  cudaStreamCaptureModeGlobal,
+  cudaStreamCaptureModeThreadLocal,
+  cudaStreamCaptureModeRelaxed
+};
 enum cudaStreamCaptureStatus {
   cudaStreamCaptureStatusNone,
   cudaStreamCaptureStatusActive,
