@@ -89,7 +89,6 @@ inline void add_row(const std::string& work, const char* against, double ours, d
                                   duration_text(ours).c_str(), against, duration_text(theirs).c_str(), ratio,
                                   as_speed ? "speed" : "time", goal));
   table += row;
-  static_cast<void>(std::fputs(row, stderr));
 }
 
 inline void report_speed(const std::string& work, const char* against, double ours, double theirs, double least = 0) {

@@ -85,6 +85,6 @@ void first_copy(benchmark::State& state) {
   bench::verify(device.to_vector() == source);
   bench::report_time("First upload, " + size_text(bytes), "`cudaMemcpy`", times[0], times[1]);
 }
-COMPARISON(first_copy, 7)->Arg(4 << 20)->Arg(32 << 20)->Arg(64 << 20)->Arg(256 << 20)->Arg(1 << 30);
+COMPARISON(first_copy, 7)->Arg(16 << 20)->Arg(64 << 20)->Arg(256 << 20)->Arg(1 << 30);
 
 }  // namespace

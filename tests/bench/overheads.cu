@@ -69,10 +69,11 @@ double childrens_cpu_seconds() {
 }
 
 void compilation(benchmark::State& state) {
-  const auto compile = [](const std::string& file) {
-    return [file] {
+  const std::string flags = state.range(0) == 0 ? "" : " -O2";
+  const auto compile = [&](const std::string& file) {
+    return [=] {
       const double before = childrens_cpu_seconds();
-      const std::string command = "'" NVCC "' -std=c++20 -O2 -arch=sm_90 -c -o compiled.o -I '" SOURCE_DIR
+      const std::string command = "'" NVCC "' -std=c++20 -arch=sm_90 -c -o compiled.o -I '" SOURCE_DIR
                                   "/include' '" SOURCE_DIR "/" +
                                   file + "'";
       bench::verify(std::system(command.c_str()) == 0);
@@ -81,8 +82,9 @@ void compilation(benchmark::State& state) {
   };
   const auto times =
       bench::medians(state, {compile("examples/00_first_program.cu"), compile("tests/bench/plain_add.cu")});
-  bench::report_time("Compiling vector add (CPU time)", "plain CUDA with `<vector>`", times[0], times[1], 2);
+  bench::report_time("CPU time to compile vector add, `nvcc" + flags + "`", "plain CUDA with `<vector>`", times[0],
+                     times[1], 2);
 }
-COMPARISON(compilation, 3);
+COMPARISON(compilation, 3)->Arg(0)->Arg(2);
 
 }  // namespace

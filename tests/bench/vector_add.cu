@@ -78,6 +78,7 @@ COMPARISON(whole_program, 3)->Arg(0)->Arg(1);
 /// From inputs that the host has written to a result that it has read.
 void managed(benchmark::State& state) {
   const operands in(1 << 26);
+  const cr::stream stream;
   const auto variant = [&](bool prefetch) {
     return [&, prefetch] {
       cr::managed_buffer<float> a(in.n, cr::uninitialized), b(in.n, cr::uninitialized), sum(in.n, cr::uninitialized);
@@ -85,8 +86,8 @@ void managed(benchmark::State& state) {
       std::copy(in.b.begin(), in.b.end(), b.begin());
       const double seconds = bench::seconds_of([&] {
         if (prefetch) {
-          for (const auto* each : {&a, &b, &sum}) each->prefetch_to_device();
-          cr::launch(cr::cover<256>(in.n), add, a, b, sum);
+          for (const auto* each : {&a, &b, &sum}) each->prefetch_to_device_async(stream);
+          cr::launch(cr::cover<256>(in.n).on(stream), add, a, b, sum);
           sum.prefetch_to_host();
         } else {
           in.launch_plain(a.data(), b.data(), sum.data());

@@ -49,11 +49,11 @@ TEST_CASE("the flat index is a bijection, and locate inverts it") {
     bool inverts = true;
     for (unsigned b = 0; b < grid.x * grid.y * grid.z; ++b) {
       for (unsigned t = 0; t < block.x * block.y * block.z; ++t) {
-        const cr::index3 in_grid{b % grid.x, b / grid.x % grid.y, b / grid.x / grid.y};
-        const cr::index3 in_block{t % block.x, t / block.x % block.y, t / block.x / block.y};
-        const std::size_t flat = threads.flat(in_grid, in_block);
+        const cr::index3 which_block{b % grid.x, b / grid.x % grid.y, b / grid.x / grid.y};
+        const cr::index3 which_thread{t % block.x, t / block.x % block.y, t / block.x / block.y};
+        const std::size_t flat = threads.flat(which_block, which_thread);
         ++hits.at(flat);
-        inverts = inverts && threads.locate(flat).block == in_grid && threads.locate(flat).thread == in_block;
+        inverts = inverts && threads.locate(flat).block == which_block && threads.locate(flat).thread == which_thread;
       }
     }
     CHECK(inverts);

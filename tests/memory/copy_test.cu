@@ -37,7 +37,7 @@ TEST_CASE("random sub-range copies and fills match a std::vector model") {
       CHECK_REFUSED(copy(), "overlap");
     } else {
       copy();
-      std::copy_n(&models[from][0] + from_first, count, target.begin());
+      std::copy_n(models[from].data() + from_first, count, target.begin());
     }
     REQUIRE((to < 3 ? cr::to_vector(spans[to]) : host) == models[to]);
   }

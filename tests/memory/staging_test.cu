@@ -20,9 +20,10 @@ TEST_CASE("staged copies are exact around every threshold") {
   }
 }
 
-TEST_CASE("so they are with the default options, as threads join") {
+TEST_CASE("so they are with the default slots, as threads join") {
   support::generator random(23);
   cr::staging_options options;
+  if (cr::is_simulated) options.threshold_bytes /= 8;
   options.threads = 3;
   options.bytes_per_new_thread = 2 * options.threshold_bytes;
   cr::set_staging(options);

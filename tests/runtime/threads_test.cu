@@ -14,6 +14,7 @@ std::string run_together(int count, Work work) {
   std::mutex mutex;
   std::string failures;
   std::vector<std::thread> threads;
+  threads.reserve(static_cast<std::size_t>(count));
   for (int index = 0; index < count; ++index) {
     threads.emplace_back([&, index] {
       const std::string message = support::message_of<std::exception>([&] { work(index); });

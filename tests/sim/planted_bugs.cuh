@@ -12,6 +12,7 @@ namespace cr = curail;
 
 namespace planted {
 
+// NOLINTBEGIN(readability-non-const-parameter): the kernels share one signature.
 __global__ void reverse_block(bool bug, int* cells, int* /*fresh*/) {
   __shared__ int s[1024];
   s[threadIdx.x] = cells[threadIdx.x];
@@ -162,6 +163,8 @@ __global__ void shared_past(bool bug, int* cells, int* /*fresh*/) {
   int* const s = cr::dynamic_shared<int>().data();
   if (bug || threadIdx.x < 64) s[threadIdx.x] = cells[threadIdx.x];
 }
+
+// NOLINTEND(readability-non-const-parameter)
 
 struct bug_case {
   const char* name;

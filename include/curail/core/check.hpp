@@ -1,10 +1,9 @@
 // Turns CUDA's return codes into exceptions, or into a call of the failure handler where nothing may be thrown.
 #pragma once
 
-#include <atomic>
 #include <cstdio>
 #include <curail/core/message.hpp>
-#include <string>
+#include <curail/core/threading.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
@@ -13,7 +12,7 @@ using failure_handler = void (*)(const error&) noexcept;
 
 namespace detail {
 
-CURAIL_DETAIL_PROCESS_WIDE inline std::atomic<failure_handler> installed_failure_handler{nullptr};
+CURAIL_DETAIL_PROCESS_WIDE inline atomic<failure_handler> installed_failure_handler{nullptr};
 
 inline void hand_to_failure_handler(const error& failure) noexcept {
   if (const failure_handler handler = installed_failure_handler.load()) {
@@ -30,7 +29,7 @@ inline void hand_to_failure_handler(const error& failure) noexcept {
   return status == cudaSuccess;
 }
 
-[[gnu::cold]] inline std::string explain(cudaError_t status) {
+[[gnu::cold, gnu::noinline]] inline text explain(cudaError_t status) {
   if (status == cudaErrorNoDevice) return "no CUDA device is present or visible";
   if (status == cudaErrorStubLibrary) return "no CUDA driver is installed, only its stub library";
   if (status == cudaErrorInsufficientDriver) {
@@ -40,39 +39,34 @@ inline void hand_to_failure_handler(const error& failure) noexcept {
                 CUDART_VERSION / 1000);
   }
   return text("%s%s", cudaGetErrorString(status),
-              error(status, {}).is_sticky() ? "; a kernel has ended the CUDA context, so every later call fails" : "");
+              error::is_sticky(status) ? "; a kernel has ended the CUDA context, so every later call fails" : "");
 }
 
-[[gnu::cold]] inline std::string failure_text(cudaError_t status, const char* action, const std::string& reason) {
-  return text("%s failed: %s [%s]", action, reason.c_str(), cudaGetErrorName(status));
+[[gnu::cold, gnu::noinline]] inline text failure_text(cudaError_t status, const char* action, const text& reason,
+                                                      source_location where) noexcept {
+  return sentence(text("%s failed: %s [%s]", action, reason.c_str(), cudaGetErrorName(status)), where);
 }
 
-[[noreturn, gnu::cold]] inline void fail(cudaError_t status, const char* action, const std::string& reason,
-                                         source_location where) {
-  const std::string message = sentence(failure_text(status, action, reason), where);
-  if (status == cudaErrorMemoryAllocation) throw out_of_memory(message, where);
-  throw error(status, message, where);
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail(cudaError_t status, const char* action, const text& reason,
+                                                        source_location where) {
+  const text message = failure_text(status, action, reason, where);
+  if (status == cudaErrorMemoryAllocation) throw out_of_memory(message.c_str(), where);
+  throw error(status, message.c_str(), where);
 }
 
-[[noreturn, gnu::cold]] inline void fail(cudaError_t status, const char* action, source_location where) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail(cudaError_t status, const char* action, source_location where) {
   fail(status, action, explain(status), where);
 }
 
 /// `action` completes "... failed".
-inline void expect(cudaError_t status, const char* action, source_location where) {
+[[gnu::noinline]] inline void expect(cudaError_t status, const char* action, source_location where) {
   if (!succeeded(status)) fail(status, action, where);
 }
 
 /// expect() for destructors. A global owner may outlive the runtime, which has then released everything itself.
-inline void expect_in_destructor(cudaError_t status, const char* action) noexcept {
+[[gnu::noinline]] inline void expect_in_destructor(cudaError_t status, const char* action) noexcept {
   if (succeeded(status) || status == cudaErrorCudartUnloading) return;
-  try {
-    fail(status, action, source_location());
-  } catch (const error& failure) {
-    hand_to_failure_handler(failure);
-  } catch (...) {  // No memory for the message.
-    static_cast<void>(std::fprintf(stderr, "curail: %s failed\n", action));
-  }
+  hand_to_failure_handler(error(status, failure_text(status, action, explain(status), {}).c_str(), {}));
 }
 
 }  // namespace detail

@@ -39,7 +39,7 @@ __host__ __device__ constexpr bool is_subrange(std::size_t offset, std::size_t c
 }
 
 /// Throws usage_error if the count is negative or the product too large.
-inline std::size_t byte_count(std::size_t count, std::size_t element_bytes, source_location where) {
+[[gnu::noinline]] inline std::size_t byte_count(std::size_t count, std::size_t element_bytes, source_location where) {
   if (product_exceeds(count, element_bytes, largest_count)) {
     refuse(text("a count of %td elements of %zu bytes is outside 0 to %zu", as_written(count), element_bytes,
                 largest_count / element_bytes),
@@ -65,7 +65,7 @@ constexpr bool fits(From value) noexcept {
 
 /// "-1 is outside 0 to 255"
 template <class To, class From>
-[[gnu::cold]] std::string misfit_text(From value) {
+[[gnu::cold]] text misfit_text(From value) {
   constexpr auto highest = ~0ULL >> (64 - (8 * sizeof(To)) + (std::is_signed_v<To> ? 1 : 0));
   constexpr auto lowest = std::is_signed_v<To> ? -static_cast<long long>(highest) - 1 : 0;
   if (is_negative(value)) return text("%lld is outside %lld to %llu", static_cast<long long>(value), lowest, highest);
@@ -80,7 +80,8 @@ template <class To, class From>
   constexpr bool integers = detail::integer<To> && detail::integer<From>;
   static_assert(integers, "curail: narrow converts between integer types; use static_cast to round a number");
   if constexpr (integers) {
-    if (!detail::fits<To>(value)) detail::refuse("cannot narrow: " + detail::misfit_text<To>(value), where);
+    if (!detail::fits<To>(value))
+      detail::refuse(detail::text("cannot narrow: %s", detail::misfit_text<To>(value).c_str()), where);
   }
   return static_cast<To>(value);
 }

@@ -4,14 +4,13 @@
 #include <cstddef>
 #include <curail/core/source_location.hpp>
 #include <stdexcept>
-#include <string>
 
 namespace curail {
 
 /// The base of everything curail throws.
 class CURAIL_DETAIL_PROCESS_WIDE error : public std::runtime_error {
  public:
-  error(cudaError_t code, const std::string& message, source_location where = source_location::current())
+  error(cudaError_t code, const char* message, source_location where = source_location::current())
       : std::runtime_error(message), code_(code), where_(where) {}
 
   /// CUDA's code; cudaErrorInvalidValue for a usage_error or a kernel_fault.
@@ -21,8 +20,10 @@ class CURAIL_DETAIL_PROCESS_WIDE error : public std::runtime_error {
   [[nodiscard]] source_location where() const noexcept { return where_; }
 
   /// Whether the CUDA context is lost, so that every later call in this process fails.
-  [[nodiscard]] bool is_sticky() const noexcept {
-    const int number = code_;  // CUDA 12.4 has no names for 226 and 721.
+  [[nodiscard]] bool is_sticky() const noexcept { return is_sticky(code_); }
+
+  [[nodiscard]] static constexpr bool is_sticky(cudaError_t code) noexcept {
+    const int number = code;  // CUDA 12.4 has no names for 226 and 721.
     return number == 226 || number == 700 || number == 702 || number == 710 || (number >= 714 && number <= 719) ||
            number == 721 || number == 810 || number == 911;
   }
@@ -35,14 +36,14 @@ class CURAIL_DETAIL_PROCESS_WIDE error : public std::runtime_error {
 /// An allocation failed. The device stays usable.
 class CURAIL_DETAIL_PROCESS_WIDE out_of_memory : public error {
  public:
-  explicit out_of_memory(const std::string& message, source_location where = source_location::current())
+  explicit out_of_memory(const char* message, source_location where = source_location::current())
       : error(cudaErrorMemoryAllocation, message, where) {}
 };
 
 /// The call was refused before any work reached CUDA; nothing changed.
 class CURAIL_DETAIL_PROCESS_WIDE usage_error : public error {
  public:
-  explicit usage_error(const std::string& message, source_location where = source_location::current())
+  explicit usage_error(const char* message, source_location where = source_location::current())
       : error(cudaErrorInvalidValue, message, where) {}
 };
 
@@ -65,7 +66,7 @@ struct bad_access {
 /// A checked kernel went out of bounds. The access was diverted, and the device stays usable.
 class CURAIL_DETAIL_PROCESS_WIDE kernel_fault : public error {
  public:
-  kernel_fault(const bad_access& access, const std::string& message, source_location where)
+  kernel_fault(const bad_access& access, const char* message, source_location where)
       : error(cudaErrorInvalidValue, message, where), access_(access) {}
 
   [[nodiscard]] const bad_access& access() const noexcept { return access_; }

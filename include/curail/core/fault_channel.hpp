@@ -1,9 +1,8 @@
 // The meeting point of checked kernels (view/bounds.hpp) and the waits that report their faults (runtime/faults.hpp).
 #pragma once
 
-#include <atomic>
 #include <curail/core/error.hpp>
-#include <mutex>
+#include <curail/core/threading.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -26,37 +25,30 @@ class checked_file {
   /// Copies a value to the file's channel on the current device.
   using channel_writer = cudaError_t (*)(const fault_channel&, cudaStream_t);
 
-  explicit checked_file(channel_writer writer) noexcept : write_(writer) {
-    const std::lock_guard lock(mutex);
-    next_ = first;
+  explicit checked_file(channel_writer writer) noexcept : write(writer) {
+    const lock held(list_mutex);
+    next = first;
     first = this;
-    ++generation;
+    generation.fetch_add(1);
   }
 
   ~checked_file() {
-    const std::lock_guard lock(mutex);
+    const lock held(list_mutex);
     checked_file** link = &first;
-    while (*link != this) link = &(*link)->next_;
-    *link = next_;
+    while (*link != this) link = &(*link)->next;
+    *link = next;
   }
 
   checked_file(const checked_file&) = delete;
   checked_file& operator=(const checked_file&) = delete;
 
-  /// Calls visit(writer) for each file. The caller holds `mutex`.
-  template <class Visit>
-  static void for_each_writer(Visit visit) {
-    for (const checked_file* file = first; file != nullptr; file = file->next_) visit(file->write_);
-  }
-
-  CURAIL_DETAIL_PROCESS_WIDE static inline std::mutex mutex;
-  /// Grows with each file that is loaded; 0 in a program with no checked file.
-  CURAIL_DETAIL_PROCESS_WIDE static inline std::atomic<unsigned> generation{0};
-
- private:
+  CURAIL_DETAIL_PROCESS_WIDE static inline mutex list_mutex;
   CURAIL_DETAIL_PROCESS_WIDE static inline checked_file* first = nullptr;
-  checked_file* next_ = nullptr;
-  channel_writer write_;
+  /// Grows with each file that is loaded; 0 in a program with no checked file.
+  CURAIL_DETAIL_PROCESS_WIDE static inline atomic<unsigned> generation;
+
+  mutable checked_file* next = nullptr;  ///< Changes when a neighbour is unloaded.
+  channel_writer write;
 };
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

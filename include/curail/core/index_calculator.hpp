@@ -52,14 +52,16 @@ __host__ __device__ constexpr Index flat_index(const Sides& grid, const Sides& b
   return flat + along<Index>(block_index.x, block.x, thread_index.x);
 }
 
-[[noreturn, gnu::cold]] inline void refuse_calculator(launch_shape grid, launch_shape block, source_location where) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_calculator(launch_shape grid, launch_shape block,
+                                                                     source_location where) {
   refuse(text("cannot index grid %s, block %s: %s", shape_text(grid).c_str(), shape_text(block).c_str(),
               broken_rule(validate_launch(grid, block))),
          where);
 }
 
-[[noreturn, gnu::cold]] inline void refuse_position(const char* what, const triple& index, const triple& sides,
-                                                    int rank, source_location where) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_position(const char* what, const triple& index,
+                                                                   const triple& sides, int rank,
+                                                                   source_location where) {
   refuse(text("%s (%s) is outside %s", what, axes_text(rank, ", ", index.x, index.y, index.z).c_str(),
               shape_text(sides, rank).c_str()),
          where);

@@ -5,40 +5,45 @@
 #include <cstddef>
 #include <cstdio>
 #include <curail/core/error.hpp>
-#include <string>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-[[gnu::cold, gnu::format(printf, 1, 2)]] inline std::string text(const char* pattern, ...) {
-  std::va_list values;
-  va_start(values, pattern);
-  std::string result(static_cast<std::size_t>(std::vsnprintf(nullptr, 0, pattern, values)), '\0');
-  va_end(values);
-  va_start(values, pattern);
-  static_cast<void>(std::vsnprintf(result.data(), result.size() + 1, pattern, values));
-  va_end(values);
-  return result;
-}
+/// The result of a printf pattern, cut at a generous length. Unlike std::string it has nothing to clean up, which
+/// keeps the failure paths small in every file that compiles them, and it needs no memory to say that there is none.
+class text {
+ public:
+  [[gnu::cold, gnu::noinline, gnu::format(printf, 2, 3)]] text(const char* pattern, ...) noexcept {
+    std::va_list values;
+    va_start(values, pattern);
+    static_cast<void>(std::vsnprintf(characters_, sizeof characters_, pattern, values));
+    va_end(values);
+  }
+
+  [[nodiscard]] const char* c_str() const noexcept { return characters_; }
+
+ private:
+  char characters_[2048];
+};
 
 /// Counts are printed signed, so that a negative one reads as its caller wrote it.
 constexpr std::ptrdiff_t as_written(std::size_t count) noexcept { return static_cast<std::ptrdiff_t>(count); }
 
 /// The first `rank` values with `separator` between them.
-[[gnu::cold]] inline std::string axes_text(int rank, const char* separator, std::size_t x, std::size_t y,
-                                           std::size_t z) {
+[[gnu::cold, gnu::noinline]] inline text axes_text(int rank, const char* separator, std::size_t x, std::size_t y,
+                                                   std::size_t z) noexcept {
   if (rank == 1) return text("%td", as_written(x));
   if (rank == 2) return text("%td%s%td", as_written(x), separator, as_written(y));
   return text("%td%s%td%s%td", as_written(x), separator, as_written(y), separator, as_written(z));
 }
 
 /// What error::what() returns.
-[[gnu::cold]] inline std::string sentence(const std::string& problem, source_location where) {
+[[gnu::cold, gnu::noinline]] inline text sentence(const text& problem, source_location where) noexcept {
   if (where.line() == 0) return text("curail: %s", problem.c_str());
   return text("curail: %s (%s:%u)", problem.c_str(), where.file_name(), where.line());
 }
 
-[[noreturn, gnu::cold]] inline void refuse(const std::string& problem, source_location where) {
-  throw usage_error(sentence(problem, where), where);
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse(const text& problem, source_location where) {
+  throw usage_error(sentence(problem, where).c_str(), where);
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

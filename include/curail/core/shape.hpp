@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <curail/core/count.hpp>
-#include <string>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 namespace detail {
@@ -41,12 +40,12 @@ __host__ __device__ constexpr bool same(const triple& left, const triple& right)
 }
 
 /// "4 x 8"
-[[gnu::cold]] inline std::string shape_text(const triple& sides, int rank) {
+[[gnu::cold, gnu::noinline]] inline text shape_text(const triple& sides, int rank) {
   return axes_text(rank, " x ", sides.x, sides.y, sides.z);
 }
 
 /// The same, without trailing sides of 1.
-[[gnu::cold]] inline std::string shape_text(const triple& sides) {
+[[gnu::cold, gnu::noinline]] inline text shape_text(const triple& sides) {
   if (sides.z != 1) return shape_text(sides, 3);
   return shape_text(sides, sides.y != 1 ? 2 : 1);
 }

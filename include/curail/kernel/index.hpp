@@ -23,13 +23,12 @@ template <int Rank, detail::integer Index = std::size_t>
   return at;
 }
 
-/// threadIdx in a kernel that declares its block. The compiler learns its range, and so drops the bounds checks that
-/// cannot fail.
+/// threadIdx in a kernel that declares its block. The remainders change nothing, but tell the compiler its range, so
+/// that it drops the bounds checks that cannot fail.
 template <unsigned Width, unsigned Height, unsigned Depth>
 [[nodiscard]] __device__ index3 thread_index(block<Width, Height, Depth> /*declared*/) noexcept {
   const index3 at = threadIdx;
-  if (at.x >= Width || at.y >= Height || at.z >= Depth) __builtin_unreachable();
-  return at;
+  return {at.x % Width, at.y % Height, at.z % Depth};
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -122,13 +122,16 @@ constexpr argument_problem value_problem() noexcept {
 template <class Parameter, class Argument>
 constexpr argument_problem find_argument_problem() noexcept {
   using given = std::remove_cvref_t<Argument>;
+  // A std::array is a value, unless the kernel wants to point at it. A C array is a pointer, checked when it runs.
+  constexpr bool wants_its_address =
+      host_range<given> && !std::is_array_v<given> && (std::is_pointer_v<Parameter> || has_role<Parameter>);
   if constexpr (std::is_reference_v<Parameter>) {
     return argument_problem::reference_parameter;
   } else if constexpr (CURAIL_DETAIL_IS_DEVICE_LAMBDA(Parameter) && std::is_same_v<given, Parameter>) {
     return argument_problem::none;
   } else if constexpr (owner<Parameter>) {
     return argument_problem::owner_parameter;
-  } else if constexpr (is_host_view<Parameter> || is_host_view<given> ||
+  } else if constexpr (is_host_view<Parameter> || is_host_view<given> || wants_its_address ||
                        (host_range<given> && !device_copyable<given>)) {
     return argument_problem::host_memory;
   } else if constexpr (!device_copyable<Parameter>) {
@@ -137,9 +140,6 @@ constexpr argument_problem find_argument_problem() noexcept {
     return memory_problem<Parameter, Argument>();
   } else if constexpr (is_unchecked_pointer<given>) {
     return value_problem<Parameter, decltype(given::value)>();
-  } else if constexpr (host_range<given> && !std::is_array_v<given> &&
-                       (std::is_pointer_v<Parameter> || has_role<Parameter>)) {
-    return argument_problem::host_memory;
   } else {
     return value_problem<Parameter, Argument>();
   }
@@ -185,6 +185,7 @@ constexpr std::size_t first_problem() noexcept {
 template <class... Parameters>
 constexpr std::size_t parameter_bytes() noexcept {
   std::size_t total = 0;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer parameter has the size of a pointer.
   ((total = (divide_rounding_up(total, alignof(Parameters)) * alignof(Parameters)) + sizeof(Parameters)), ...);
   return total;
 }

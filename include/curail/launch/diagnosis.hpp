@@ -5,8 +5,8 @@
 
 #include <cstddef>
 #include <cstdlib>
+#include <cstring>
 #include <curail/launch/config.hpp>
-#include <string>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -16,32 +16,32 @@ struct launch_request {
   const void* kernel;
 };
 
-[[gnu::cold]] CURAIL_DETAIL_LOCAL inline std::string kernel_name(const void* kernel) {
+[[gnu::cold]] CURAIL_DETAIL_LOCAL inline text kernel_name(const void* kernel) {
   const char* mangled = nullptr;
   if (!succeeded(cudaFuncGetName(&mangled, kernel))) return text("the function at %p", kernel);
-  struct demangled {
-    char* name;
-    ~demangled() { std::free(name); }
-  };
   // An extern "C" kernel named f would demangle to "float".
   const bool is_mangled = mangled[0] == '_' && mangled[1] == 'Z';
-  const demangled readable{is_mangled ? abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr) : nullptr};
-  std::string name = readable.name != nullptr ? readable.name : mangled;
-  for (const char* noise : {"abi_1_sim::", "abi_1::", "unchecked_mode::", "checked_mode::"}) {
-    for (std::size_t at = name.find(noise); at != std::string::npos; at = name.find(noise)) {
-      name.erase(at, std::char_traits<char>::length(noise));
+  char* const readable = is_mangled ? abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr) : nullptr;
+  if (readable == nullptr) return text("%.900s", mangled);
+  static constexpr const char* inline_namespaces[] = {"abi_1_sim::", "abi_1::", "unchecked_mode::", "checked_mode::"};
+  for (const char* const noise : inline_namespaces) {
+    while (char* const found = std::strstr(readable, noise)) {
+      const char* const rest = found + std::strlen(noise);
+      std::memmove(found, rest, std::strlen(rest) + 1);
     }
   }
+  const text name("%.900s", readable);  // Leaves room for the reason.
+  std::free(readable);
   return name;
 }
 
-[[gnu::cold]] CURAIL_DETAIL_LOCAL inline std::string launch_text(const launch_request& launch) {
+[[gnu::cold]] CURAIL_DETAIL_LOCAL inline text launch_text(const launch_request& launch) {
   return text("%s with grid %s, block %s", kernel_name(launch.kernel).c_str(), shape_text(launch.plan.grid).c_str(),
               shape_text(launch.plan.block).c_str());
 }
 
-[[noreturn, gnu::cold]] CURAIL_DETAIL_LOCAL inline void refuse_launch(const launch_request& launch,
-                                                                      const std::string& reason) {
+[[noreturn, gnu::cold, gnu::noinline]] CURAIL_DETAIL_LOCAL inline void refuse_launch(const launch_request& launch,
+                                                                                     const text& reason) {
   refuse(text("cannot launch %s: %s", launch_text(launch).c_str(), reason.c_str()), launch.plan.where);
 }
 
@@ -52,10 +52,10 @@ inline bool is_limited_by_registers(const cudaFuncAttributes& kernel, int regist
   return per_warp > 0 && registers_per_block / 4 / per_warp * 4 * 32 <= kernel.maxThreadsPerBlock;
 }
 
-/// Empty if nothing about the kernel or the device explains the status.
-[[gnu::cold]] CURAIL_DETAIL_LOCAL inline std::string find_cause(const launch_request& launch, cudaError_t status) {
+/// What about the kernel or the device explains the status, or else what CUDA says of it.
+[[gnu::cold]] CURAIL_DETAIL_LOCAL inline text find_cause(const launch_request& launch, cudaError_t status) {
   int device = 0;
-  if (!succeeded(cudaGetDevice(&device))) return {};
+  if (error::is_sticky(status) || !succeeded(cudaGetDevice(&device))) return explain(status);
   const auto attribute = [device](cudaDeviceAttr which) {
     int value = 0;
     return succeeded(cudaDeviceGetAttribute(&value, which, device)) ? value : 0;
@@ -69,7 +69,8 @@ inline bool is_limited_by_registers(const cudaFuncAttributes& kernel, int regist
   const cudaError_t lookup = cudaFuncGetAttributes(&kernel, launch.kernel);
   if (!succeeded(lookup)) {
     const bool unknown = lookup == cudaErrorInvalidDeviceFunction || lookup == cudaErrorInvalidResourceHandle;
-    return unknown ? "it is not a __global__ function, or it belongs to another copy of the CUDA runtime" : "";
+    return unknown ? "it is not a __global__ function, or it belongs to another copy of the CUDA runtime"
+                   : explain(status);
   }
   if (launch.plan.block.size() > static_cast<std::size_t>(kernel.maxThreadsPerBlock)) {
     if (is_limited_by_registers(kernel, attribute(cudaDevAttrMaxRegistersPerBlock))) {
@@ -81,18 +82,17 @@ inline bool is_limited_by_registers(const cudaFuncAttributes& kernel, int regist
   if (launch.plan.cluster.size() > 1 && attribute(cudaDevAttrClusterLaunch) == 0) {
     return "this device has no clusters, which need compute capability 9.0";
   }
-  return {};
+  return explain(status);
 }
 
-[[noreturn, gnu::cold]] CURAIL_DETAIL_LOCAL inline void fail_launch(const launch_request& launch, cudaError_t status) {
-  const std::string general = explain(status);
-  const std::string cause = error(status, {}).is_sticky() ? "" : find_cause(launch, status);
-  fail(status, text("launching %s", launch_text(launch).c_str()).c_str(), cause.empty() ? general : cause,
-       launch.plan.where);
+[[noreturn, gnu::cold, gnu::noinline]] CURAIL_DETAIL_LOCAL inline void fail_launch(const launch_request& launch,
+                                                                                   cudaError_t status) {
+  const text cause = find_cause(launch, status);
+  fail(status, text("launching %s", launch_text(launch).c_str()).c_str(), cause, launch.plan.where);
 }
 
 /// For the launch itself, and any call made on its behalf.
-CURAIL_DETAIL_LOCAL inline void expect_launch_step(const launch_request& launch, cudaError_t status) {
+[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void expect_launch_step(const launch_request& launch, cudaError_t status) {
   if (!succeeded(status)) fail_launch(launch, status);
 }
 

@@ -81,11 +81,11 @@ constexpr bool is_kernel_pointer<void (*)(Parameters...) noexcept(NoThrow)> = tr
 /// converted to its parameter's type, an owner to its view or pointer. Throws usage_error for what curail refuses and
 /// error for what CUDA does, naming the kernel, its shape and the cause.
 template <class Block, class Grid, class... Arguments, class Kernel = detail::overloaded_kernel<Block, Arguments...>>
-CURAIL_DETAIL_LOCAL void launch(const launch_config<Block, Grid>& configuration, [[maybe_unused]] Kernel kernel,
+CURAIL_DETAIL_LOCAL void launch(const launch_config<Block, Grid>& configuration, [[maybe_unused]] Kernel&& kernel,
                                 [[maybe_unused]] Arguments&&... arguments) {
-  if constexpr (detail::is_kernel_pointer<Kernel>) {
+  if constexpr (detail::is_kernel_pointer<std::decay_t<Kernel>>) {
     detail::launch_function<Block>(plan_of(configuration), kernel, std::forward<Arguments>(arguments)...);
-  } else if constexpr (detail::is_overloaded_kernel<Kernel>) {
+  } else if constexpr (detail::is_overloaded_kernel<std::decay_t<Kernel>>) {
     kernel.launch(plan_of(configuration), kernel.kernel, std::forward<Arguments>(arguments)...);
   } else {
     static_assert(detail::never<Kernel>,
@@ -97,7 +97,7 @@ CURAIL_DETAIL_LOCAL void launch(const launch_config<Block, Grid>& configuration,
 template <
     auto Grid, auto Block, class... Arguments,
     class Kernel = detail::overloaded_kernel<detail::constant_shape<Block, is_valid_launch(Grid, Block)>, Arguments...>>
-CURAIL_DETAIL_LOCAL void launch(stream_ref stream, Kernel kernel, Arguments&&... arguments) {
+CURAIL_DETAIL_LOCAL void launch(stream_ref stream, Kernel&& kernel, Arguments&&... arguments) {
   curail::launch(config<Grid, Block>(source_location()).on(stream), kernel, std::forward<Arguments>(arguments)...);
 }
 

@@ -7,18 +7,32 @@
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// Throws usage_error for a bad shape. Returns false for a cover of nothing.
-CURAIL_DETAIL_LOCAL inline bool has_threads(const launch_request& launch) {
-  launch_shape grid = launch.plan.grid;
+[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline bool has_threads(const launch_request& launch) {
+  const launch_shape grid = launch.plan.grid;
   const bool covers_nothing = launch.plan.covers && (grid.x == 0 || grid.y == 0 || grid.z == 0);
   if (covers_nothing && (grid.x | grid.y | grid.z) <= largest_count) return false;
   if (const launch_problem problem = validate_launch(grid, launch.plan.block); problem != launch_problem::none) {
-    refuse_launch(launch, broken_rule(problem));
+    refuse_launch(launch, text("%s", broken_rule(problem)));
   }
   if (launch.plan.cluster.size() > 1 && !is_multiple(grid, launch.plan.cluster)) {
     refuse_launch(launch,
                   text("the grid must be a multiple of the cluster, %s", shape_text(launch.plan.cluster).c_str()));
   }
   return true;
+}
+
+/// cudaFuncSetAttribute clears the last-error slot even when it succeeds. Each thread has its own slot, so if
+/// somebody's error is waiting in this one, another thread makes the call.
+[[gnu::cold]] CURAIL_DETAIL_LOCAL inline void raise_shared_limit(const launch_request& launch, int bytes) {
+  const int device = current_device(launch.plan.where);
+  cudaError_t status = cudaSuccess;
+  auto raise = [&] {
+    status = cudaSetDevice(device);
+    if (status == cudaSuccess)
+      status = cudaFuncSetAttribute(launch.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  };
+  if (cudaPeekAtLastError() == cudaSuccess || !thread(raise).started()) raise();
+  expect_launch_step(launch, status);
 }
 
 /// Returns the launch's dynamic shared bytes, having opted in if the kernel needs it.
@@ -49,8 +63,7 @@ CURAIL_DETAIL_LOCAL inline std::size_t allow_shared_memory(const launch_request&
                                bytes, kernel.sharedSizeBytes, most));
   }
   // The limit reserves nothing. Raising it all the way means that no thread ever lowers it under another.
-  expect_launch_step(launch, cudaFuncSetAttribute(launch.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                                  static_cast<int>(most - kernel.sharedSizeBytes)));
+  raise_shared_limit(launch, static_cast<int>(most - kernel.sharedSizeBytes));
   return bytes;
 }
 
@@ -84,7 +97,7 @@ constexpr dim3 narrowed(launch_shape valid) noexcept {
 /// What cudaLaunchKernelEx takes. It points into itself, so it stays where it is made.
 class native_config {
  public:
-  CURAIL_DETAIL_LOCAL explicit native_config(const launch_request& launch) {
+  [[gnu::noinline]] CURAIL_DETAIL_LOCAL explicit native_config(const launch_request& launch) {
     const launch_plan& plan = launch.plan;
     config_.gridDim = narrowed(plan.grid);
     config_.blockDim = narrowed(plan.block);

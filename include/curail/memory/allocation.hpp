@@ -24,14 +24,15 @@ constexpr const char* memory_name(cudaMemoryType type) noexcept {
   }
 }
 
-inline void expect_allocated(cudaError_t status, std::size_t bytes, cudaMemoryType type, source_location where) {
+[[gnu::noinline]] inline void expect_allocated(cudaError_t status, std::size_t bytes, cudaMemoryType type,
+                                               source_location where) {
   if (succeeded(status)) return;
-  std::string reason = explain(status);
+  text reason = explain(status);
   std::size_t free = 0;
   std::size_t total = 0;
   if (status == cudaErrorMemoryAllocation && type != cudaMemoryTypeHost && !inside_capture &&
       succeeded(cudaMemGetInfo(&free, &total))) {
-    reason += text("; the device has %zu bytes free of %zu", free, total);
+    reason = text("%s; the device has %zu bytes free of %zu", reason.c_str(), free, total);
   }
   fail(status, text("allocating %zu bytes of %s memory", bytes, memory_name(type)).c_str(), reason, where);
 }
@@ -41,7 +42,8 @@ class allocation {
  public:
   allocation() noexcept = default;
 
-  allocation(cudaMemoryType type, std::size_t count, std::size_t element_bytes, source_location where) : type_(type) {
+  [[gnu::noinline]] allocation(cudaMemoryType type, std::size_t count, std::size_t element_bytes, source_location where)
+      : type_(type) {
     const std::size_t bytes = byte_count(count, element_bytes, where);
     if (bytes == 0) return;
     const int device = prepare(where);
@@ -90,7 +92,7 @@ class allocation {
     return *this;
   }
 
-  ~allocation() {
+  [[gnu::noinline]] ~allocation() {
     if (data_ == nullptr) return;
     release_on(device_, "freeing memory",
                [this] { return type_ == cudaMemoryTypeHost ? cudaFreeHost(data_) : cudaFree(data_); });

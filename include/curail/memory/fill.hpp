@@ -55,9 +55,11 @@ inline void fill_and_wait(const region& to, const void* value, source_location w
   wait_for_default_stream("a fill", where);
 }
 
+/// Memory that was just allocated on the current device.
 inline void zero_and_wait(void* data, std::size_t bytes, source_location where) {
-  const unsigned char zero = 0;
-  fill_and_wait({static_cast<char*>(data), 1, 1, {bytes, 1, 1}, bytes, bytes}, &zero, where);
+  if (bytes == 0) return;
+  expect(cudaMemsetAsync(data, 0, bytes, cudaStreamLegacy), "a fill", where);
+  wait_for_default_stream("a fill", where);
 }
 
 template <class T>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <curail/core/count.hpp>
+#include <curail/core/threading.hpp>
 #include <curail/runtime/device.hpp>
 #include <utility>
 
@@ -86,19 +86,18 @@ namespace detail {
 inline const pool_handle& handle_of(const memory_pool& pool) noexcept { return pool.handle_; }
 
 /// Never destroyed, so that a global stream_buffer may outlive everything else.
-CURAIL_DETAIL_PROCESS_WIDE inline std::atomic<memory_pool*> default_pools[most_devices];
+CURAIL_DETAIL_PROCESS_WIDE inline atomic<memory_pool*> default_pools[most_devices];
 
 }  // namespace detail
 
 /// The current device's pool for stream_buffers that name none. It is made on first use, and lasts until exit.
 [[nodiscard]] inline const memory_pool& default_pool(source_location where = source_location::current()) {
-  std::atomic<memory_pool*>& installed = detail::default_pools[detail::current_device(where)];
-  if (installed == nullptr) {
+  detail::atomic<memory_pool*>& installed = detail::default_pools[detail::current_device(where)];
+  if (installed.load() == nullptr) {
     auto* const made = new memory_pool(where);
-    memory_pool* none = nullptr;
-    if (!installed.compare_exchange_strong(none, made)) delete made;
+    if (!installed.replace(nullptr, made)) delete made;
   }
-  return *installed;
+  return *installed.load();
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI

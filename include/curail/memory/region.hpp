@@ -70,14 +70,14 @@ inline bool overlap(const region& left, const region& right) noexcept {
   return false;
 }
 
-inline cudaPointerAttributes attributes_of(const void* pointer, source_location where) {
+[[gnu::noinline]] inline cudaPointerAttributes attributes_of(const void* pointer, source_location where) {
   cudaPointerAttributes attributes{};
   expect(cudaPointerGetAttributes(&attributes, pointer), "looking up a pointer", where);
   return attributes;
 }
 
 /// The device that allocated this memory; any_device for host memory, or when there is no choice.
-inline int device_holding(const void* pointer, source_location where) {
+[[gnu::noinline]] inline int device_holding(const void* pointer, source_location where) {
   if (!may_have_several_devices()) return any_device;
   const cudaPointerAttributes found = attributes_of(pointer, where);
   return found.type == cudaMemoryTypeDevice || found.type == cudaMemoryTypeManaged ? found.device : any_device;

@@ -2,65 +2,82 @@
 // link's speed; several threads with their own pinned slots keep the link full.
 #pragma once
 
-#include <atomic>
+#include <sched.h>
+
 #include <cstddef>
+#include <cstdint>
+#include <curail/core/threading.hpp>
 #include <curail/memory/staging_lane.hpp>
 #include <curail/runtime/capture_state.hpp>
-#include <exception>
-#include <mutex>
-#include <thread>
+#include <new>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
+namespace detail {
+
+/// Half of the processors that this process may use, up to 8. One thread alone is no faster than the driver.
+inline unsigned default_staging_threads() noexcept {
+  cpu_set_t usable;
+  const int count = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 0;
+  return count < 4 ? 0 : static_cast<unsigned>(smaller(8, static_cast<std::size_t>(count) / 2));
+}
+
+}  // namespace detail
 
 struct staging_options {
-  /// The most threads in one copy, the caller included; 0 switches staging off. Half the hardware's, up to 8.
-  unsigned threads = static_cast<unsigned>(detail::smaller(8, std::thread::hardware_concurrency() / 2));
+  /// The most threads in one copy, the caller included; 0 switches staging off.
+  unsigned threads = detail::default_staging_threads();
   /// Each thread pins two slots.
-  std::size_t slot_bytes = std::size_t{2} << 20;
+  std::size_t slot_bytes = std::size_t{4} << 20;
   /// Smaller copies are left to CUDA.
-  std::size_t threshold_bytes = std::size_t{4} << 20;
-  /// Pinning is slow, so a thread joins for each this many bytes of large copies, the present one included: a program
-  /// that copies little pays for nothing. With 0, the first copy sets up every thread.
+  std::size_t threshold_bytes = std::size_t{16} << 20;
+  /// Pinning is slow, so one thread joins for each this many bytes of large copies, the present one included, and a
+  /// program that copies little pays for nothing. With 0, the first copy sets up every thread.
   std::size_t bytes_per_new_thread = std::size_t{32} << 20;
 };
 
 namespace detail {
 
+/// A lane with a thread of its own.
 class staging_worker {
  public:
-  staging_worker(std::size_t slot_bytes, std::atomic<int>& unfinished)
-      : slot_bytes_(slot_bytes), unfinished_(unfinished), thread_([this] { serve(); }) {}
-
-  ~staging_worker() {
-    start(nullptr);
-    thread_.join();
-  }
-
+  explicit staging_worker(std::size_t slot_bytes) noexcept : lane_(slot_bytes) {}
+  ~staging_worker() { start(nullptr); }
   staging_worker(const staging_worker&) = delete;
   staging_worker& operator=(const staging_worker&) = delete;
 
+  [[nodiscard]] bool is_running() const noexcept { return thread_.started(); }
+
   /// A null job ends the thread.
   void start(staged_job* job) noexcept {
+    const lock held(mutex_);
     job_ = job;
-    called_ = 1;
-    called_.notify_one();
+    stopping_ = job == nullptr;
+    held.notify();
   }
 
- private:
-  void serve() noexcept {
-    for (called_.wait(0); job_ != nullptr; called_.wait(0)) {
-      if (succeeded(cudaSetDevice(job_->device))) lane_.work(*job_, slot_bytes_);
-      called_ = 0;
-      if (--unfinished_ == 0) unfinished_.notify_one();
+  void finish() noexcept {
+    const lock held(mutex_);
+    while (job_ != nullptr) held.wait();
+  }
+
+  void operator()() noexcept {
+    for (const lock held(mutex_); !stopping_;) {
+      if (job_ == nullptr) {
+        held.wait();
+        continue;
+      }
+      if (succeeded(cudaSetDevice(job_->device))) lane_.work(*job_);
+      job_ = nullptr;
+      held.notify();
     }
   }
 
+ private:
   staging_lane lane_;
-  std::size_t slot_bytes_;
-  std::atomic<int>& unfinished_;
+  mutex mutex_;
   staged_job* job_ = nullptr;
-  std::atomic<int> called_{0};
-  std::thread thread_;
+  bool stopping_ = false;
+  thread thread_{*this};
 };
 
 /// Runs one job at a time: one is enough to fill the link.
@@ -75,79 +92,75 @@ class CURAIL_DETAIL_PROCESS_WIDE staging_pool {
     return &pool;
   }
 
-  /// Readable without the pool, so that a small copy costs one load.
-  static inline std::atomic<std::size_t> smallest_job{std::size_t{4} << 20};
+  [[nodiscard]] bool wants(std::size_t bytes) const noexcept { return bytes >= smallest_job_.load(); }
 
   /// False if the job was not begun, and is left to the caller.
   bool run(staged_job& job) noexcept {
-    const std::lock_guard lock(mutex_);
-    if (job.what != staged_job::kind::touch) bytes_seen_ += job.bytes;
-    const std::size_t lanes = hire(lanes_for(job));
-    if (lanes == 0) return false;
+    const lock held(mutex_);
+    const std::size_t seen = bytes_seen_ + job.bytes;
+    if (job.what != staged_job::kind::touch) bytes_seen_ = seen;
+    const std::size_t paid_for = options_.bytes_per_new_thread == 0 ? SIZE_MAX : seen / options_.bytes_per_new_thread;
+    if (paid_for < 2 || options_.threads == 0) return false;
+    const std::size_t helpers = hire(smaller(paid_for, options_.threads) - 1);
 
-    // Several chunks a lane, so that the first one's fill and the last one's transfer overlap little work.
-    job.chunk_bytes = smaller(options_.slot_bytes, divide_rounding_up(job.bytes, lanes * 8 * 4096) * 4096);
-    unfinished_ = static_cast<int>(lanes - 1);
-    for (std::size_t i = 0; i + 1 < lanes; ++i) workers_[i]->start(&job);
-    callers_lane_->work(job, options_.slot_bytes);
-    for (int left = unfinished_; left != 0; left = unfinished_) unfinished_.wait(left);
-    return job.taken != 0;
+    // Several chunks a lane, so that little runs unoverlapped at either end; but each chunk costs two calls of the
+    // driver, which serves one thread at a time.
+    constexpr std::size_t granule = std::size_t{1} << 20;
+    job.chunk_bytes =
+        smaller(options_.slot_bytes, divide_rounding_up(job.bytes, (helpers + 1) * 16 * granule) * granule);
+    for (std::size_t i = 0; i < helpers; ++i) workers_[i]->start(&job);
+    callers_lane_.work(job);
+    for (std::size_t i = 0; i < helpers; ++i) workers_[i]->finish();
+    return job.taken.load() != 0;
   }
 
   staging_options options() noexcept {
-    const std::lock_guard lock(mutex_);
+    const lock held(mutex_);
     return options_;
   }
 
   /// Frees every thread and slot, and keeps the options unless given new ones.
-  void reset(const staging_options* options) noexcept {
-    const std::lock_guard lock(mutex_);
-    while (worker_count_ > 0) delete workers_[--worker_count_];
-    delete std::exchange(callers_lane_, nullptr);
-    bytes_seen_ = 0;
+  [[gnu::noinline]] void reset(const staging_options* options) noexcept {
+    const lock held(mutex_);
     if (options != nullptr) options_ = *options;
-    smallest_job = options_.threads == 0 ? SIZE_MAX : options_.threshold_bytes;
+    while (worker_count_ > 0) delete workers_[--worker_count_];
+    callers_lane_.reset(options_.slot_bytes);
+    bytes_seen_ = 0;
+    smallest_job_.store(options_.threads == 0 ? SIZE_MAX : options_.threshold_bytes);
   }
 
   staging_pool(const staging_pool&) = delete;
   staging_pool& operator=(const staging_pool&) = delete;
 
  private:
-  staging_pool() noexcept = default;
+  staging_pool() noexcept { reset(nullptr); }
   ~staging_pool() {
     reset(nullptr);
     destroyed = true;
   }
 
-  [[nodiscard]] std::size_t lanes_for(const staged_job& job) const noexcept {
-    const std::size_t seen = bytes_seen_ + (job.what == staged_job::kind::touch ? job.bytes : 0);
-    const std::size_t paid_for = options_.bytes_per_new_thread == 0 ? SIZE_MAX : seen / options_.bytes_per_new_thread;
-    if (paid_for < 2) return 0;  // One thread is no faster than the driver.
-    return smaller(paid_for, options_.threads);
-  }
-
-  /// Returns how many of the wanted lanes exist.
+  /// Returns how many of the wanted workers there are.
   std::size_t hire(std::size_t wanted) noexcept {
-    try {
-      if (wanted > 0 && callers_lane_ == nullptr) callers_lane_ = new staging_lane;
-      for (; worker_count_ + 1 < wanted; ++worker_count_) {
-        workers_[worker_count_] = new staging_worker(options_.slot_bytes, unfinished_);
+    while (worker_count_ < wanted) {
+      auto* const worker = new (std::nothrow) staging_worker(options_.slot_bytes);
+      if (worker == nullptr || !worker->is_running()) {
+        delete worker;
+        return worker_count_;
       }
-      return wanted;
-    } catch (const std::exception&) {  // No thread or no memory.
-      return worker_count_ == 0 ? 0 : worker_count_ + 1;
+      workers_[worker_count_++] = worker;
     }
+    return wanted;
   }
 
   static inline bool destroyed = false;
 
-  std::mutex mutex_;
+  mutex mutex_;
   staging_options options_;
+  atomic<std::size_t> smallest_job_;
   std::size_t bytes_seen_ = 0;
-  staging_lane* callers_lane_ = nullptr;
+  staging_lane callers_lane_{0};
   staging_worker* workers_[most_threads - 1]{};
   std::size_t worker_count_ = 0;
-  std::atomic<int> unfinished_{0};
 };
 
 }  // namespace detail

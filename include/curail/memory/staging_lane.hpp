@@ -1,12 +1,13 @@
 // One thread's part in a staged copy: two pinned slots, one on the link while the CPU works on the other.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
-#include <cstring>
 #include <curail/core/check.hpp>
 #include <curail/core/count.hpp>
+#include <curail/core/threading.hpp>
+#include <curail/memory/copy_past_cache.hpp>
 #include <new>
+#include <utility>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -21,15 +22,14 @@ struct staged_job {
 
   chunk take() noexcept {
     const std::size_t offset = taken.fetch_add(chunk_bytes);
-    if (offset >= bytes || status != cudaSuccess) return {0, 0};
+    if (offset >= bytes || status.load() != cudaSuccess) return {0, 0};
     return {offset, smaller(chunk_bytes, bytes - offset)};
   }
 
   /// Keeps the first failure, which stops every lane.
   bool note(cudaError_t result) noexcept {
     if (succeeded(result)) return true;
-    cudaError_t none = cudaSuccess;
-    status.compare_exchange_strong(none, result);
+    status.replace(cudaSuccess, result);
     return false;
   }
 
@@ -39,33 +39,37 @@ struct staged_job {
   std::size_t bytes;
   int device = 0;
   std::size_t chunk_bytes = 0;
-  std::atomic<std::size_t> taken{0};
-  std::atomic<cudaError_t> status{cudaSuccess};
+  atomic<std::size_t> taken{0};
+  atomic<cudaError_t> status{cudaSuccess};
 };
 
 /// Uses its thread's own default stream, so it holds no handle that belongs to one device or dies in cudaDeviceReset.
 class staging_lane {
  public:
-  staging_lane() noexcept = default;
+  explicit staging_lane(std::size_t slot_bytes) noexcept : slot_bytes_(slot_bytes) {}
+  ~staging_lane() { reset(0); }
   staging_lane(const staging_lane&) = delete;
   staging_lane& operator=(const staging_lane&) = delete;
 
-  ~staging_lane() {
-    if (memory_ == nullptr) return;
+  /// Frees the slots; the next are of this size.
+  void reset(std::size_t slot_bytes) noexcept {
     // This fails only if the runtime or the context has gone, and the pages are then no longer pinned.
     if (registered_) static_cast<void>(succeeded(cudaHostUnregister(memory_)));
     ::operator delete(memory_, page);
+    memory_ = nullptr;
+    registered_ = false;
+    slot_bytes_ = slot_bytes;
   }
 
   /// Takes no chunk if it cannot get pinned memory. When it returns, none of its transfers is in flight.
-  void work(staged_job& job, std::size_t slot_bytes) noexcept {
+  [[gnu::noinline]] void work(staged_job& job) noexcept {
     if (job.what == staged_job::kind::touch) {
       touch(job);
-    } else if (pin(slot_bytes)) {
+    } else if (pin()) {
       if (job.what == staged_job::kind::upload) {
-        upload(job, memory_, memory_ + slot_bytes);
+        upload(job, memory_, memory_ + slot_bytes_);
       } else {
-        download(job, memory_, memory_ + slot_bytes);
+        download(job, memory_, memory_ + slot_bytes_);
       }
       job.note(cudaStreamSynchronize(cudaStreamPerThread));
     }
@@ -74,17 +78,17 @@ class staging_lane {
  private:
   static constexpr std::align_val_t page{4096};
 
-  bool pin(std::size_t slot_bytes) noexcept {
-    if (memory_ == nullptr) memory_ = static_cast<char*>(::operator new(2 * slot_bytes, page, std::nothrow));
+  bool pin() noexcept {
+    if (memory_ == nullptr) memory_ = static_cast<char*>(::operator new(2 * slot_bytes_, page, std::nothrow));
     if (memory_ == nullptr) return false;
     // If cudaDeviceReset unpins the slots later, copies through them are slower and still right.
-    if (!registered_) registered_ = succeeded(cudaHostRegister(memory_, 2 * slot_bytes, cudaHostRegisterPortable));
+    if (!registered_) registered_ = succeeded(cudaHostRegister(memory_, 2 * slot_bytes_, cudaHostRegisterPortable));
     return registered_;
   }
 
   static void upload(staged_job& job, char* idle, char* busy) noexcept {
     for (auto next = job.take(); next.bytes != 0; next = job.take()) {
-      std::memcpy(idle, job.from + next.offset, next.bytes);
+      copy_past_cache(idle, job.from + next.offset, next.bytes);
       if (!job.note(cudaStreamSynchronize(cudaStreamPerThread))) return;
       job.note(cudaMemcpyAsync(job.to + next.offset, idle, next.bytes, cudaMemcpyHostToDevice, cudaStreamPerThread));
       std::swap(idle, busy);
@@ -99,8 +103,8 @@ class staging_lane {
         job.note(
             cudaMemcpyAsync(busy, job.from + next.offset, next.bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread));
       }
-      std::memcpy(job.to + arrived.offset, idle, arrived.bytes);
-      if (!job.note(cudaStreamSynchronize(cudaStreamPerThread)) || job.status != cudaSuccess) return;
+      copy_past_cache(job.to + arrived.offset, idle, arrived.bytes);
+      if (!job.note(cudaStreamSynchronize(cudaStreamPerThread)) || job.status.load() != cudaSuccess) return;
       std::swap(idle, busy);
       arrived = next;
     } while (arrived.bytes != 0);
@@ -113,6 +117,7 @@ class staging_lane {
     }
   }
 
+  std::size_t slot_bytes_;
   char* memory_ = nullptr;
   bool registered_ = false;
 };

@@ -54,28 +54,29 @@ inline void wait_for_default_stream(const char* action, source_location where) {
 
 /// False if the copy is left to the caller.
 inline bool try_staged_copy(const region& to, const region& from, source_location where) {
-  if (to.bytes() < staging_pool::smallest_job || !to.is_dense() || !from.is_dense()) return false;
+  staging_pool* const pool = staging_pool::instance();
+  if (pool == nullptr || !pool->wants(to.bytes()) || !to.is_dense() || !from.is_dense()) return false;
   const cudaMemoryType to_type = attributes_of(to.data, where).type;
   const cudaMemoryType from_type = attributes_of(from.data, where).type;
   const bool upload = to_type == cudaMemoryTypeDevice && from_type == cudaMemoryTypeUnregistered;
   const bool download = to_type == cudaMemoryTypeUnregistered && from_type == cudaMemoryTypeDevice;
-  staging_pool* const pool = upload || download ? staging_pool::instance() : nullptr;
-  if (pool == nullptr) return false;
+  if (!upload && !download) return false;
 
   // The plain copy would follow this work, which may still be writing the host's side.
   wait_for_default_stream("a copy", where);
   staged_job job{upload ? staged_job::kind::upload : staged_job::kind::download, to.data, from.data, to.bytes(),
                  current_device(where)};
   const bool staged = pool->run(job);
-  if (job.status != cudaSuccess) fail(job.status, "a copy", where);
+  if (job.status.load() != cudaSuccess) fail(job.status.load(), "a copy", where);
   return staged;
 }
 
 /// Faults in fresh host memory from several threads; one thread would take longer over it than the download does.
 inline void touch_pages(void* memory, std::size_t bytes, source_location where) {
-  if (bytes < staging_pool::smallest_job) return;
+  staging_pool* const pool = staging_pool::instance();
+  if (pool == nullptr || !pool->wants(bytes)) return;
   staged_job job{staged_job::kind::touch, static_cast<char*>(memory), nullptr, bytes, current_device(where)};
-  if (staging_pool* const pool = staging_pool::instance()) static_cast<void>(pool->run(job));
+  static_cast<void>(pool->run(job));
 }
 
 inline void copy_and_wait(region to, region from, source_location where) {

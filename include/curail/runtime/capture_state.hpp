@@ -1,15 +1,15 @@
 // What the rest of the library must know about stream captures in order not to break one.
 #pragma once
 
-#include <atomic>
 #include <curail/core/check.hpp>
+#include <curail/core/threading.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 CURAIL_DETAIL_PROCESS_WIDE inline thread_local bool inside_capture = false;
 
 /// For work that would run at once instead of being recorded.
-inline void require_no_capture(const char* action, source_location where) {
+[[gnu::noinline]] inline void require_no_capture(const char* action, source_location where) {
   if (inside_capture) {
     refuse(text("%s cannot be captured; inside capture, give every operation the capture's stream and wait for nothing",
                 action),
@@ -38,22 +38,21 @@ class turn {
   enum kind : signed char { to_wait_for_device = -1, to_capture = 1 };
 
   explicit turn(kind wanted) noexcept : kind_(wanted) {
-    for (int seen = holders.load();; seen = holders.load()) {
-      if (seen * kind_ < 0) {
-        holders.wait(seen);
-      } else if (holders.compare_exchange_weak(seen, seen + kind_)) {
-        return;
-      }
-    }
+    const lock held(holders_mutex);
+    while (holders * kind_ < 0) held.wait();
+    holders += kind_;
   }
   ~turn() {
-    if (holders.fetch_sub(kind_) == kind_) holders.notify_all();
+    const lock held(holders_mutex);
+    holders -= kind_;
+    if (holders == 0) held.notify();
   }
   turn(const turn&) = delete;
   turn& operator=(const turn&) = delete;
 
  private:
-  CURAIL_DETAIL_PROCESS_WIDE static inline std::atomic<int> holders{0};
+  CURAIL_DETAIL_PROCESS_WIDE static inline mutex holders_mutex;
+  CURAIL_DETAIL_PROCESS_WIDE static inline int holders = 0;
   kind kind_;
 };
 

@@ -20,7 +20,7 @@ namespace detail {
 inline constexpr int any_device = -1;
 
 /// When false, no call has to ask which device is current. A simulator's count can change, so it is not cached.
-inline bool may_have_several_devices() noexcept {
+[[gnu::noinline]] inline bool may_have_several_devices() noexcept {
   static const bool several = [] {
     int count = 0;
     return is_simulated || !succeeded(cudaGetDeviceCount(&count)) || count > 1;
@@ -28,7 +28,7 @@ inline bool may_have_several_devices() noexcept {
   return several;
 }
 
-inline int current_device(source_location where) {
+[[gnu::noinline]] inline int current_device(source_location where) {
   int index = 0;
   if (may_have_several_devices()) expect(cudaGetDevice(&index), "finding the current device", where);
   return index;
@@ -49,17 +49,20 @@ class device_scope {
   explicit device_scope(int device) noexcept { expect_in_destructor(enter(device), "switching devices"); }
 
   ~device_scope() {
-    // Later work would go to the wrong device unnoticed, which is worth a second try.
-    if (previous_ != any_device && !succeeded(cudaSetDevice(previous_))) {
-      expect_in_destructor(cudaSetDevice(previous_), "switching back to the caller's device");
-    }
+    if (previous_ != any_device) leave();
   }
 
   device_scope(const device_scope&) = delete;
   device_scope& operator=(const device_scope&) = delete;
 
  private:
-  cudaError_t enter(int device) noexcept {
+  [[gnu::noinline]] void leave() const noexcept {
+    // Later work would go to the wrong device unnoticed, which is worth a second try.
+    if (!succeeded(cudaSetDevice(previous_)))
+      expect_in_destructor(cudaSetDevice(previous_), "switching back to the caller's device");
+  }
+
+  [[gnu::noinline]] cudaError_t enter(int device) noexcept {
     if (device == any_device || !may_have_several_devices()) return cudaSuccess;
     int current = 0;
     cudaError_t status = cudaGetDevice(&current);

@@ -10,15 +10,15 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// An exception cannot cross the driver's thread, so it goes to the failure handler.
 template <class Function>
 void run_callback(void* function) noexcept {
-  const char* const pattern = "curail: a host callback threw: %s";
   try {
     (*static_cast<Function*>(function))();
   } catch (const error& failure) {
     hand_to_failure_handler(failure);
   } catch (const std::exception& failure) {
-    hand_to_failure_handler(error(cudaErrorUnknown, text(pattern, failure.what())));
+    hand_to_failure_handler(error(cudaErrorUnknown, text("curail: a host callback threw: %s", failure.what()).c_str()));
   } catch (...) {
-    hand_to_failure_handler(error(cudaErrorUnknown, text(pattern, "something that is not a std::exception")));
+    hand_to_failure_handler(
+        error(cudaErrorUnknown, "curail: a host callback threw something that is not a std::exception"));
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <atomic>
-#include <cstddef>
+#include <curail/core/threading.hpp>
 #include <curail/runtime/current_device.hpp>
 #include <utility>
 
@@ -21,14 +20,14 @@ class shared_handle {
   struct state {
     Handle handle;
     int device;
-    std::atomic<std::size_t> users;
+    atomic<long> users;
     bool owned;
   };
 
   shared_handle() noexcept = default;
 
   explicit shared_handle(state* shared) noexcept : state_(shared) {
-    if (state_ != nullptr) ++state_->users;
+    if (state_ != nullptr) state_->users.fetch_add(1);
   }
 
   /// Owns what `make` writes through its Handle* argument, for the current device.
@@ -57,7 +56,7 @@ class shared_handle {
   }
 
   ~shared_handle() {
-    if (state_ == nullptr || --state_->users != 0) return;
+    if (state_ == nullptr || state_->users.fetch_add(-1) != 1) return;
     if (state_->owned) release_on(state_->device, "destroying a handle", [this] { return destroy(state_->handle); });
     delete state_;
   }

@@ -115,7 +115,8 @@ inline std::string short_name(const std::string& mangled) {
   int depth = 0;
   for (const char letter : std::string_view(demangled != nullptr ? demangled : mangled.c_str())) {
     if (letter == '(' || letter == '<') ++depth;
-    if (depth == 0) name = letter == ':' || letter == ' ' ? "" : name + letter;
+    if (depth == 0) name += letter;
+    if (depth == 0 && (letter == ':' || letter == ' ')) name.clear();
     if (letter == ')' || letter == '>') --depth;
   }
   std::free(demangled);

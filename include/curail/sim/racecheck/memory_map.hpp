@@ -115,7 +115,7 @@ class memory_map {
     return {short_name(found.name), found.offset, found.bytes};
   }
 
-  watched_memory& add(watched_memory memory) {
+  watched_memory& add(watched_memory&& memory) {
     return known_.try_emplace(memory.first, std::move(memory)).first->second;
   }
 

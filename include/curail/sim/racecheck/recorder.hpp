@@ -142,8 +142,12 @@ class recorder final : access_listener {
   }
 
   bool spend_event() noexcept {
-    if (events_ == options_.max_events_) trace_.cut = true;
-    return events_ != options_.max_events_ && ++events_ != 0;
+    if (events_ == options_.max_events_) {
+      trace_.cut = true;
+      return false;
+    }
+    ++events_;
+    return true;
   }
 
   void begin_block(const block_runner& block) override {

@@ -30,7 +30,7 @@ inline std::string thread_text(uint3 thread, dim3 sides) {
 }
 
 inline std::string phase_title(const traced_block& block, std::size_t phase) {
-  const std::string title = block.kernel + ", block " + text(block.index);
+  std::string title = block.kernel + ", block " + text(block.index);
   if (block.phases.size() == 1) return title;
   return title + (phase == 0 ? ", before the first barrier" : ", after barrier " + std::to_string(phase));
 }

@@ -156,6 +156,7 @@ inline cudaError_t cudaFuncSetAttribute(kernel_address kernel, cudaFuncAttribute
     const auto static_bytes = static_cast<int>(attributes_of(kernel.value).sharedSizeBytes);
     demand(bytes >= 0 && bytes <= attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - static_bytes);
     device_at(caller.device).dynamic_shared_limits[kernel.value] = bytes;
+    caller.last_error = cudaSuccess;  // As CUDA 13.0 does.
   });
 }
 

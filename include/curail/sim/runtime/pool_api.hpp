@@ -1,6 +1,7 @@
 // Stream-ordered memory.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <curail/sim/runtime/allocations.hpp>
 #include <memory>
@@ -43,7 +44,7 @@ inline void* allocate_in_order(std::size_t bytes, pool_state& pool, const stream
     block = take_block(pool, bytes, stream);
     block->held = true;
     pool.used += bytes;
-    if (pool.used > pool.peak_used) pool.peak_used = pool.used;
+    pool.peak_used = (std::max)(pool.peak_used, pool.used);
   }
   submit(stream, {operation_kind::allocate, [block] {
                     make_fresh(*block);

@@ -26,7 +26,7 @@ inline bool is_done(const marker& point) noexcept {
 }
 
 /// Runs a stream up to the marker, and whatever that depends on. After a trap, work is dropped.
-inline void run_until(const marker& point) {
+inline void run_until(const marker& point) {  // NOLINT(misc-no-recursion): at most once for each stream.
   while (!is_done(point)) {
     const operation next = std::move(point.stream->queue.front());
     point.stream->queue.pop_front();
@@ -124,7 +124,10 @@ inline void report_outcome() {
   machine_state& state = machine();
   for (const auto& pool : state.all_pools) trim(*pool, pool->release_threshold);
   std::erase_if(state.all_pools, [](const auto& pool) { return pool.use_count() == 1 && pool->blocks.empty(); });
-  if (state.finding.empty()) return demand(state.sticky == cudaSuccess, state.sticky);
+  if (state.finding.empty()) {
+    demand(state.sticky == cudaSuccess, state.sticky);
+    return;
+  }
   static_cast<void>(
       std::snprintf(caller.finding, sizeof caller.finding, "%s", std::exchange(state.finding, {}).c_str()));
   throw api_failure{state.sticky != cudaSuccess ? state.sticky : cudaErrorSimulatorFinding};

@@ -1,0 +1,94 @@
+#!/usr/bin/env python3
+"""Breaks one check or wait at a time in a copy of the headers, and expects a test to fail.
+
+    mutate.py checks|waits sim|gpu
+
+It needs doctest on the include path, or a configured build/test.
+"""
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ORDERING = "runtime/ordering"
+
+# Header, text, replacement, and the test that must notice.
+MUTATIONS = {
+    "checks": [
+        ("core/limits.hpp", "block.z > limits::block_z", "false", "core/core"),
+        ("core/limits.hpp", " || grid.z > limits::grid_yz", "", "core/core"),
+        ("core/count.hpp", " && is_negative(converted) == is_negative(value)", "", "core/core"),
+        ("core/count.hpp", "offset <= size && ", "", "view/view"),
+        ("core/check.hpp", "if (status != cudaSuccess) static_cast", "static_cast", "core/core"),
+        ("core/check.hpp", " || status == cudaErrorCudartUnloading", "", "sim/machines"),
+        ("core/shape.hpp", " && at.z < sides.z", "", "view/checked"),
+        ("view/layout.hpp", "needed != count", "needed > count", "view/view"),
+        ("view/device_view.hpp", " || pitch % alignof(T) != 0", "", "view/view"),
+        ("memory/transfer.hpp", "if (overlap(to, from))", "if (false)", "memory/copy"),
+        ("memory/transfer.hpp", "to.rank > 1 && from.rank > 1", "false", "memory/copy"),
+        ("memory/allocation.hpp", "found.type != type", "false", "memory/owners"),
+        ("memory/stream_buffer.hpp", "device != pool_.device()", "device < 0", "sim/machines"),
+        ("memory/managed_buffer.hpp", "device, where) != 0", "device, where) >= 0", "sim/machines"),
+        ("runtime/current_device.hpp", " || current == device", "", "sim/machines"),
+        ("runtime/current_device.hpp", "const relaxed_capture_mode relaxed;", "", "runtime/graph"),
+        ("launch/launch.hpp", "!same(plan.block, sides_of<stated>())", "false", "launch/launch"),
+        ("launch/arguments.hpp", "address - 1", "address", "launch/launch"),
+        ("launch/preparation.hpp", "kernel.sharedSizeBytes + bytes > most", "bytes > most", "launch/launch"),
+        ("launch/preparation.hpp", "grid.size() > most", "grid.size() > most + 1", "kernel/reference"),
+    ],
+    "waits": [
+        ("memory/transfer.hpp", 'where);\n  wait_for_default_stream("a copy", where);\n}', "where);\n}", ORDERING),
+        ("memory/transfer.hpp", '  wait_for_default_stream("a copy", where);\n  staged_job', "  staged_job", ORDERING),
+        ("memory/staging_lane.hpp", "      job.note(cudaStreamSynchronize(cudaStreamPerThread));\n", "", ORDERING),
+        ("memory/fill.hpp", 'cudaStreamLegacy, where);\n  wait_for_default_stream("a fill", where);', "cudaStreamLegacy, where);", ORDERING),
+        ("memory/fill.hpp", '"a fill", where);\n  wait_for_default_stream("a fill", where);', '"a fill", where);', ORDERING),
+        ("memory/fill.hpp", '  wait_for_default_stream("a fill", where);\n  for', "  for", ORDERING),
+        ("memory/managed_buffer.hpp", "if (stream == nullptr) wait", "if (false) wait", ORDERING),
+        ("memory/operand.hpp", "if (!operand.empty())", "if (false)", ORDERING),
+        ("memory/stream_buffer.hpp", "if (data_ != nullptr) stream_.wait", "if (false) stream_.wait", ORDERING),
+        ("runtime/stream.hpp", "stream(cudaStreamDefault,", "stream(cudaStreamNonBlocking,", ORDERING),
+        ("runtime/stream_ref.hpp", "cudaStreamWaitEvent(handle_, event, 0)", "cudaSuccess", ORDERING),
+        ("runtime/stream_ref.hpp", "cudaStreamSynchronize(handle_)", "cudaSuccess", ORDERING),
+        ("runtime/event.hpp", 'cudaEventSynchronize(handle_.require("event", where))', "cudaSuccess", ORDERING),
+        ("runtime/device.hpp", "cudaDeviceSynchronize()", "cudaSuccess", ORDERING),
+    ],
+}
+
+
+def build(backend, folder, mutation):
+    header, old, new, test = mutation
+    shutil.copytree(ROOT / "include", folder)
+    path = folder / "curail" / header
+    text = path.read_text()
+    if old not in text:
+        sys.exit(f"{header} no longer has {old!r}")
+    path.write_text(text.replace(old, new, 1))
+    compiler = {
+        "sim": ["g++", f"-I{folder}/curail/sim/cuda", "-x", "c++"],
+        "gpu": ["nvcc", "--extended-lambda", "-arch=native"],
+    }[backend]
+    includes = [folder, ROOT / "tests", ROOT / "examples", ROOT / "build/test/doctest/usr/include"]
+    subprocess.run([*compiler, "-std=c++20", "-w", "-DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN", *(f"-I{i}" for i in includes),
+                    ROOT / f"tests/{test}_test.cu", "-o", folder / "test"], check=True)
+    return folder / "test"
+
+
+def main(kind, backend):
+    mutations = MUTATIONS[kind]
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        programs = list(pool.map(lambda i: build(backend, Path(scratch, str(i)), mutations[i]), range(len(mutations))))
+        survivors = 0
+        for program, (header, old, _, _) in zip(programs, mutations):
+            noticed = subprocess.run([program, "--abort-after=1"], capture_output=True).returncode != 0
+            survivors += not noticed
+            print("noticed" if noticed else "NOT NOTICED", header, repr(old))
+    print(f"{len(mutations) - survivors} of {len(mutations)} noticed")
+    return survivors
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) == 3 else __doc__)

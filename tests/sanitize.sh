@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Runs compute-sanitizer on a GPU, after `cmake --workflow --preset test`.
+#   sanitize.sh suite    its four tools on the examples and the tests that do not fault on purpose
+#   sanitize.sh planted  which tool finds each planted bug, and whether its corrected twin is clean
+#   sanitize.sh cost     memcheck's time for the kernels that checked mode is timed on, after the bench preset
+set -euo pipefail
+cd "$(dirname "$0")/../build"
+
+is_clean() {
+  local tool=$1 options=()
+  shift
+  [ "$tool" != memcheck ] || options=(--leak-check full --report-api-errors no)
+  output=$(timeout 120 compute-sanitizer --tool "$tool" "${options[@]}" --error-exitcode 99 "$@" 2>&1) &&
+    grep -qE 'SUMMARY: 0 (errors|hazards)' <<<"$output"
+}
+
+check_program() {
+  is_clean "$1" "$2" && echo "clean: $1 $2" || { echo "NOT CLEAN: $1 $2"; tail -n 25 <<<"$output"; return 1; }
+}
+
+check_bug() {
+  local found="" twin=clean
+  for tool in memcheck racecheck initcheck synccheck; do
+    is_clean $tool test/tests/planted_bugs_gpu "$1" bug || found+="$tool "
+  done
+  for tool in $found; do is_clean "$tool" test/tests/planted_bugs_gpu "$1" fixed || twin="REPORTED by $tool"; done
+  echo "| $1 | ${found:-nothing} | $twin |"
+}
+export -f is_clean check_program check_bug
+
+case ${1:-} in
+  suite)
+    # Left out: faults on purpose (fatal, diagnosis, no_code, planted_bugs), all of the card's memory (exhaustion, large),
+    # and NCCL's own kernels.
+    programs=$(find test/examples test/tests -maxdepth 1 -type f -name '*_gpu' |
+      grep -vE '/(with|fatal|diagnosis|no_code|planted_bugs|exhaustion|large|nccl)_gpu')
+    for tool in memcheck racecheck initcheck synccheck; do printf "$tool %s\n" $programs; done |
+      xargs -P 12 -L 1 bash -c 'check_program "$@"' _
+    ;;
+  planted) test/tests/planted_bugs_gpu | xargs -d '\n' -P 12 -n 1 bash -c 'check_bug "$@"' _ ;;
+  cost) compute-sanitizer --tool memcheck bench/tests/bench/bench_checked --benchmark_filter='add|true' ;;
+  *) echo "usage: $0 suite|planted|cost" >&2 && exit 2 ;;
+esac
