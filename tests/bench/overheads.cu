@@ -75,7 +75,7 @@ void compilation(benchmark::State& state) {
       const double before = childrens_cpu_seconds();
       const std::string command = "'" NVCC "' -std=c++20 -arch=sm_90 -c -o compiled.o -I '" SOURCE_DIR
                                   "/include' '" SOURCE_DIR "/" +
-                                  file + "'";
+                                  file + "'" + flags;
       bench::verify(std::system(command.c_str()) == 0);
       return childrens_cpu_seconds() - before;
     };
