@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdio>
 #include <functional>
+#include <numeric>
 #include <random>
 #include <stdexcept>
 #include <string>
@@ -29,18 +30,18 @@ side timed(Work work) {
   return [work] { return seconds_of(work); };
 }
 
-/// The median of each side, after one run to warm up. Each round starts with another side.
+/// The median of each side, after one run to warm up. The order is shuffled for each round, since a side finds the
+/// caches as the one before left them.
 inline std::vector<double> medians(benchmark::State& state, const std::vector<side>& sides) {
   std::vector<std::vector<double>> samples(sides.size());
   for (const side& each : sides) each();
-  std::size_t round = 0;
+  std::vector<std::size_t> order(sides.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::minstd_rand engine;
   for ([[maybe_unused]] auto iteration : state) {
-    for (std::size_t i = 0; i < sides.size(); ++i) {
-      const std::size_t next = (round + i) % sides.size();
-      samples[next].push_back(sides[next]());
-    }
+    std::shuffle(order.begin(), order.end(), engine);
+    for (const std::size_t next : order) samples[next].push_back(sides[next]());
     state.SetIterationTime(samples[0].back());
-    ++round;
   }
   std::vector<double> middle;
   for (std::vector<double>& times : samples) {

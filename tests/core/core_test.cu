@@ -73,6 +73,7 @@ TEST_CASE("the calculator refuses what it cannot number") {
   CHECK_REFUSED(cr::index_calculator({INT_MAX, 65535, 65535}, 1024), "2147483647 x 65535 x 65535", "2^64");
   CHECK_REFUSED(cr::index_calculator(0, 1), "at least 1");
   const cr::index_calculator threads{4, 5};
+  CHECK_REFUSED(threads.flat((1ULL << 32) + 1, 0), "is outside");
   CHECK_REFUSED(threads.locate(20), "(20) is outside 20");
   CHECK_REFUSED(threads.flat(4, 0), "block (4, 0, 0) is outside 4 x 1 x 1");
   CHECK_REFUSED(threads.flat(0, {0, 1}), "thread (0, 1, 0) is outside 5 x 1 x 1");

@@ -7,6 +7,9 @@ using std::size_t;
 
 __device__ inline size_t along_x() { return (size_t{blockIdx.x} * blockDim.x) + threadIdx.x; }
 __device__ inline size_t along_y() { return (size_t{blockIdx.y} * blockDim.y) + threadIdx.y; }
+__device__ inline bool is_border(size_t x, size_t y, size_t width, size_t height) {
+  return x == 0 || y == 0 || x + 1 >= width || y + 1 >= height;
+}
 
 extern "C" {
 
@@ -36,14 +39,13 @@ __global__ void reverse_by_hand(int* d, size_t n) {
 
 __global__ void stencil_curail(cr::device_view<const float, 2> in, cr::device_view<float, 2> out) {
   const auto [x, y] = cr::global_coord<2>();
-  const auto [width, height] = out.shape();
-  if (x == 0 || y == 0 || x + 1 >= width || y + 1 >= height) return;
+  if (is_border(x, y, out.shape().x, out.shape().y)) return;
   out[{x, y}] = in[{x - 1, y}] + in[{x + 1, y}] + in[{x, y - 1}] + in[{x, y + 1}];
 }
 __global__ void stencil_by_hand(const char* in, size_t in_pitch, char* out, size_t out_pitch, size_t width,
                                 size_t height) {
   const size_t x = along_x(), y = along_y();
-  if (x == 0 || y == 0 || x + 1 >= width || y + 1 >= height) return;
+  if (is_border(x, y, width, height)) return;
   const auto row = [=](size_t index) { return reinterpret_cast<const float*>(in + (index * in_pitch)); };
   reinterpret_cast<float*>(out + (y * out_pitch))[x] = row(y)[x - 1] + row(y)[x + 1] + row(y - 1)[x] + row(y + 1)[x];
 }

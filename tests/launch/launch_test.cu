@@ -98,6 +98,11 @@ __global__ void twice(cr::device_span<const T> in, cr::device_span<T> out) {
   out[0] = 2 * in[0];
 }
 
+template <class T>
+__global__ void set_first(T* cells, std::size_t count) {
+  cells[0] = static_cast<T>(count);
+}
+
 TEST_CASE("overloaded, template and function-pointer kernels launch without casts") {
   cr::device_buffer<float> floats{1.5F}, doubled(1);
   cr::device_buffer<int> ints(1);
@@ -116,6 +121,8 @@ TEST_CASE("overloaded, template and function-pointer kernels launch without cast
   cr::launch<1, 2>(which, plane);
   CHECK(plane.to_vector() == std::vector{5, 5});
 
+  cr::launch<1, 1>(set_first, cr::unchecked(shorts.data()), 4);
+  CHECK(shorts.to_vector()[0] == 4);
   cr::launch<1, 1>(twice, floats, doubled);
   auto* const pointer = &twice<float>;
   cr::launch<1, 1>(pointer, doubled, floats);
@@ -199,6 +206,7 @@ TEST_CASE("clusters") {
   const auto covering = cr::cover<1>(5).shared<unsigned>(1).cluster<3>();
   CHECK(covering.grid().x == 6);
   CHECK_REFUSED(threads_of(cr::config(5, 1).cluster<2>()), "multiple of the cluster, 2");
+  CHECK_REFUSED(threads_of(cr::cover<4>(8).cluster<dim3{2, 2}>()), "multiple of the cluster, 2 x 2");
   if (cr::device::current().properties().cluster_launch) {
     cr::launch(covering, pass_round, received);
     CHECK(received.to_vector() == std::vector<unsigned>{2, 4, 0, 8, 10, 6});
@@ -220,8 +228,8 @@ TEST_CASE("for_each visits each index or position once") {
   const auto indices = line.to_vector();
   for (std::size_t i = 0; i < indices.size(); ++i) REQUIRE(indices[i] == i);
 
-  cr::pitched_buffer<int, 3> deep({2, 1, cr::is_simulated ? 5 : 70'000});  // More slices than a grid has.
-  const auto box = deep.view();
+  cr::device_buffer<int> deep(cr::is_simulated ? 10 : 140'000);  // More slices than a grid has.
+  const cr::device_view box(deep, cr::shape{2, 1, deep.size() / 2});
   cr::for_each(box.shape(), [=] __device__(cr::coord<3> at) { ++box[at]; });
   cr::for_each(cr::shape{2, 1}, stream, [=] __device__(cr::coord<2> at) { box[{at.x, at.y, 0}] *= 1; });
   CHECK(deep.to_vector() == std::vector(deep.size(), 1));

@@ -61,7 +61,7 @@ TEST_CASE_TEMPLATE("fill works for any element size", T, bytes<1>, bytes<3>, byt
   T value{};
   for (std::size_t i = 0; i < value.size(); ++i) value[i] = static_cast<std::uint8_t>(1 + (i / 2));
   const cr::stream stream;
-  for (const std::size_t count : {1U, 2U, 1000U, 16384U, 16385U, 70'001U}) {
+  for (const std::size_t count : {1U, 2U, 1000U, 1024U, 1025U, 7001U}) {
     cr::device_buffer<T> cells(count + 2);
     cr::fill_async(cells.subspan(1, count), value, stream);
     std::vector<T> wanted(count + 2, value);
@@ -117,6 +117,14 @@ TEST_CASE("random boxes move among pitched, dense and host layouts") {
     }
     REQUIRE((to < 2 ? cr::to_vector(views[to]) : host) == models[to]);
   }
+}
+
+TEST_CASE("a foreign span may lie on the device, and a temporary span may be given a shape") {
+  cr::device_buffer<int> cells(2);
+  cr::fill(std::span(cells.data(), 2), 300);
+  std::vector<int> host(4);
+  cr::memcpy(cr::host_view(std::span(host), cr::shape{2, 2}).subview({1, 0}, {1, 2}), cells);
+  CHECK(host == std::vector{0, 300, 0, 300});
 }
 
 TEST_CASE("a pitched buffer") {

@@ -77,16 +77,19 @@ TEST_CASE("update patches a graph of the same form, and rebuilds any other") {
   CHECK_REFUSED(cr::graph().launch(), "graph is empty");
 }
 
-TEST_CASE("inside capture, whatever names no stream or waits is refused") {
+TEST_CASE("inside capture, whatever waits or would run at once is refused") {
   cr::device_buffer<int> cells(2);
   cr::managed_buffer<int> managed(1);
   std::vector<int> host(2);
   cr::event event;
+  const cr::stream outer;
   const cr::graph other = cr::capture([](cr::stream_ref) {});
   const cr::graph work = cr::capture([&](cr::stream_ref s) {
     CHECK_REFUSED((cr::launch<1, 1>(add_to_each, cells, 1)), "add_to_each", ".on(stream)");
     CHECK_REFUSED(cr::memcpy(cells, host), "a copy without a stream cannot be captured");
-    CHECK_REFUSED(cr::memcpy_async(cells, host, nullptr), "default stream");
+    CHECK_REFUSED(cr::memcpy_async(cells, host, nullptr), "a copy cannot be captured");
+    CHECK_REFUSED((cr::launch<1, 1>(outer, add_to_each, cells, 1)), "needs the capture's stream");
+    CHECK_REFUSED(cr::fill_async(cells, 1, outer), "a fill cannot be captured");
     CHECK_REFUSED(cr::fill(cells, 1), "a fill");
     CHECK_REFUSED(cr::fill(host, 1), "a fill");
     CHECK_REFUSED(cr::device_buffer<int>(1, cr::uninitialized), "an allocation");

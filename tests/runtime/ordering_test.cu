@@ -7,7 +7,7 @@
 namespace ordering_test {
 
 constexpr auto slow_fill = support::slow_fill<int>;
-constexpr std::size_t large = cr::is_simulated ? 1 << 12 : 1 << 24;
+constexpr std::size_t large = cr::is_simulated ? 1 << 12 : 1 << 23;
 
 __global__ void expect_last(cr::device_span<const int> cells, int wanted, int* stale) {
   if (cells[cells.size() - 1] != wanted) ++*stale;
@@ -43,12 +43,12 @@ TEST_CASE("a blocking upload, copy, fill or zeroing has finished when it returns
           cr::fill(cells, round);
           return round;
         }) == 0);
-  CHECK(count_stale_reads(large, [](auto& cells, int /*round*/) {
-          cr::fill(cells, 1);
-          cells = {};
-          cells = cr::device_buffer<int>(large);
-          return 0;
-        }) == 0);
+
+  // A GPU's fresh memory often reads as zero anyway, so the zeroing's wait is shown by what it follows.
+  cr::pinned_buffer<int> before(1);
+  cr::launch<1, 1>(slow_fill, before, 1);
+  const cr::device_buffer<int> zeroed(large);
+  CHECK(before[0] == 1);
 }
 
 TEST_CASE("so has a staged upload") {
@@ -81,10 +81,12 @@ TEST_CASE("a download that names no stream waits for blocking streams") {
 
 TEST_CASE("a host fill and a prefetch wait too") {
   cr::pinned_buffer<int> pinned(1);
+  std::vector<int> host(1);
   cr::launch<1, 1>(slow_fill, pinned, 1);
-  cr::fill(std::span(pinned.data(), 1), 2);
+  cr::stream_ref().enqueue([&] { host[0] = 1; });
+  cr::fill(host, 2);
   cr::synchronize();
-  CHECK(pinned[0] == 2);
+  CHECK(host[0] == 2);
 
   cr::managed_buffer<int> managed(1);
   cr::launch<1, 1>(slow_fill, managed, 3);

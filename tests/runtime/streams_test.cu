@@ -62,6 +62,8 @@ TEST_CASE("timing waits for the work") {
   cr::pinned_buffer<int> cell(1);
   CHECK(cr::time_ms([&] { cr::launch<1, 1>(support::slow_fill<int>, cell, 5); }) > 0);
   CHECK(cell[0] == 5);
+  CHECK(cr::time_ms([&](cr::stream_ref s) { cr::fill_async(cell, 6, s); }) >= 0);
+  CHECK(cell[0] == 6);
 
   cr::event timed, untimed(cr::no_timing);
   CHECK_SAYS(cr::error, cr::elapsed_ms(timed, timed), "must have been recorded");

@@ -91,7 +91,8 @@ SIMULATOR_CASE("a kernel that cannot go on is reported at the next wait, and lat
   cr::device_value<int> flag;
   const auto line = [](int offset) { return support::at_line(first_line + offset); };
   cr::launch<2, 32>(blunder, mistake::split_barrier, flag);
-  CHECK_FINDING("in blunder", "block (1, 0, 0) reach a barrier at different places", "thread (3, 0, 0)", line(4));
+  CHECK_FINDING("launch of blunder", "block (1, 0, 0) reach a barrier at different places", "thread (3, 0, 0)",
+                line(4));
   cr::launch<2, 32>(blunder, mistake::barrier_and_warp, flag);
   CHECK_FINDING("deadlock in block (1, 0, 0)", "thread (0, 0, 0) is at __syncwarp", "(3, 0, 0) is at __syncthreads",
                 line(5));

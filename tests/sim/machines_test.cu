@@ -138,6 +138,27 @@ SIMULATOR_CASE("a copy between devices follows the work on both") {
   CHECK(cr::device::current().index() == 1);
 }
 
+SIMULATOR_CASE("a blocking call waits for the caller's device and for the memory's") {
+  sim::set_device_count(2);
+  cr::managed_buffer<int> managed(1);
+  auto pinned = on_device(1, [] { return cr::pinned_buffer<int>(1); });
+  {
+    const cr::device_guard guard(1);
+    cr::launch<1, 1>(add_to_each, managed, 1);
+    CHECK(managed.to_vector()[0] == 1);
+    cr::launch<1, 1>(add_to_each, managed, 1);
+    managed.prefetch_to_host();
+    CHECK(managed[0] == 2);
+    cr::launch<1, 1>(add_to_each, pinned, 3);
+  }
+  CHECK(pinned.to_vector()[0] == 3);
+  {
+    const cr::device_guard unchanged(0);
+    cr::device(1).make_current();
+  }
+  CHECK(cr::device::current().index() == 0);
+}
+
 SIMULATOR_CASE("a kernel reaches another device's buffer only with peer access") {
   sim::set_device_count(2);
   auto far = on_device(1, [] { return cr::device_buffer<int>(1); });

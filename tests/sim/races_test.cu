@@ -27,7 +27,8 @@ SIMULATOR_CASE("a race names both threads, who wrote, the memory, the offset and
   cr::sim::set_seed(0);
   cr::device_buffer<int> cells(4);
   cr::launch<2, 4>(pass_on, cells);
-  CHECK_SAYS(cr::error, cr::synchronize(), "in pass_on, a race on global memory, byte 8 of the 16-byte allocation",
+  CHECK_SAYS(cr::error, cr::synchronize(),
+             "pass_on went wrong: a race on global memory, byte 8 of the 16-byte allocation",
              "block (0, 0, 0), thread (1, 0, 0) wrote it (", support::at_line(first_line + 2),
              "block (1, 0, 0), thread (3, 0, 0) read it (", support::at_line(first_line + 3));
 }

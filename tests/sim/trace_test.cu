@@ -118,9 +118,9 @@ __global__ void halve(float* cell) {
 }
 
 SIMULATOR_CASE("a faulty kernel can be traced, and names stay text in the picture") {
-  cr::device_value<float> cell(1);
+  cr::device_value<float> cell(1);  // Its shared copy is typed as a vector, which is shown by components.
   const sim::trace trace =
-      sim::record(sim::trace_options().name("<b x=\"1\">&\x01\xFF\xC3\xA9", cell).type<float>("dynamic shared"),
+      sim::record(sim::trace_options().name("<b x=\"1\">&\x01\xFF\xC3\xA9", cell).type<float1>("dynamic shared"),
                   [&] { cr::launch(cr::config<1, 2>().shared<float>(1), halve, cell); });
   CHECK(trace.blocks[0].phases[0].after.at("dynamic shared").cells == cells{0.25});
   CHECK(support::contains(sim::to_svg(trace), "&#60;b x=&#34;1&#34;&#62;&#38;&#65533;&#65533;\xC3\xA9</text>"));

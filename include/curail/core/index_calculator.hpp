@@ -9,7 +9,7 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 struct index3 {
   template <detail::integer_like Column, detail::integer_like Row = int, detail::integer_like Layer = int>
   __host__ __device__ constexpr index3(Column column, Row row = 0, Layer layer = 0) noexcept
-      : x(static_cast<unsigned>(column)), y(static_cast<unsigned>(row)), z(static_cast<unsigned>(layer)) {}
+      : x(saturated(column)), y(saturated(row)), z(saturated(layer)) {}
   __host__ __device__ constexpr index3(uint3 index) noexcept : x(index.x), y(index.y), z(index.z) {}
   __host__ __device__ constexpr index3(dim3 index) noexcept : x(index.x), y(index.y), z(index.z) {}
 
@@ -20,6 +20,12 @@ struct index3 {
   }
 
   unsigned x, y, z;
+
+ private:
+  /// What does not fit must not wrap round to a valid index.
+  __host__ __device__ static constexpr unsigned saturated(detail::any_count index) noexcept {
+    return static_cast<unsigned>(detail::smaller(index.value, ~0U));
+  }
 };
 
 struct thread_location {

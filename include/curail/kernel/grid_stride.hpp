@@ -70,7 +70,7 @@ class stride_range {
 }  // namespace detail
 
 /// This thread's share of the indices below `count`, as size_t, in a 1D launch. A negative count has none.
-template <detail::integer Count>
+template <detail::integer_like Count>
 [[nodiscard]] __device__ detail::stride_range<1, true> grid_stride(Count count) noexcept {
   if constexpr (std::is_signed_v<Count>) count = count < 0 ? Count{0} : count;
   return detail::stride_range<1, true>(shape<1>(count));

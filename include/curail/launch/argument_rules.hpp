@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <curail/core/limits.hpp>
 #include <curail/core/traits.hpp>
+#include <initializer_list>
 #include <limits>
 #include <span>
 #include <string_view>
@@ -49,6 +50,8 @@ template <class T>
 constexpr bool is_host_view = false;
 template <class T, std::size_t Extent>
 constexpr bool is_host_view<std::span<T, Extent>> = true;
+template <class T>
+constexpr bool is_host_view<std::initializer_list<T>> = true;
 template <class Char, class Traits>
 constexpr bool is_host_view<std::basic_string_view<Char, Traits>> = true;
 template <has_role T>
@@ -110,7 +113,9 @@ constexpr argument_problem value_problem() noexcept {
   } else if constexpr (std::is_arithmetic_v<number_of<value>> && std::is_arithmetic_v<Parameter>) {
     return loses_digits<number_of<value>, Parameter>() ? argument_problem::narrowing : argument_problem::none;
   } else if constexpr (std::is_arithmetic_v<value>) {  // Into a class, such as __half.
-    return sizeof(Parameter) < sizeof(value) ? argument_problem::narrowing : argument_problem::none;
+    return (std::is_same_v<Parameter, dim3> ? sizeof(unsigned) : sizeof(Parameter)) < sizeof(value)
+               ? argument_problem::narrowing
+               : argument_problem::none;
   } else if constexpr (std::is_arithmetic_v<Parameter>) {  // From a class or a pointer.
     constexpr bool exact = !std::is_pointer_v<value> && requires(Argument&& given) { Parameter{given}; };
     return exact ? argument_problem::none : argument_problem::narrowing;

@@ -24,10 +24,7 @@ CURAIL_DETAIL_LOCAL inline void require_reachable(const launch_request& launch, 
   if (found.type == cudaMemoryTypeUnregistered) {
     if (device_attribute(cudaDevAttrPageableMemoryAccess, current_device(where), where) != 0) return;
     // Memory that a graph allocates does not exist until the graph runs, so it looks like the host's.
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (!is_default(launch.plan.stream))
-      expect_launch_step(launch, cudaStreamIsCapturing(launch.plan.stream.get(), &capture));
-    if (capture != cudaStreamCaptureStatusNone) return;
+    if (is_capturing(launch.plan.stream, where)) return;
     refuse_launch(launch, text("argument %zu, %p, points to memory that the device cannot reach; pass a buffer or a "
                                "device_value, or unchecked(pointer) if the kernel never follows it",
                                position, static_cast<const void*>(address)));

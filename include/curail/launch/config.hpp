@@ -15,7 +15,7 @@ struct launch_plan {
   launch_shape grid;
   launch_shape block;
   source_location where;
-  bool covers = false;  ///< The grid was rounded up from a size, so it may be empty, or be rounded further.
+  int covered_rank = 0;  ///< Not 0 if the grid was rounded up from a size: it may then be empty, or be rounded further.
   bool cooperative = false;
   launch_shape cluster = 1;
   std::size_t shared_count = 0;
@@ -45,13 +45,16 @@ constexpr std::size_t groups(std::size_t size, std::size_t group) noexcept {
   return size > largest_count ? size : divide_rounding_up(size, group);
 }
 
-inline launch_plan covering(triple size, launch_shape block, source_location where) noexcept {
-  return {{groups(size.x, block.x), groups(size.y, block.y), groups(size.z, block.z)}, block, where, true};
+inline launch_plan covering(triple size, int rank, launch_shape block, source_location where) noexcept {
+  return {{groups(size.x, block.x), groups(size.y, block.y), groups(size.z, block.z)}, block, where, rank};
 }
 
-constexpr launch_shape whole_clusters(launch_shape grid, launch_shape cluster) noexcept {
-  return {groups(grid.x, cluster.x) * cluster.x, groups(grid.y, cluster.y) * cluster.y,
-          groups(grid.z, cluster.z) * cluster.z};
+/// More blocks along an axis that is not covered would repeat elements, so those are left for launch to refuse.
+constexpr launch_shape whole_clusters(launch_shape grid, launch_shape cluster, int covered_rank) noexcept {
+  if (covered_rank > 0) grid.x = groups(grid.x, cluster.x) * cluster.x;
+  if (covered_rank > 1) grid.y = groups(grid.y, cluster.y) * cluster.y;
+  if (covered_rank > 2) grid.z = groups(grid.z, cluster.z) * cluster.z;
+  return grid;
 }
 
 }  // namespace detail
@@ -112,7 +115,7 @@ class [[nodiscard]] launch_config {
     }
     launch_config changed = *this;
     changed.plan_.cluster = sides;
-    if (plan_.covers) changed.plan_.grid = detail::whole_clusters(plan_.grid, sides);
+    changed.plan_.grid = detail::whole_clusters(plan_.grid, sides, plan_.covered_rank);
     return changed;
   }
 
@@ -146,7 +149,7 @@ launch_config<detail::constant_shape<Block, is_valid_launch(1, Block)>> cover(
   static_assert(!is_valid_launch(1, sides) || ((Rank > 1 || sides.y == 1) && (Rank > 2 || sides.z == 1)),
                 "curail: the block has more dimensions than what it covers, so threads would repeat elements; cover a "
                 "shape, or flatten the block");
-  return decltype(cover<Block>(size))(detail::covering(detail::padded(size, 1), sides, where));
+  return decltype(cover<Block>(size))(detail::covering(detail::padded(size, 1), Rank, sides, where));
 }
 
 template <auto Block>

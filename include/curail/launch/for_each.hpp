@@ -18,7 +18,7 @@ CURAIL_DETAIL_LOCAL void launch_for_each(Size size, stream_ref stream, const Bod
   static_assert(compiles_kernels<Body>, "curail: for_each makes a kernel; call it from a .cu file");
   const triple sides = padded(shape<Rank>(size), 1);
   static_cast<void>(element_count(sides, where));
-  launch_plan plan = covering(sides, Rank == 1 ? launch_shape(256) : launch_shape(32, 8), where);
+  launch_plan plan = covering(sides, Rank, Rank == 1 ? launch_shape(256) : launch_shape(32, 8), where);
   plan.grid = {smaller(plan.grid.x, limits::grid_x), smaller(plan.grid.y, limits::grid_yz),
                smaller(plan.grid.z, limits::grid_yz)};
   plan.stream = stream;

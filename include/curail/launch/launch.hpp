@@ -37,7 +37,7 @@ CURAIL_DETAIL_LOCAL void launch_converted(std::index_sequence<Index...> /*indice
         refuse_launch(launch, text("the kernel declares a block of %s", shape_text(sides_of<stated>()).c_str()));
       }
     }
-    if (inside_capture && is_default(plan.stream)) {
+    if (escapes_capture(plan.stream, plan.where)) {
       refuse_launch(launch, "inside capture, a launch needs the capture's stream; add .on(stream)");
     }
     const device_scope scope(device_of(plan.stream), plan.where);

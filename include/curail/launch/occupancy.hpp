@@ -57,7 +57,7 @@ CURAIL_DETAIL_LOCAL launch_config<> cover(detail::any_count count, void (*kernel
                                           detail::any_count shared_bytes = 0,
                                           source_location where = source_location::current()) {
   const launch_shape block = detail::best_block(kernel, shared_bytes.value, where);
-  return launch_config<>(detail::covering({count.value, 1, 1}, block, where)).shared<char>(shared_bytes);
+  return launch_config<>(detail::covering({count.value, 1, 1}, 1, block, where)).shared<char>(shared_bytes);
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -9,7 +9,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// Throws usage_error for a bad shape. Returns false for a cover of nothing.
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline bool has_threads(const launch_request& launch) {
   const launch_shape grid = launch.plan.grid;
-  const bool covers_nothing = launch.plan.covers && (grid.x == 0 || grid.y == 0 || grid.z == 0);
+  const bool covers_nothing = launch.plan.covered_rank != 0 && (grid.x == 0 || grid.y == 0 || grid.z == 0);
   if (covers_nothing && (grid.x | grid.y | grid.z) <= largest_count) return false;
   if (const launch_problem problem = validate_launch(grid, launch.plan.block); problem != launch_problem::none) {
     refuse_launch(launch, text("%s", broken_rule(problem)));

@@ -63,6 +63,8 @@ template <detail::has_role Memory>
       values.resize(from.size(), detail::blank<value>().value());
     }
     curail::memcpy(values, from, where);
+  } else {
+    detail::check_element_type<value>();
   }
   return values;
 }

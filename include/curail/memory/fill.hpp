@@ -19,7 +19,7 @@ inline std::size_t enqueue_seed(const region& to, const unsigned char* value, cu
     expect(cudaMemsetAsync(to.data, value[0], to.row_bytes(), stream), "a fill", where);
     return to.sides.x;
   }
-  const std::size_t count = smaller(to.sides.x, 16384);
+  const std::size_t count = smaller(to.sides.x, 1024);
   for (std::size_t first = 0, last = 0; first < size; first = last) {
     while (last < size && value[last] == value[first]) ++last;
     expect(cudaMemset2DAsync(to.data + first, size, value[first], last - first, count, stream), "a fill", where);
@@ -50,7 +50,7 @@ inline void enqueue_fill(region to, const void* value, cudaStream_t stream, sour
 inline void fill_and_wait(const region& to, const void* value, source_location where) {
   if (to.count() == 0) return;
   require_no_capture("a fill without a stream", where);
-  const device_scope scope(device_holding(to.data, where), where);
+  const device_scope scope = enter_after_callers_work(device_holding(to.data, where), "a fill", where);
   enqueue_fill(to, value, cudaStreamLegacy, where);
   wait_for_default_stream("a fill", where);
 }
@@ -65,6 +65,11 @@ inline void zero_and_wait(void* data, std::size_t bytes, source_location where) 
 template <class T>
 void wait_and_fill_host(const region& to, const T& value, source_location where) {
   if (to.count() == 0) return;
+  // Somebody else's span does not say where its memory is.
+  if (attributes_of(to.data, where).type != cudaMemoryTypeUnregistered) {
+    fill_and_wait(to, &reinterpret_cast<const char&>(value), where);
+    return;
+  }
   require_no_capture("a fill without a stream", where);
   wait_for_default_stream("a fill", where);
   for (std::size_t row = 0; row < to.rows(); ++row) {
@@ -110,7 +115,7 @@ void fill_async(To&& to, const typename detail::fill_value<To>::type& value, str
                   "curail: a stream cannot fill ordinary host memory; use fill, or a pinned_buffer");
     const detail::region target = detail::region_of(to);
     if (target.count() == 0) return;
-    const detail::device_scope scope = detail::enter_stream(stream, "a fill on the default stream", where);
+    const detail::device_scope scope = detail::enter_stream(stream, "a fill", where);
     detail::enqueue_fill(target, &reinterpret_cast<const char&>(value), stream.get(), where);
   }
 }

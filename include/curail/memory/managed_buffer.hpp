@@ -33,7 +33,9 @@ inline void prefetch(const region& memory, int home, bool to_host, const stream_
   if (memory.count() == 0) return;
   const char* const action = "a prefetch";
   const stream_ref queue = stream != nullptr ? *stream : stream_ref();
-  const device_scope scope = enter_stream(queue, action, where, home);
+  if (stream == nullptr) require_no_capture(action, where);
+  const device_scope scope =
+      stream != nullptr ? enter_stream(queue, action, where, home) : enter_after_callers_work(home, action, where);
   const int device = current_device(where);
   if (takes_hints(device, where)) {
     expect(cudaMemPrefetchAsync(memory.data, memory.bytes(), location_of(to_host, device), 0, queue.get()), action,

@@ -76,11 +76,11 @@ inline bool overlap(const region& left, const region& right) noexcept {
   return attributes;
 }
 
-/// The device that allocated this memory; any_device for host memory, or when there is no choice.
+/// The device that allocated this memory; any_device for pageable memory, or when there is no choice.
 [[gnu::noinline]] inline int device_holding(const void* pointer, source_location where) {
   if (!may_have_several_devices()) return any_device;
   const cudaPointerAttributes found = attributes_of(pointer, where);
-  return found.type == cudaMemoryTypeDevice || found.type == cudaMemoryTypeManaged ? found.device : any_device;
+  return found.type != cudaMemoryTypeUnregistered ? found.device : any_device;
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

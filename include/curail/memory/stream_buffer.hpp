@@ -63,7 +63,7 @@ class stream_buffer : public detail::linear_owner<stream_buffer<T>, T> {
       : stream_(on), stream_keeper_(detail::keep_alive(on)) {
     const std::size_t bytes = detail::byte_count(count, sizeof(T), where);
     if (bytes == 0) return;
-    const detail::device_scope scope = detail::enter_stream(on, "an allocation on the default stream", where);
+    const detail::device_scope scope = detail::enter_stream(on, "an allocation", where);
     pool_ = detail::handle_of(pool != nullptr ? *pool : default_pool(where));
     cudaMemPool_t source = pool_.require("pool", where);
     if (const int device = detail::current_device(where); device != pool_.device()) {

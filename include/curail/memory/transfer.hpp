@@ -52,6 +52,12 @@ inline void wait_for_default_stream(const char* action, source_location where) {
   finish_wait(cudaStreamSynchronize(cudaStreamLegacy), action, where);
 }
 
+/// Enters the device that a blocking call will work on. The caller's device may have work on that memory too.
+[[gnu::noinline]] inline device_scope enter_after_callers_work(int device, const char* action, source_location where) {
+  if (device != any_device && device != current_device(where)) wait_for_default_stream(action, where);
+  return {device, where};
+}
+
 /// False if the copy is left to the caller.
 inline bool try_staged_copy(const region& to, const region& from, source_location where) {
   staging_pool* const pool = staging_pool::instance();
@@ -88,7 +94,8 @@ inline void copy_and_wait(region to, region from, source_location where) {
     const device_scope scope(from_device, where);
     wait_for_default_stream("a copy", where);
   }
-  const device_scope scope(to_device != any_device ? to_device : from_device, where);
+  const device_scope scope =
+      enter_after_callers_work(to_device != any_device ? to_device : from_device, "a copy", where);
   if (try_staged_copy(to, from, where)) return;
   enqueue_copy(to, from, cudaStreamLegacy, where);
   wait_for_default_stream("a copy", where);
@@ -96,7 +103,7 @@ inline void copy_and_wait(region to, region from, source_location where) {
 
 inline void copy_async(region to, region from, stream_ref stream, source_location where) {
   if (!match_sides(to, from, where)) return;
-  const device_scope scope = enter_stream(stream, "a copy on the default stream", where);
+  const device_scope scope = enter_stream(stream, "a copy", where);
   enqueue_copy(to, from, stream.get(), where);
 }
 

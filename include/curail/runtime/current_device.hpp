@@ -40,6 +40,12 @@ inline int device_attribute(cudaDeviceAttr attribute, int device, source_locatio
   return value;
 }
 
+/// Later work would go to the wrong device unnoticed, which is worth a second try.
+[[gnu::noinline]] inline void return_to_device(int device) noexcept {
+  if (!succeeded(cudaSetDevice(device)))
+    expect_in_destructor(cudaSetDevice(device), "switching back to the caller's device");
+}
+
 /// Makes a device current for a scope. It calls cudaSetDevice only on a difference, because that creates a context.
 class device_scope {
  public:
@@ -49,19 +55,13 @@ class device_scope {
   explicit device_scope(int device) noexcept { expect_in_destructor(enter(device), "switching devices"); }
 
   ~device_scope() {
-    if (previous_ != any_device) leave();
+    if (previous_ != any_device) return_to_device(previous_);
   }
 
   device_scope(const device_scope&) = delete;
   device_scope& operator=(const device_scope&) = delete;
 
  private:
-  [[gnu::noinline]] void leave() const noexcept {
-    // Later work would go to the wrong device unnoticed, which is worth a second try.
-    if (!succeeded(cudaSetDevice(previous_)))
-      expect_in_destructor(cudaSetDevice(previous_), "switching back to the caller's device");
-  }
-
   [[gnu::noinline]] cudaError_t enter(int device) noexcept {
     if (device == any_device || !may_have_several_devices()) return cudaSuccess;
     int current = 0;

@@ -132,12 +132,22 @@ class device {
 class [[nodiscard]] device_guard {
  public:
   explicit device_guard(device target, source_location where = source_location::current())
-      : scope_(target.index(), where) {}
+      : previous_(detail::current_device(where)) {
+    if (target.index() != previous_) target.make_current(where);
+  }
   explicit device_guard(int index, source_location where = source_location::current())
       : device_guard(device(index, where), where) {}
 
+  ~device_guard() {
+    int current = detail::any_device;  // The scope may have switched again.
+    if (!detail::succeeded(cudaGetDevice(&current)) || current != previous_) detail::return_to_device(previous_);
+  }
+
+  device_guard(const device_guard&) = delete;
+  device_guard& operator=(const device_guard&) = delete;
+
  private:
-  detail::device_scope scope_;
+  int previous_;
 };
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI

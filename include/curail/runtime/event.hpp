@@ -89,7 +89,7 @@ class event {
   return milliseconds;
 }
 
-/// Calls work(), waits for what it queued on the stream, and returns the device's time for that.
+/// Calls work() or work(stream), waits for what it queued on the stream, and returns the device's time for that.
 template <class Work>
 [[nodiscard]] float time_ms(stream_ref stream, Work&& work, source_location where = source_location::current()) {
   detail::require_no_capture("timing", where);
@@ -100,7 +100,11 @@ template <class Work>
   event start = make_event();
   event stop = make_event();
   start.record(stream, where);
-  std::forward<Work>(work)();
+  if constexpr (requires { work(stream); }) {
+    std::forward<Work>(work)(stream);
+  } else {
+    std::forward<Work>(work)();
+  }
   stop.record(stream, where);
   return elapsed_ms(start, stop, where);
 }

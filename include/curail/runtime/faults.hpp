@@ -22,6 +22,19 @@ struct alignas(4096) fault_watch {
 CURAIL_DETAIL_PROCESS_WIDE inline fault_watch fault_watches[most_devices];
 CURAIL_DETAIL_PROCESS_WIDE inline atomic<int> watched_devices;
 
+/// Leaves nothing pinned at exit, for leak checkers. Failures mean that the context has gone, and the pin with it.
+struct unpin_at_exit {
+  ~unpin_at_exit() {
+    const lock held(checked_file::list_mutex);
+    for (fault_watch& watch : fault_watches) {
+      if (watch.record_on_device == nullptr) continue;
+      static_cast<void>(succeeded(cudaHostUnregister(&watch)));
+      watch.record_on_device = nullptr;
+      watch.connected_generation.store(0);
+    }
+  }
+};
+
 /// Resets every file's channel on the current device, on a stream of its own so as not to wait for running kernels.
 /// The caller holds checked_file::list_mutex.
 [[gnu::cold]] inline void connect_channels(fault_watch& watch, source_location where) {
@@ -30,6 +43,7 @@ CURAIL_DETAIL_PROCESS_WIDE inline atomic<int> watched_devices;
   if (watch.record_on_device == nullptr) {
     const cudaError_t status = cudaHostRegister(&watch, sizeof watch, cudaHostRegisterMapped);
     if (!succeeded(status) && status != cudaErrorHostMemoryAlreadyRegistered) fail(status, action, where);
+    static const unpin_at_exit unpin;
     void* mapped = nullptr;
     expect(cudaHostGetDevicePointer(&mapped, &watch.record, 0), action, where);
     watch.record_on_device = static_cast<fault_record*>(mapped);

@@ -100,7 +100,9 @@ class graph {
 };
 
 /// Records what work(stream_ref) queues on that stream, and on streams that wait for it, without running any of it.
-/// Inside, a curail operation that names no stream, or that waits, throws usage_error.
+/// Inside, a curail operation that names another stream or none, or that waits, throws usage_error. Fork only into
+/// non-blocking streams if other threads are at work: while a blocking one is capturing, nobody can use the default
+/// one.
 template <class Work>
 [[nodiscard]] graph capture(Work&& work, source_location where = source_location::current()) {
   graph captured;

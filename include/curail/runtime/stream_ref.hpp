@@ -12,6 +12,7 @@ class stream_ref;
 namespace detail {
 using stream_handle = shared_handle<cudaStream_t>;
 inline int device_of(stream_ref stream) noexcept;
+inline bool is_default(stream_ref stream) noexcept;
 inline stream_handle keep_alive(stream_ref stream) noexcept;
 }  // namespace detail
 
@@ -47,7 +48,9 @@ class stream_ref {
   /// Later work on this stream waits for the event's latest record. The host does not wait.
   void wait(cudaEvent_t event, source_location where = source_location::current()) const {
     const char* const action = "ordering a stream after an event";
-    const detail::device_scope scope = enter(action, where);
+    // Not enter(): inside capture, this is how another stream joins.
+    if (detail::is_default(*this)) detail::require_no_capture(action, where);
+    const detail::device_scope scope(device_, where);
     detail::expect(cudaStreamWaitEvent(handle_, event, 0), action, where);
   }
 
@@ -65,7 +68,8 @@ class stream_ref {
   }
 
   /// Calls function() on a thread of the driver after the work queued so far, and holds later work until it returns.
-  /// It must not call CUDA. What it throws goes to the failure handler.
+  /// Neither it nor its destructor may call CUDA, so it cannot own a buffer. What it throws goes to the failure
+  /// handler.
   template <class Function>
   void enqueue(Function function, source_location where = source_location::current()) const {
     const detail::device_scope scope = enter("a host callback", where);
@@ -80,14 +84,13 @@ class stream_ref {
   [[nodiscard]] detail::device_scope enter(const char* action, source_location where) const;
 
   cudaStream_t handle_ = cudaStreamLegacy;
+  int device_ = detail::any_device;
   detail::stream_handle::state* owner_ = nullptr;
 };
 
 namespace detail {
 
-inline int device_of(stream_ref stream) noexcept {
-  return stream.owner_ != nullptr ? stream.owner_->device : any_device;
-}
+inline int device_of(stream_ref stream) noexcept { return stream.device_; }
 
 /// Empty for a raw handle, which only its owner can keep alive.
 inline stream_handle keep_alive(stream_ref stream) noexcept { return stream_handle(stream.owner_); }
@@ -96,10 +99,21 @@ inline bool is_default(stream_ref stream) noexcept {
   return stream.get() == cudaStreamLegacy || stream.get() == cudaStreamPerThread;
 }
 
+inline bool is_capturing(stream_ref stream, source_location where) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  if (!is_default(stream)) expect(cudaStreamIsCapturing(stream.get(), &status), "looking up a stream", where);
+  return status != cudaStreamCaptureStatusNone;
+}
+
+/// Whether work for this stream would run at once, and be missing from the graph that this thread is capturing.
+inline bool escapes_capture(stream_ref stream, source_location where) {
+  return inside_capture && !is_capturing(stream, where);
+}
+
 /// Comes before queueing any work. `fallback` is the device for a stream that does not know its own.
 [[nodiscard]] inline device_scope enter_stream(stream_ref stream, const char* action, source_location where,
                                                int fallback = any_device) {
-  if (is_default(stream)) require_no_capture(action, where);
+  if (escapes_capture(stream, where)) require_no_capture(action, where);
   const int device = device_of(stream);
   return {device != any_device ? device : fallback, where};
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <curail/view/layout.hpp>
+#include <span>
 #include <type_traits>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
@@ -18,8 +19,9 @@ class host_view {
   /// Throws usage_error unless the sizes are equal.
   template <class Range>
     requires(detail::viewable_as<detail::element_of<Range>, T> &&
-             (detail::host_range<Range> || (detail::owner<Range> && requires(Range& range) { range.begin(); })))
-  host_view(Range& range, curail::shape<Rank> sides, source_location where = source_location::current())
+             (detail::host_range<Range> || (detail::owner<Range> && requires(Range& range) { range.begin(); })) &&
+             (std::is_lvalue_reference_v<Range> || std::ranges::enable_borrowed_range<Range>))
+  host_view(Range&& range, curail::shape<Rank> sides, source_location where = source_location::current())
       : layout_(layout::rows(detail::data_of(range), sides, sides.x * sizeof(T))) {
     detail::require_same_size(detail::padded(sides, 1), detail::size_of(range), where);
   }
@@ -45,6 +47,6 @@ class host_view {
 };
 
 template <class Range, int Rank>
-host_view(Range&, shape<Rank>) -> host_view<detail::element_of<Range>, Rank>;
+host_view(Range&&, shape<Rank>) -> host_view<detail::element_of<Range>, Rank>;
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI

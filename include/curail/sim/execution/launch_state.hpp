@@ -73,7 +73,8 @@ struct kernel_launch {
 struct launch_outcome {
   /// Keeps the first.
   void note(const kernel_launch& launch, const std::string& problem) {
-    if (finding.empty()) finding = "in " + short_name(launch.symbols->name) + ", " + problem;
+    if (finding.empty())
+      finding = "an earlier launch of " + short_name(launch.symbols->name) + " went wrong: " + problem;
   }
 
   std::string finding;

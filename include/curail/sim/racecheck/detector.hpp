@@ -42,7 +42,7 @@ class race_detector final : public observer {
   void access(std::uintptr_t address, std::size_t bytes, memory_access made, bool needs_value) {
     if (bytes == 0 || is_private(address)) return;
     watched_memory* const memory = state_->memories.find(address);
-    if (memory != nullptr && memory->is_constant) return;
+    if (memory != nullptr && memory->is_ignored) return;
     // A struct is copied after both its hooks, so a read does not settle the write before it.
     settle_read();
     if (made.writes) settle_write();

@@ -42,8 +42,8 @@ inline std::string describe(const watched_memory& memory, std::size_t offset) {
 
 inline std::string describe_race(const memory_access& first, const memory_access& second, const watched_memory& memory,
                                  std::size_t offset) {
-  return "a race on " + describe(memory, offset) + ": " + describe(first, "read", "wrote", "it") + " and " +
-         describe(second, "read", "wrote", "it") + " with nothing to order them";
+  return "a race on " + describe(memory, offset) + ": " + describe(first, "read", "wrote", "it") + ", and later " +
+         describe(second, "read", "wrote", "it") + ", with no barrier or fence in between";
 }
 
 inline std::string describe_unwritten(const memory_access& access, const watched_memory& memory, std::size_t offset) {

@@ -6,6 +6,7 @@
 #include <curail/sim/runtime/allocations.hpp>
 #include <map>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -48,7 +49,7 @@ struct watched_memory {
   bool poisoned = true;              ///< Unwritten bytes hold poison, so a write that went unseen still shows.
   std::vector<unsigned char> own_flags{};
   std::unordered_map<std::size_t, std::array<byte_history, page_bytes>> pages{};
-  bool is_constant = false;
+  bool is_ignored = false;  ///< Constants, and the counters of --coverage.
   std::size_t cached_index = 0;
   byte_history* cached_page = nullptr;
 };
@@ -90,29 +91,38 @@ class memory_map {
       const loaded_file file = block == here.block ? file_holding(address_of(block->launch.kernel)) : block->file;
       const std::size_t offset = address - address_of(file.thread_storage);
       if (offset >= file.thread_storage_bytes) continue;
-      auto cached = thread_symbols_.find(offset);
-      if (cached == thread_symbols_.end())
-        cached = thread_symbols_.emplace(offset, variable_at(file, STT_TLS, offset)).first;
-      const symbol& variable = cached->second;
+      const symbol variable = variable_at(file, STT_TLS, offset);
       return &add_shared(*block, address - offset + variable.offset, variable.bytes, variable.name, false);
     }
     const loaded_file file = file_holding(address);
     if (file.path == nullptr) return nullptr;
     if (!file.constants.empty()) {
       watched_memory& constants = add({address_of(file.constants.data()), file.constants.size(), {}, nullptr});
-      constants.is_constant = true;
+      constants.is_ignored = true;
       return &constants;
     }
     const symbol variable = variable_at(file, STT_OBJECT, address - file.base);
-    return &add({file.base + variable.offset, variable.bytes, variable.name, nullptr});
+    watched_memory& memory = add({file.base + variable.offset, variable.bytes, variable.name, nullptr});
+    memory.is_ignored = variable.name.starts_with("__gcov");
+    return &memory;
   }
 
  private:
   /// In a stripped program each word stands alone.
   static symbol variable_at(const loaded_file& file, int type, std::size_t offset) {
-    const symbol found = symbol_at(file, type, offset);
-    if (found.bytes == 0) return {unnamed, offset / 4 * 4, 4};
-    return {short_name(found.name), found.offset, found.bytes};
+    static auto& tables = *new std::map<std::tuple<std::uintptr_t, unsigned long long, int>, std::map<std::size_t, symbol>>;
+    const auto [table, is_new] = tables.try_emplace({file.base, file.unloads, type});
+    std::map<std::size_t, symbol>& variables = table->second;
+    if (is_new) {
+      const auto sized = [](std::string_view /*name*/, std::size_t /*offset*/, std::size_t bytes) { return bytes != 0; };
+      for (symbol& each : find_symbols(file, type, sized)) variables.emplace(each.offset, std::move(each));
+    }
+    const auto above = variables.upper_bound(offset);
+    if (above != variables.begin()) {
+      const symbol& below = std::prev(above)->second;
+      if (offset - below.offset < below.bytes) return {short_name(below.name), below.offset, below.bytes};
+    }
+    return {unnamed, offset / 4 * 4, 4};
   }
 
   watched_memory& add(watched_memory&& memory) {
@@ -128,7 +138,6 @@ class memory_map {
   }
 
   std::map<std::uintptr_t, watched_memory> known_;
-  std::map<std::size_t, symbol> thread_symbols_;
   std::vector<const block_runner*> blocks_;
 };
 

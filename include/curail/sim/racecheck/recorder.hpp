@@ -18,7 +18,8 @@ namespace curail::sim {
 namespace detail {
 
 struct element_type {
-  /// Anything but a number is shown as the widest integers that it is aligned to.
+  /// A vector such as float4 is shown by its components, and any other struct as the widest integers that it is aligned
+  /// to.
   template <class T>
   static element_type of() noexcept {
     if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) {
@@ -27,6 +28,8 @@ struct element_type {
                 std::memcpy(&value, bytes, sizeof value);
                 return static_cast<long double>(value);
               }};
+    } else if constexpr (requires { requires sizeof(T) % sizeof(T::x) == 0; }) {
+      return of<decltype(T::x)>();
     } else {
       return integer(alignof(T));
     }
@@ -161,8 +164,9 @@ class recorder final : access_listener {
   }
 
   void begin_access(const placed_access& placed) override {
+    // Static data with no symbol is the compiler's own, such as a barrier's source location.
     const auto found = open_.find(here.block);
-    if (found == open_.end()) return;
+    if (found == open_.end() || (placed.memory->owner == nullptr && placed.memory->name == memory_map::unnamed)) return;
     const auto& [name, shown] = show(found->second, placed);
     const std::size_t offset = placed.offset - shown.offset;
     const memory_access& made = placed.access;
