@@ -63,6 +63,7 @@ function(curail_program target backend)
     target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   elseif(backend STREQUAL racecheck)
     curail_simulate(${target} RACECHECK)
+    target_compile_options(${target} PRIVATE -O1) # The detector is compiled with the program, and slow without.
   else()
     curail_simulate(${target})
   endif()

@@ -93,7 +93,9 @@ void managed(benchmark::State& state) {
           in.launch_plain(a.data(), b.data(), sum.data());
           cr::check(cudaDeviceSynchronize());
         }
-        for (std::size_t i = 0; i < in.n; i += 1024) benchmark::DoNotOptimize(+sum[i]);  // Each page.
+        float total = 0;
+        for (std::size_t i = 0; i < in.n; i += 1024) total += sum[i];  // Each page.
+        benchmark::DoNotOptimize(total);
       });
       in.verify(sum.data());
       return seconds;

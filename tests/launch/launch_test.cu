@@ -121,7 +121,7 @@ TEST_CASE("overloaded, template and function-pointer kernels launch without cast
   cr::launch<1, 2>(which, plane);
   CHECK(plane.to_vector() == std::vector{5, 5});
 
-  cr::launch<1, 1>(set_first, cr::unchecked(shorts.data()), 4);
+  cr::launch<1, 1>(set_first, cr::unchecked(shorts.data()), std::size_t{4});
   CHECK(shorts.to_vector()[0] == 4);
   cr::launch<1, 1>(twice, floats, doubled);
   auto* const pointer = &twice<float>;

@@ -79,6 +79,22 @@ TEST_CASE("a download that names no stream waits for blocking streams") {
   CHECK(cells.to_vector() == std::vector(cells.size(), 4));
 }
 
+TEST_CASE_TEMPLATE("a small copy follows a kernel that writes either side", Source, cr::pinned_buffer<int>,
+                   cr::managed_buffer<int>, cr::device_buffer<int>) {
+  const cr::stream stream;
+  Source source(1000);
+  cr::device_buffer<int> target(source.size());
+  cr::launch<1, 64>(stream, slow_fill, source, 1);
+  cr::memcpy(target, source);
+  CHECK(target.to_vector().back() == 1);
+  cr::launch<1, 64>(stream, slow_fill, source, 2);
+  cr::memcpy_async(target, source, stream);
+  CHECK(target.to_vector().back() == 2);
+  cr::launch<1, 64>(stream, slow_fill, target, 3);
+  cr::memcpy(target, source);
+  CHECK(target.to_vector().back() == 2);
+}
+
 TEST_CASE("a host fill and a prefetch wait too") {
   cr::pinned_buffer<int> pinned(1);
   std::vector<int> host(1);

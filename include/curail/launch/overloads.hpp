@@ -30,8 +30,6 @@ constexpr auto forms_of() noexcept {
     return with_and_without_const<std::add_pointer_t, std::remove_pointer_t<given>>();
   } else if constexpr (is_unchecked_pointer<given>) {
     return forms_of<Pointers, decltype(given::value)>();
-  } else if constexpr (std::is_same_v<given, int>) {  // A literal often stands for a size.
-    return list<int, std::size_t>();
   } else if constexpr (!device_memory<given>) {
     return list<given>();
   } else if constexpr (pitched<given>) {
@@ -87,24 +85,24 @@ struct picked_kernel {
   void (*launch)(const launch_plan&, void (*)(), Arguments&&...) = nullptr;
 };
 
-/// 1 for the kinds of type that forms_of offers beside an argument's own.
 template <class T>
-constexpr int departures = std::is_const_v<std::remove_pointer_t<T>> || std::is_same_v<T, std::size_t> ? 1 : 0;
+constexpr int const_elements = std::is_const_v<std::remove_pointer_t<T>> ? 1 : 0;
 template <has_role T>
-constexpr int departures<T> = std::is_const_v<element_of<T>> ? 1 : 0;
+constexpr int const_elements<T> = std::is_const_v<element_of<T>> ? 1 : 0;
 
 template <class First, class... Others>
 First first_of(list<First, Others...>);
 
 template <class Picked, class Signature>
-constexpr bool departs = false;
+constexpr bool adds_const = false;
 template <class Block, class... Arguments, class... Parameters>
-constexpr bool departs<picked_kernel<Block, Arguments...>, void (*)(Parameters...)> =
-    (departures<Parameters> + ... + 0) > (departures<decltype(first_of(forms_of<false, Arguments>()))> + ... + 0);
+constexpr bool adds_const<picked_kernel<Block, Arguments...>, void (*)(Parameters...)> =
+    (const_elements<Parameters> + ... + 0) >
+    (const_elements<decltype(first_of(forms_of<false, Arguments>()))> + ... + 0);
 
 // The three kinds of constructor rank as overload resolution ranks them: a plain function, then the more specialised
 // template. So a kernel template gets T, and not const T, where both would do.
-template <class Picked, class Signature, bool = departs<Picked, Signature>>
+template <class Picked, class Signature, bool = adds_const<Picked, Signature>>
 struct by_signature : virtual Picked {
   by_signature() noexcept = default;
   CURAIL_DETAIL_LOCAL by_signature(Signature picked) noexcept { this->pick(picked); }

@@ -108,6 +108,8 @@ class CURAIL_DETAIL_PROCESS_WIDE staging_pool {
     constexpr std::size_t granule = std::size_t{1} << 20;
     job.chunk_bytes =
         smaller(options_.slot_bytes, divide_rounding_up(job.bytes, (helpers + 1) * 16 * granule) * granule);
+    // An upload's chunks should still be in the cache when the device reads them.
+    if (job.what == staged_job::kind::upload) job.chunk_bytes = smaller(job.chunk_bytes, 2 * granule);
     for (std::size_t i = 0; i < helpers; ++i) workers_[i]->start(&job);
     callers_lane_.work(job);
     for (std::size_t i = 0; i < helpers; ++i) workers_[i]->finish();

@@ -5,7 +5,7 @@
 #include <curail/core/check.hpp>
 #include <curail/core/count.hpp>
 #include <curail/core/threading.hpp>
-#include <curail/memory/copy_past_cache.hpp>
+#include <curail/memory/host_copy.hpp>
 #include <new>
 #include <utility>
 
@@ -88,7 +88,7 @@ class staging_lane {
 
   static void upload(staged_job& job, char* idle, char* busy) noexcept {
     for (auto next = job.take(); next.bytes != 0; next = job.take()) {
-      copy_past_cache(idle, job.from + next.offset, next.bytes);
+      copy_into_cache(idle, job.from + next.offset, next.bytes);
       if (!job.note(cudaStreamSynchronize(cudaStreamPerThread))) return;
       job.note(cudaMemcpyAsync(job.to + next.offset, idle, next.bytes, cudaMemcpyHostToDevice, cudaStreamPerThread));
       std::swap(idle, busy);

@@ -110,11 +110,14 @@ class memory_map {
  private:
   /// In a stripped program each word stands alone.
   static symbol variable_at(const loaded_file& file, int type, std::size_t offset) {
-    static auto& tables = *new std::map<std::tuple<std::uintptr_t, unsigned long long, int>, std::map<std::size_t, symbol>>;
+    static auto& tables =
+        *new std::map<std::tuple<std::uintptr_t, unsigned long long, int>, std::map<std::size_t, symbol>>;
     const auto [table, is_new] = tables.try_emplace({file.base, file.unloads, type});
     std::map<std::size_t, symbol>& variables = table->second;
     if (is_new) {
-      const auto sized = [](std::string_view /*name*/, std::size_t /*offset*/, std::size_t bytes) { return bytes != 0; };
+      const auto sized = [](std::string_view /*name*/, std::size_t /*offset*/, std::size_t bytes) {
+        return bytes != 0;
+      };
       for (symbol& each : find_symbols(file, type, sized)) variables.emplace(each.offset, std::move(each));
     }
     const auto above = variables.upper_bound(offset);
