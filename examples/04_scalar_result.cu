@@ -6,7 +6,7 @@
 
 namespace cr = curail;
 
-static int run() {
+int main() {
   cr::device_value<int> sum;
   cr::launch<1, 1>(add_scalars, 2, 3, sum);
   expect<int>("2 + 3 in a device_value", {sum.get()}, {5});
@@ -26,12 +26,5 @@ static int run() {
     return 1;
   } catch (const cr::usage_error& refusal) {
     std::cout << "  in a host local: " << refusal.what() << '\n';
-    return 0;
   }
-}
-
-int main() {
-  const int status = run();
-  cr::check(cudaDeviceReset());  // Frees the __managed__ global, which a leak check would report.
-  return status;
 }

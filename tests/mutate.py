@@ -41,8 +41,9 @@ MUTATIONS = {
         ("launch/preparation.hpp", "grid.size() > most", "grid.size() > most + 1", "kernel/reference"),
     ],
     "waits": [
-        ("memory/transfer.hpp", 'where);\n  wait_for_default_stream("a copy", where);\n}', "where);\n}", ORDERING),
+        ("memory/transfer.hpp", 'Legacy, where);\n  wait_for_default_stream("a copy", where);', "Legacy, where);", ORDERING),
         ("memory/transfer.hpp", '  wait_for_default_stream("a copy", where);\n  staged_job', "  staged_job", ORDERING),
+        ("memory/transfer.hpp", "!= cudaMemoryTypeDevice) wait", "== cudaMemoryTypeDevice) wait", ORDERING),
         ("memory/staging_lane.hpp", "      job.note(cudaStreamSynchronize(cudaStreamPerThread));\n", "", ORDERING),
         ("memory/fill.hpp", 'cudaStreamLegacy, where);\n  wait_for_default_stream("a fill", where);', "cudaStreamLegacy, where);", ORDERING),
         ("memory/fill.hpp", '"a fill", where);\n  wait_for_default_stream("a fill", where);', '"a fill", where);', ORDERING),

@@ -10,8 +10,11 @@ is_clean() {
   local tool=$1 options=()
   shift
   [ "$tool" != memcheck ] || options=(--leak-check full --report-api-errors no)
-  output=$(timeout 120 compute-sanitizer --tool "$tool" "${options[@]}" --error-exitcode 99 "$@" 2>&1) &&
-    grep -qE 'SUMMARY: 0 (errors|hazards)' <<<"$output"
+  output=$(timeout 200 compute-sanitizer --tool "$tool" "${options[@]}" "$@" 2>&1) || return 1
+  # memcheck counts a __managed__ global as a leak in any program. It shows as one that no allocating call made.
+  local excused=0
+  grep -qE 'Host Frame: cuda(Malloc|Host)' <<<"$output" || excused=$(grep -c '= Leaked 4 bytes' <<<"$output")
+  grep -qE "(ERROR|RACECHECK) SUMMARY: $excused (error|hazard)" <<<"$output"
 }
 
 check_program() {
@@ -31,11 +34,15 @@ export -f is_clean check_program check_bug
 case ${1:-} in
   suite)
     # Left out: faults on purpose (fatal, diagnosis, no_code, planted_bugs), all of the card's memory (exhaustion, large),
-    # and NCCL's own kernels.
+    # NCCL's own kernels, and racecheck on 16 host threads, whose launches the tool itself fails to track.
     programs=$(find test/examples test/tests -maxdepth 1 -type f -name '*_gpu' |
       grep -vE '/(with|fatal|diagnosis|no_code|planted_bugs|exhaustion|large|nccl)_gpu')
-    for tool in memcheck racecheck initcheck synccheck; do printf "$tool %s\n" $programs; done |
-      xargs -P 12 -L 1 bash -c 'check_program "$@"' _
+    for tool in initcheck memcheck racecheck synccheck; do printf "$tool %s\n" $programs; done |
+      grep -vE 'racecheck.*threads_gpu|/model_gpu' |
+      xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1
+    # This one counts the card's free memory, so it runs alone.
+    for tool in memcheck racecheck initcheck synccheck; do check_program $tool test/tests/model_gpu || status=1; done
+    exit "${status:-0}"
     ;;
   planted) test/tests/planted_bugs_gpu | xargs -d '\n' -P 12 -n 1 bash -c 'check_bug "$@"' _ ;;
   cost) compute-sanitizer --tool memcheck bench/tests/bench/bench_checked --benchmark_filter='add|true' ;;

@@ -149,8 +149,6 @@ TEST_CASE("thread ranks") {
 }
 
 TEST_CASE("a scalar result, three ways") {
-  // Frees the __managed__ global, which a leak check would report.
-  REQUIRE((cr::device_count() > 0 && std::atexit([] { static_cast<void>(cudaDeviceReset()); }) == 0));
   cr::managed_buffer<int> managed(1);
   cr::device_value<int> value;
   cr::launch<1, 1>(add_scalars, 2, 3, managed);

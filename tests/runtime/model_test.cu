@@ -15,6 +15,12 @@ using word = unsigned;
 using owner =
     std::variant<cr::device_buffer<word>, cr::managed_buffer<word>, cr::pinned_buffer<word>, cr::stream_buffer<word>>;
 
+/// Slow enough to be still running when the host makes its next call.
+__global__ void slow_add(cr::device_span<word> cells, word value) {
+  if (!cr::is_simulated) __nanosleep(20'000);
+  for (const auto i : cr::grid_stride(cells.size())) cells[i] += value;
+}
+
 struct modelled {
   cr::device_span<word> span() {
     return std::visit([](auto& held) { return held.span(); }, memory);
@@ -82,7 +88,7 @@ class machine {
   }
 
   static void add(const part& to, word value, cr::stream_ref stream) {
-    cr::launch(cr::cover<64>(to.real.size()).on(stream), support::add_to_each<word>, to.real, value);
+    cr::launch(cr::cover<64>(to.real.size()).on(stream), slow_add, to.real, value);
   }
 
   void reallocate(modelled& target, word value) {

@@ -93,6 +93,12 @@ TEST_CASE_TEMPLATE("a small copy follows a kernel that writes either side", Sour
   cr::launch<1, 64>(stream, slow_fill, target, 3);
   cr::memcpy(target, source);
   CHECK(target.to_vector().back() == 2);
+
+  std::vector<int> pageable(target.size());
+  cr::launch<1, 64>(stream, slow_fill, source, 3);
+  stream.enqueue([&] { pageable.back() = 4; });
+  cr::memcpy(target, pageable);
+  CHECK(target.to_vector().back() == 4);
 }
 
 TEST_CASE("a host fill and a prefetch wait too") {

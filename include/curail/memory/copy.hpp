@@ -24,6 +24,7 @@ void memcpy(To&& to, From&& from, source_location where = source_location::curre
 
 /// Queues the copy, after the same checks. Keep both sides alive and untouched until the stream has been waited for.
 /// Pageable memory is read or written at an unspecified time before then, and the call may block; pinned does not.
+/// If another stream writes a pinned source, use stream.wait: the default stream's implicit ordering does not cover it.
 template <class To, class From>
 void memcpy_async(To&& to, From&& from, stream_ref stream, source_location where = source_location::current()) {
   if constexpr (detail::accepts_operands<true, To, From>) {

@@ -97,6 +97,8 @@ inline void copy_and_wait(region to, region from, source_location where) {
   const device_scope scope =
       enter_after_callers_work(to_device != any_device ? to_device : from_device, "a copy", where);
   if (try_staged_copy(to, from, where)) return;
+  // The driver reads a small host source during the call, pinned or not, even if blocking streams are still writing it.
+  if (attributes_of(from.data, where).type != cudaMemoryTypeDevice) wait_for_default_stream("a copy", where);
   enqueue_copy(to, from, cudaStreamLegacy, where);
   wait_for_default_stream("a copy", where);
 }

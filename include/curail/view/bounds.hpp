@@ -66,8 +66,8 @@ __device__ void copy_text(char (&to)[Capacity], const char* from) noexcept {
 
 /// Records the first bad access since the last wait, and returns: a thread that left would strand those that wait for
 /// it at a grid barrier, a flag or a lock.
-__device__ __noinline__ inline void report_bad_access(source_location site, int rank, triple index,
-                                                      triple extent) noexcept {
+[[gnu::cold]] __device__ __noinline__ inline void report_bad_access(source_location site, int rank, triple index,
+                                                                    triple extent) noexcept {
   fault_record* const record = this_files_channel.record;
   if (record == nullptr) {  // No curail launch or allocation came before this kernel, so no wait is listening.
     fail_assertion("curail: an index is out of bounds", site.file_name(), site.line(), site.function_name());
@@ -104,7 +104,7 @@ __device__ T* spare_cell() noexcept {
 }
 
 template <class Dependent>
-__device__ void require_device_code() noexcept {
+__device__ inline void require_device_code() noexcept {
   static_assert(compiles_kernels<Dependent>,
                 "curail: only device code indexes a device view; copy the elements to the host with memcpy");
   require_kernel();
@@ -112,8 +112,8 @@ __device__ void require_device_code() noexcept {
 
 /// Whether the access may go ahead. Always true, at no cost, unless accesses are checked.
 template <int Rank>
-__device__ bool in_bounds([[maybe_unused]] const subscript<Rank>& at,
-                          [[maybe_unused]] const shape<Rank>& extent) noexcept {
+__device__ __forceinline__ bool in_bounds([[maybe_unused]] const subscript<Rank>& at,
+                                          [[maybe_unused]] const shape<Rank>& extent) noexcept {
   require_device_code<shape<Rank>>();
   if constexpr (is_checked && compiles_kernels<shape<Rank>>) {
     if (!extent.contains(at.position)) [[unlikely]] {

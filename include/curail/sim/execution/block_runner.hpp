@@ -1,38 +1,18 @@
 // Runs one block's threads, one at a time. Threads share a fiber until one has to wait, and then keeps it.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <curail/sim/execution/fiber.hpp>
 #include <curail/sim/execution/launch_state.hpp>
 #include <curail/sim/execution/schedule.hpp>
+#include <curail/sim/execution/warps.hpp>
 #include <memory>
 #include <string>
 #include <vector>
 
 namespace curail::sim::detail {
-
-/// What the lanes that met in a warp operation brought to it.
-struct warp_values {
-  unsigned present = 0;
-  std::uint64_t of[32]{};
-};
-
-enum class wait_kind : unsigned char { none, barrier, cluster, grid, warp, convergence };
-
-struct simulated_thread {
-  uint3 index{};
-  unsigned rank = 0;
-  wait_kind waits_for = wait_kind::none;
-  unsigned mask = 0;
-  const char* operation = nullptr;
-  site where{};
-  std::uint64_t offered = 0;
-  warp_values* received = nullptr;
-  std::unique_ptr<fiber> stack;  ///< Only while the thread is set aside.
-};
 
 /// Fibers between two jobs, shared by all blocks.
 using fiber_pool = std::vector<std::unique_ptr<fiber>>;
@@ -47,7 +27,7 @@ class block_runner {
         dynamic_shared((running.shared_bytes + 15) / 16),
         fibers_(fibers),
         threads_(volume(running.block)),
-        warps_((threads_.size() + 31) / 32) {
+        warps_(threads_) {
     for (unsigned rank = 0; rank < threads_.size(); ++rank) {
       threads_[rank].index = unflatten(rank, running.block);
       threads_[rank].rank = rank;
@@ -61,9 +41,7 @@ class block_runner {
     order.shuffle(order_);
     started_ = 0;
     live_ = threads_.size();
-    for (std::size_t warp = 0; warp < warps_.size(); ++warp) {
-      warps_[warp].live = live_ - (warp * 32) >= 32 ? ~0U : (1U << (live_ % 32)) - 1;
-    }
+    warps_.revive_all();
     if (file.thread_storage == nullptr) file = file_holding(address_of(launch.kernel));
     for (const symbol& variable : launch.symbols->shared) {
       if (file.thread_storage != nullptr) std::memset(file.thread_storage + variable.offset, poison, variable.bytes);
@@ -94,7 +72,7 @@ class block_runner {
     last_yes_votes_ = std::exchange(yes_votes_, 0);
   }
 
-  [[nodiscard]] bool leader_has_exited() const noexcept { return (warps_[0].live & 1) == 0; }
+  [[nodiscard]] bool leader_has_exited() const noexcept { return !warps_.first_thread_lives(); }
   [[nodiscard]] std::string describe_barrier() const { return describe(*arrived_[0]); }
 
   // The rest is called by the running thread.
@@ -127,7 +105,7 @@ class block_runner {
     if ((mask >> self.rank % 32 & 1) == 0) {
       stop([&] { return "block " + text(index) + ", " + describe(self) + " with a mask that omits its own lane"; });
     }
-    warps_[self.rank / 32].waiting |= 1U << self.rank % 32;
+    warps_.arrive(self);
     try_warp(self);
     set_aside();
   }
@@ -171,11 +149,6 @@ class block_runner {
   std::span<block_runner* const> cluster;  ///< By rank.
 
  private:
-  struct warp_state {
-    unsigned live = 0;
-    unsigned waiting = 0;
-  };
-
   static void serve(fiber& self) noexcept {
     for (;;) {
       start_threads();
@@ -264,11 +237,10 @@ class block_runner {
     if (watcher != nullptr) watcher->thread_stops();
     --live_;
     outcome.spins = 0;
-    warp_state& warp = warps_[thread.rank / 32];
-    warp.live &= ~(1U << thread.rank % 32);
     if (!arrived_.empty()) try_barrier();
-    for (unsigned lanes = warp.waiting; lanes != 0; lanes = (lanes - 1) & lanes & warp.waiting) {
-      try_warp(lane_of(thread, lanes));
+    for (unsigned lanes = warps_.leave(thread); lanes != 0; lanes &= lanes - 1) {
+      const simulated_thread& lane = warps_.lane_of(thread, lanes);
+      if (lane.waits_for == wait_kind::warp) try_warp(lane);
     }
   }
 
@@ -278,69 +250,31 @@ class block_runner {
     release_barrier();
   }
 
-  /// The lowest of `lanes`, in the warp of `member`.
-  simulated_thread& lane_of(const simulated_thread& member, unsigned lanes) noexcept {
-    return threads_[(member.rank / 32 * 32) + static_cast<unsigned>(std::countr_zero(lanes))];
-  }
-
   void try_warp(const simulated_thread& member) {
-    warp_state& warp = warps_[member.rank / 32];
-    const unsigned needed = member.mask & warp.live;
-    if ((warp.waiting & needed) != needed) return;
-    warp_values values{needed};
-    for (unsigned lanes = needed; lanes != 0; lanes &= lanes - 1) {
-      const simulated_thread& lane = lane_of(member, lanes);
-      if (lane.mask != member.mask || std::strcmp(lane.operation, member.operation) != 0) return;
-      values.of[lane.rank % 32] = lane.offered;
-    }
-    if (watcher != nullptr && member.received == nullptr) watcher->warp_barrier(*this, member.rank / 32, needed);
-    warp.waiting &= ~needed;
-    for (unsigned lanes = needed; lanes != 0; lanes &= lanes - 1) {
-      simulated_thread& lane = lane_of(member, lanes);
-      if (lane.received != nullptr) *lane.received = values;
-      wake(lane);
-    }
+    const unsigned met = warps_.complete(member);
+    if (met != 0 && watcher != nullptr && member.received == nullptr)
+      watcher->warp_barrier(*this, member.rank / 32, met);
+    for (unsigned lanes = met; lanes != 0; lanes &= lanes - 1) wake(warps_.lane_of(member, lanes));
   }
 
   void release_converged() {
     if (live_ == 0) return;
-    const auto converging = [](const simulated_thread& thread) { return thread.waits_for == wait_kind::convergence; };
     for (simulated_thread& thread : threads_) {
-      if (!converging(thread)) continue;
-      thread.mask = 0;
-      for (unsigned lanes = warps_[thread.rank / 32].live; lanes != 0; lanes &= lanes - 1) {
-        const simulated_thread& lane = lane_of(thread, lanes);
-        if (converging(lane) && lane.where == thread.where) thread.mask |= 1U << lane.rank % 32;
-      }
+      if (thread.waits_for == wait_kind::convergence) thread.mask = warps_.converged_with(thread);
     }
     for (simulated_thread* const thread : order_) {
-      if (converging(*thread)) wake(*thread);
+      if (thread->waits_for == wait_kind::convergence) wake(*thread);
     }
   }
 
-  static std::string describe(const simulated_thread& thread) {
-    return "thread " + text(thread.index) + " is at " + thread.operation + " (" + thread.where.text() + ")";
-  }
-
-  /// Some thread is stuck in a warp operation; names it and a lane that it waits for in vain.
   void report_deadlock() {
-    for (const simulated_thread& stuck : threads_) {
-      if (stuck.waits_for != wait_kind::warp) continue;
-      for (unsigned lanes = stuck.mask & warps_[stuck.rank / 32].live; lanes != 0; lanes &= lanes - 1) {
-        const simulated_thread& other = lane_of(stuck, lanes);
-        const bool same_call = other.waits_for == wait_kind::warp && std::strcmp(other.operation, stuck.operation) == 0;
-        if (same_call && other.mask == stuck.mask) continue;
-        outcome.note(launch, "deadlock in block " + text(index) + ": " + describe(stuck) +
-                                 " and waits for a lane, but " + describe(other) +
-                                 (same_call ? " with another mask" : ""));
-      }
-    }
+    outcome.note(launch, "deadlock in block " + text(index) + ": " + warps_.describe_deadlock());
     outcome.stopped = true;
   }
 
   fiber_pool& fibers_;
   std::vector<simulated_thread> threads_;
-  std::vector<warp_state> warps_;
+  warp_table warps_;
   std::vector<simulated_thread*> order_;
   std::vector<simulated_thread*> arrived_;
   std::vector<simulated_thread*> ready_;

@@ -74,7 +74,11 @@ inline void copy(box to, box from, cudaExtent extent, cudaMemcpyKind kind, cudaS
          (kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyDeviceToDevice));
 
   const bool captured = stream->capture != nullptr;
-  const bool is_staged = from_type == cudaMemoryTypeUnregistered && to_type == cudaMemoryTypeDevice && !captured;
+  // CUDA 13.0 also reads a small pinned source at once if the legacy stream is idle, whatever blocking streams hold.
+  const bool is_inlined = from_type == cudaMemoryTypeHost && !synchronous && stream->legacy && stream->queue.empty() &&
+                          extent.width * extent.height * extent.depth <= 8192;
+  const bool is_staged =
+      (from_type == cudaMemoryTypeUnregistered || is_inlined) && to_type == cudaMemoryTypeDevice && !captured;
   std::shared_ptr<std::vector<char>> staged;
   if (is_staged) {
     if (synchronous) wait_until(end_of(stream));
