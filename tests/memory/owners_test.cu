@@ -25,7 +25,7 @@ TEST_CASE_TEMPLATE("constructors read as std::vector's do", Buffer, BUFFER_KINDS
   CHECK(Buffer(3).to_vector() == std::vector{0, 0, 0});
   CHECK(Buffer{3}.to_vector() == std::vector{3});
   CHECK(Buffer{3, 5}.to_vector() == std::vector{3, 5});
-  CHECK(Buffer(std::array{1, 2}).to_vector() == std::vector{1, 2});
+  CHECK(Buffer(std::array<int, 2>{1, 2}).to_vector() == std::vector{1, 2});
   const int grid[2][2] = {{1, 2}, {3, 4}};
   CHECK(Buffer(grid).to_vector() == std::vector{1, 2, 3, 4});
   CHECK(Buffer(7, cr::uninitialized).size_bytes() == 28);

@@ -16,7 +16,7 @@ void memcpy(To&& to, From&& from, source_location where = source_location::curre
   if constexpr (detail::accepts_operands<false, To, From>) {
     detail::wait_for_own_stream(to, where);
     detail::wait_for_own_stream(from, where);
-    detail::copy_and_wait(detail::region_of(to), detail::region_of(from), where);
+    detail::copy_and_wait(detail::region_of(to), detail::region_of(from), detail::host_range<From>, where);
   } else {
     detail::refuse_operands<false, To, From>();
   }

@@ -1,7 +1,10 @@
 // Copies between regions: the untyped work behind memcpy and memcpy_async.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <cstddef>
+#include <cstdint>
 #include <curail/memory/region.hpp>
 #include <curail/memory/staging.hpp>
 #include <curail/runtime/stream_ref.hpp>
@@ -81,11 +84,17 @@ inline bool try_staged_copy(const region& to, const region& from, source_locatio
 inline void touch_pages(void* memory, std::size_t bytes, source_location where) {
   staging_pool* const pool = staging_pool::instance();
   if (pool == nullptr || !pool->wants(bytes)) return;
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  if (const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % huge_page; bytes > skipped) {
+    // Only a hint: far fewer faults, where the system has huge pages to give.
+    madvise(static_cast<char*>(memory) + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+  }
   staged_job job{staged_job::kind::touch, static_cast<char*>(memory), nullptr, bytes, current_device(where)};
   static_cast<void>(pool->run(job));
 }
 
-inline void copy_and_wait(region to, region from, source_location where) {
+/// `from_host_range` spares small uploads a lookup.
+inline void copy_and_wait(region to, region from, bool from_host_range, source_location where) {
   if (!match_sides(to, from, where)) return;
   require_no_capture("a copy without a stream", where);
   const int to_device = device_holding(to.data, where);
@@ -98,7 +107,8 @@ inline void copy_and_wait(region to, region from, source_location where) {
       enter_after_callers_work(to_device != any_device ? to_device : from_device, "a copy", where);
   if (try_staged_copy(to, from, where)) return;
   // The driver reads a small host source during the call, pinned or not, even if blocking streams are still writing it.
-  if (attributes_of(from.data, where).type != cudaMemoryTypeDevice) wait_for_default_stream("a copy", where);
+  const bool from_host = from_host_range || attributes_of(from.data, where).type != cudaMemoryTypeDevice;
+  if (from_host) wait_for_default_stream("a copy", where);
   enqueue_copy(to, from, cudaStreamLegacy, where);
   wait_for_default_stream("a copy", where);
 }
