@@ -11,9 +11,9 @@ is_clean() {
   shift
   [ "$tool" != memcheck ] || options=(--leak-check full --report-api-errors no)
   output=$(timeout 200 compute-sanitizer --tool "$tool" "${options[@]}" "$@" 2>&1) || return 1
-  # memcheck counts a __managed__ global as a leak in any program. It shows as one that no allocating call made.
+  # memcheck counts any __managed__ global as two leaks, without curail too. The reference kernels have one int.
   local excused=0
-  grep -qE 'Host Frame: cuda(Malloc|Host)' <<<"$output" || excused=$(grep -c '= Leaked 4 bytes' <<<"$output")
+  if grep -q managed_sum "$1" && [ "$(grep -c '= Leaked 4 bytes' <<<"$output")" = 2 ]; then excused=2; fi
   grep -qE "(ERROR|RACECHECK) SUMMARY: $excused (error|hazard)" <<<"$output"
 }
 

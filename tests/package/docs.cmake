@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 
-# Every C++ or CMake block in the README and docs/ must stand, apart from spacing, in a file that the tests build.
+# Every C++ or CMake block in the README and docs/ must stand, apart from spacing, in a file that the tests build,
+# and every link must lead somewhere.
 function(squeeze variable)
   string(REGEX REPLACE "[ \n]+" " " squeezed "${${variable}}")
   string(STRIP "${squeezed}" ${variable})
@@ -19,6 +20,14 @@ file(GLOB pages "${SOURCE}/README.md" "${SOURCE}/docs/*.md")
 set(checked 0)
 foreach(page IN LISTS pages)
   file(READ "${page}" rest)
+  cmake_path(GET page PARENT_PATH folder)
+  string(REGEX MATCHALL "\\]\\([a-z./_][^)#]*" links "${rest}")
+  string(REPLACE "](" "" links "${links}")
+  foreach(link IN LISTS links)
+    if(link MATCHES "[./]" AND NOT link MATCHES " " AND NOT EXISTS "${folder}/${link}")
+      message(SEND_ERROR "${page} links to ${link}, which does not exist")
+    endif()
+  endforeach()
   while(rest MATCHES "```(cpp|cmake)\n([^`]*)```(.*)")
     set(code "${CMAKE_MATCH_2}")
     set(rest "${CMAKE_MATCH_3}")
