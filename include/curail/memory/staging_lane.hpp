@@ -110,8 +110,8 @@ class staging_lane {
     } while (arrived.bytes != 0);
   }
 
-  /// Faults fresh pages in.
-  static void touch(staged_job& job) noexcept {
+  /// Faults fresh pages in. They are a vector's reserved capacity, which AddressSanitizer may have marked as unused.
+  [[gnu::no_sanitize_address]] static void touch(staged_job& job) noexcept {
     for (auto next = job.take(); next.bytes != 0; next = job.take()) {
       for (std::size_t at = 0; at < next.bytes; at += static_cast<std::size_t>(page)) job.to[next.offset + at] = 0;
     }
