@@ -8,8 +8,9 @@
 namespace curail::inline CURAIL_DETAIL_ABI {
 namespace detail {
 
+/// Static, so that each shared library has its own; nvcc 12 warns of hidden visibility on a kernel template.
 template <class Size, class Body>
-CURAIL_DETAIL_LOCAL __global__ void for_each_kernel(Size size, Body body) {
+static __global__ void for_each_kernel(Size size, Body body) {
   for (const auto at : grid_stride(size)) body(at);
 }
 
