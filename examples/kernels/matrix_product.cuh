@@ -15,7 +15,7 @@ __global__ void multiply(tile block, cr::device_view<const float, 2> a, cr::devi
   __shared__ cr::shared_array<float, tile::x, tile::y> from_a;
   __shared__ cr::shared_array<float, tile::x, tile::y> from_b;
   const cr::coord<2> at = cr::global_coord<2>();
-  const auto [x, y, z] = PlainThreadIdx ? cr::index3(threadIdx) : cr::thread_index(block);
+  const auto [x, y, z] = PlainThreadIdx ? uint3(threadIdx) : uint3(cr::thread_index(block));
   float sum = 0;
   for (std::size_t start = 0; start < a.shape().x; start += tile::x) {
     const cr::coord<2> in_a{start + x, at.y};

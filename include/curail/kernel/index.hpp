@@ -10,7 +10,7 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 /// The thread's flat index in a launch of `Rank` dimensions. A 32-bit Index is for launches known to fit it.
 template <int Rank = 1, detail::integer Index = std::size_t>
 [[nodiscard]] __device__ Index global_index() noexcept {
-  return detail::flat_index<Rank, Index, dim3>(gridDim, blockDim, blockIdx, threadIdx);
+  return detail::flat_index<Rank, Index, dim3>(gridDim, blockDim, uint3(blockIdx), uint3(threadIdx));
 }
 
 /// The thread's position along each axis of the whole grid.
@@ -27,7 +27,7 @@ template <int Rank, detail::integer Index = std::size_t>
 /// that it drops the bounds checks that cannot fail.
 template <unsigned Width, unsigned Height, unsigned Depth>
 [[nodiscard]] __device__ index3 thread_index(block<Width, Height, Depth> /*declared*/) noexcept {
-  const index3 at = threadIdx;
+  const uint3 at = threadIdx;
   return {at.x % Width, at.y % Height, at.z % Depth};
 }
 

@@ -97,7 +97,7 @@ template <class Picked, class Signature>
 constexpr bool adds_const = false;
 template <class Block, class... Arguments, class... Parameters>
 constexpr bool adds_const<picked_kernel<Block, Arguments...>, void (*)(Parameters...)> =
-    (const_elements<Parameters> + ... + 0) >
+    (const_elements<Parameters> + ... + 0) >  // NOLINT(misc-redundant-expression): only for empty packs.
     (const_elements<decltype(first_of(forms_of<false, Arguments>()))> + ... + 0);
 
 // The three kinds of constructor rank as overload resolution ranks them: a plain function, then the more specialised

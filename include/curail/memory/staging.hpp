@@ -143,7 +143,7 @@ class CURAIL_DETAIL_PROCESS_WIDE staging_pool {
 
   /// Returns how many of the wanted workers there are.
   std::size_t hire(std::size_t wanted) noexcept {
-    while (worker_count_ < wanted) {
+    while (worker_count_ < wanted) {  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): reset deletes them.
       auto* const worker = new (std::nothrow) staging_worker(options_.slot_bytes);
       if (worker == nullptr || !worker->is_running()) {
         delete worker;

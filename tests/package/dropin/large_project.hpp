@@ -31,7 +31,7 @@ using namespace std;
 #define emit
 #define slots
 #define signals public
-#define foreach(item, items) for (item : items)
+#define foreach(item, items) for (item : items)  // NOLINT(bugprone-macro-parentheses)
 #define None 0L
 #define Success 0
 #define Status int
