@@ -38,8 +38,8 @@ TEST_CASE("so does Thrust") {
   CHECK(thrust::reduce(cr::thrust_begin(ours), cr::thrust_end(ours)) == 12);
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes values.
 __global__ void widen(const __half2* halves, const __nv_bfloat162* brains, __half2 extra, float* sum) {
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes values.
   *sum = __high2float(halves[1]) + __low2float(brains[0]) + __low2float(extra);
 }
 
