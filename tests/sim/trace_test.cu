@@ -52,7 +52,7 @@ SIMULATOR_CASE("the trace of reverse") {
   cr::device_buffer<int> d{10, 20, 30, 40};
   const sim::trace trace = sim::record(sim::trace_options().name("d", d), [&] { cr::launch<1, 4>(reverse, d); });
   const auto& phases = trace.blocks.at(0).phases;
-  REQUIRE(phases.size() == 2);
+  REQUIRE((phases.size() == 2 && !trace.cut));
   for (unsigned t = 0; t < 4; ++t) {
     CHECK(steps_of(phases[0], t) ==
           steps{{access_kind::read, "d", t, 10 * (t + 1)}, {access_kind::write, "s", t, 10 * (t + 1)}});
@@ -77,7 +77,7 @@ SIMULATOR_CASE("the trace of the shared atomic add") {
     cr::launch<1, dim3{4, 8}>(increment_cells, cr::device_view(grid, cr::shape{4, 8}));
   });
   const auto& phases = trace.blocks.at(0).phases;
-  REQUIRE(phases.size() == 3);
+  REQUIRE((phases.size() == 3 && phases[0].after.at("staged").cells.size() == 32));
   for (unsigned i = 0; i < 32; ++i) {
     const long double old = values[i];
     CHECK(steps_of(phases[0], i % 4, i / 4) ==

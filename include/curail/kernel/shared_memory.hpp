@@ -19,8 +19,9 @@ class shared_array {
   static_assert(!has_sides || is_small,
                 "curail: static shared memory is at most 49152 bytes; use dynamic_shared and .shared<T>(count)");
 
-  // A bad access goes to a cell in the array itself, so that good ones remain shared-memory instructions.
-  static constexpr bool has_spare = is_checked && count < limits::static_shared_bytes / sizeof(T);
+  // On a GPU a bad access goes to a cell in the array itself, so that good ones remain shared-memory instructions.
+  // The simulator would take that cell for an element.
+  static constexpr bool has_spare = is_checked && !is_simulated && count < limits::static_shared_bytes / sizeof(T);
 
  public:
   [[nodiscard]] __host__ __device__ static constexpr std::size_t size() noexcept { return count; }
