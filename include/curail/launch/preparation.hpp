@@ -106,11 +106,11 @@ class native_config {
     config_.attrs = attributes_;
     if (plan.cooperative) {
       require_resident_grid(launch, config_.dynamicSmemBytes);
-      add(cudaLaunchAttributeCooperative).cooperative = 1;
+      add_attribute(cudaLaunchAttributeCooperative).cooperative = 1;
     }
     if (plan.cluster.size() > 1) {
       const dim3 sides = narrowed(plan.cluster);
-      add(cudaLaunchAttributeClusterDimension).clusterDim = {sides.x, sides.y, sides.z};
+      add_attribute(cudaLaunchAttributeClusterDimension).clusterDim = {sides.x, sides.y, sides.z};
     }
   }
 
@@ -120,7 +120,7 @@ class native_config {
   [[nodiscard]] const cudaLaunchConfig_t* get() const noexcept { return &config_; }
 
  private:
-  cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) noexcept {
+  cudaLaunchAttributeValue& add_attribute(cudaLaunchAttributeID id) noexcept {
     cudaLaunchAttribute& attribute = attributes_[config_.numAttrs++];
     attribute.id = id;
     return attribute.val;

@@ -81,11 +81,11 @@ class memory_map {
     if (allocation* const memory = allocation_below(address);
         memory != nullptr && address - address_of(memory->data) < memory->bytes && memory->from != origin::variable) {
       if (!memory->usable) return nullptr;
-      return &add({address_of(memory->data),
-                   memory->bytes,
-                   {},
-                   nullptr,
-                   memory->written.empty() ? nullptr : memory->written.data()});
+      return &insert({address_of(memory->data),
+                      memory->bytes,
+                      {},
+                      nullptr,
+                      memory->written.empty() ? nullptr : memory->written.data()});
     }
     for (const block_runner* const block : blocks_) {  // A __shared__ variable of a device function.
       const loaded_file file = block == here.block ? file_holding(address_of(block->launch.kernel)) : block->file;
@@ -97,12 +97,12 @@ class memory_map {
     const loaded_file file = file_holding(address);
     if (file.path == nullptr) return nullptr;
     if (!file.constants.empty()) {
-      watched_memory& constants = add({address_of(file.constants.data()), file.constants.size(), {}, nullptr});
+      watched_memory& constants = insert({address_of(file.constants.data()), file.constants.size(), {}, nullptr});
       constants.is_ignored = true;
       return &constants;
     }
     const symbol variable = variable_at(file, STT_OBJECT, address - file.base);
-    watched_memory& memory = add({file.base + variable.offset, variable.bytes, variable.name, nullptr});
+    watched_memory& memory = insert({file.base + variable.offset, variable.bytes, variable.name, nullptr});
     memory.is_ignored = variable.name.starts_with("__gcov");
     return &memory;
   }
@@ -128,14 +128,14 @@ class memory_map {
     return {unnamed, offset / 4 * 4, 4};
   }
 
-  watched_memory& add(watched_memory&& memory) {
+  watched_memory& insert(watched_memory&& memory) {
     return known_.try_emplace(memory.first, std::move(memory)).first->second;
   }
 
   watched_memory& add_shared(const block_runner& block, std::uintptr_t first, std::size_t bytes, std::string name,
                              bool poisoned) {
     watched_memory& memory =
-        add({first, bytes, std::move(name), &block, nullptr, poisoned, std::vector<unsigned char>(bytes)});
+        insert({first, bytes, std::move(name), &block, nullptr, poisoned, std::vector<unsigned char>(bytes)});
     memory.written = memory.name != unnamed ? memory.own_flags.data() : nullptr;
     return memory;
   }

@@ -34,14 +34,14 @@ class ordering {
   /// The time of an access made now: every point from here on is later.
   [[nodiscard]] point_id now() const noexcept { return static_cast<point_id>(points_.size()); }
 
-  point_id add(const point& added) {
+  point_id insert(const point& added) {
     points_.push_back(added);
     return now() - 1;
   }
 
   point_id join(point_id left, point_id right) {
     if (left == 0 || left == right) return right;
-    return right == 0 ? left : add({.after{left, right}});
+    return right == 0 ? left : insert({.after{left, right}});
   }
 
   /// Whether a thread of `asking_block` that knows `known` comes after what `thread` did at `time`.

@@ -50,7 +50,7 @@ class launch_knowledge {
       barrier(*block);
       all = order.join(all, blocks_.at(block)[0].known);
     }
-    if (whole_grid) all = order.add({ordering::reach::grid});
+    if (whole_grid) all = order.insert({ordering::reach::grid});
     for (const block_runner* const block : blocks) {
       for (thread_knowledge& thread : blocks_.at(block)) thread.known = all;
     }
@@ -58,7 +58,7 @@ class launch_knowledge {
 
   void fence(bool block_only) {
     thread_knowledge& self = current();
-    self.fenced_at = order.add(
+    self.fenced_at = order.insert(
         {ordering::reach::lanes, self.id.block, self.id.rank / 32, 1U << self.id.rank % 32, block_only, {self.known}});
     self.released = order.join(self.released, self.fenced_at);
   }
@@ -84,7 +84,7 @@ class launch_knowledge {
       if (thread.released != previous.released) released = order.join(released, thread.released);
       previous = thread;
     }
-    const point_id point = order.add(meeting);
+    const point_id point = order.insert(meeting);
     for (thread_knowledge& thread : threads) {
       if (!takes_part(thread)) continue;
       thread.known = point;

@@ -41,7 +41,7 @@ inline cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCapture
     const auto capture = std::make_shared<capture_state>();
     capture->mode = mode;
     join_capture(stream, *capture, {});
-    machine().captures.emplace(capture, machine().graphs.add(capture->graph));
+    machine().captures.emplace(capture, machine().graphs.insert(capture->graph));
   });
 }
 
@@ -77,7 +77,7 @@ inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t
                                         unsigned long long /*flags*/ = 0) {
   return call([=] {
     demand(executable != nullptr);
-    *executable = machine().executables.add(lookup(machine().graphs, graph, cudaErrorInvalidValue));
+    *executable = machine().executables.insert(lookup(machine().graphs, graph, cudaErrorInvalidValue));
   });
 }
 
@@ -122,7 +122,7 @@ inline cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cu
                                         unsigned /*flags*/) {
   return call([=] {
     demand(object != nullptr && references == 1, cudaErrorNotSupported);
-    *object = machine().user_objects.add({data, [destroy](void* owned) { call_back(destroy, owned); }});
+    *object = machine().user_objects.insert({data, [destroy](void* owned) { call_back(destroy, owned); }});
   });
 }
 

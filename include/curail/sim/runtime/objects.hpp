@@ -138,7 +138,7 @@ struct device_state {
 template <class Handle, class State>
 class handle_table {
  public:
-  Handle add(std::shared_ptr<State> state) {
+  Handle insert(std::shared_ptr<State> state) {
     // Never an address, and never used twice, so a stale handle is always noticed.
     const auto handle = reinterpret_cast<Handle>(next_ += 16);  // NOLINT(performance-no-int-to-ptr)
     live.emplace(handle, std::move(state));

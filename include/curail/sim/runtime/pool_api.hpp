@@ -10,7 +10,7 @@ namespace curail::sim::detail {
 
 inline cudaMemPool_t create_pool(int device) {
   demand(attribute(cudaDevAttrMemoryPoolsSupported, device) != 0, cudaErrorNotSupported);
-  return machine().pools.add(machine().all_pools.emplace_back(std::make_shared<pool_state>(pool_state{device})));
+  return machine().pools.insert(machine().all_pools.emplace_back(std::make_shared<pool_state>(pool_state{device})));
 }
 
 inline cudaMemPool_t default_pool_of(int device) {

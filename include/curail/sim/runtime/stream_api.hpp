@@ -35,7 +35,7 @@ namespace api {
 inline cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   return call([=] {
     demand(stream != nullptr && flags <= cudaStreamNonBlocking);
-    *stream = machine().streams.add(std::make_shared<stream_state>(
+    *stream = machine().streams.insert(std::make_shared<stream_state>(
         stream_state{caller.device, flags == cudaStreamDefault, false, std::clamp(priority, highest_priority, 0)}));
   });
 }
@@ -102,7 +102,7 @@ inline cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function
 inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return call([=] {
     demand(event != nullptr);
-    *event = machine().events.add(
+    *event = machine().events.insert(
         std::make_shared<event_state>(event_state{caller.device, (flags & cudaEventDisableTiming) == 0}));
   });
 }
