@@ -2,7 +2,7 @@ set(demo_backend sim)
 set(demo_note "No GPU or no nvcc here, so the examples run on the CPU simulator.")
 if(curail_has_card)
   set(demo_backend gpu)
-  set(demo_note "The examples run on the GPU; the last two need the CPU simulator.")
+  set(demo_note "The examples run on the GPU, but the last two need the CPU simulator.")
 endif()
 set(demo_commands COMMAND ${CMAKE_COMMAND} -E echo "${demo_note}")
 

@@ -10,6 +10,12 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
+/// Through an integer, since a pointer may not step out of its object.
+inline const void* byte_before(const void* address) noexcept {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) - 1);
+}
+
 /// Throws usage_error unless a kernel on the current device can follow the pointer. Null and one past the end pass.
 CURAIL_DETAIL_LOCAL inline void require_reachable(const launch_request& launch, std::size_t position,
                                                   const volatile void* pointer) {
@@ -19,7 +25,7 @@ CURAIL_DETAIL_LOCAL inline void require_reachable(const launch_request& launch, 
   cudaPointerAttributes found{};
   expect_launch_step(launch, cudaPointerGetAttributes(&found, address));
   if (found.type == cudaMemoryTypeUnregistered)
-    expect_launch_step(launch, cudaPointerGetAttributes(&found, address - 1));
+    expect_launch_step(launch, cudaPointerGetAttributes(&found, byte_before(address)));
 
   if (found.type == cudaMemoryTypeUnregistered) {
     if (device_attribute(cudaDevAttrPageableMemoryAccess, current_device(where), where) != 0) return;
