@@ -17,12 +17,14 @@ function(add_mistakes compiler)
 endfunction()
 
 set(includes -I "${PROJECT_SOURCE_DIR}/include")
+set(prelude_flags_clang -fpch-instantiate-templates) # Once, instead of for each mistake.
 foreach(name IN LISTS host_compilers)
   set(simulated ${compiler_${name}} ${includes} -I "${PROJECT_SOURCE_DIR}/include/curail/sim/cuda")
   # Both compilers look for a precompiled header beside a file given to -include.
   set(prelude "${CMAKE_CURRENT_BINARY_DIR}/${name}_prelude.hpp")
   file(CONFIGURE OUTPUT "${prelude}" CONTENT "#include <curail/curail.hpp>\n")
-  curail_test(${name}.prelude compile_fail ${simulated} -std=c++20 -x c++-header "${prelude}" -o "${prelude}.gch")
+  curail_test(${name}.prelude compile_fail ${simulated} ${prelude_flags_${name}} -std=c++20 -x c++-header "${prelude}"
+    -o "${prelude}.gch")
   set_tests_properties(compile_fail.${name}.prelude PROPERTIES FIXTURES_SETUP ${name})
   add_mistakes(${name} ${simulated} -std=c++20 -fsyntax-only -include "${prelude}" -x c++)
   curail_test(${name}.cxx17 compile_fail ${one_error} "C++20 is required" ${simulated} -std=c++17 -fsyntax-only
