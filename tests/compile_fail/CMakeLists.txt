@@ -1,6 +1,5 @@
 set(mistakes "${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cu")
 set(one_error bash "${CMAKE_CURRENT_SOURCE_DIR}/one_error.sh")
-set(umbrella "${PROJECT_SOURCE_DIR}/include/curail/curail.hpp")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${mistakes}")
 file(STRINGS "${mistakes}" cases REGEX "^#ifdef MISTAKE_")
 
@@ -28,11 +27,11 @@ foreach(name IN LISTS host_compilers)
   set_tests_properties(compile_fail.${name}.prelude PROPERTIES FIXTURES_SETUP ${name})
   add_mistakes(${name} ${simulated} -std=c++20 -fsyntax-only -include "${prelude}" -x c++)
   curail_test(${name}.cxx17 compile_fail ${one_error} "C++20 is required" ${simulated} -std=c++17 -fsyntax-only
-    -include "${umbrella}" -x c++ /dev/null)
+    -x c++ "${prelude}")
 endforeach()
 
 if(gpu IN_LIST curail_backends)
-  set(nvcc ${CMAKE_CUDA_COMPILER} ${includes} -arch=sm_90 -c -o /dev/null)
+  set(nvcc ${CMAKE_CUDA_COMPILER} ${includes} -arch=sm_90 -c -o "${CMAKE_CURRENT_BINARY_DIR}/mistakes.o")
   add_mistakes(nvcc ${nvcc} -std=c++20)
   curail_test(nvcc.cxx17 compile_fail ${one_error} "C++20 is required" ${nvcc} -std=c++17 "${mistakes}")
   curail_test(nvcc.simulator_on_the_path compile_fail ${one_error} "the simulator is built with g++ or clang++"

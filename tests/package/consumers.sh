@@ -6,7 +6,7 @@ no_toolkit=-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
 
 "$CMAKE" -S "$SOURCE" -B curail -DBUILD_TESTING=OFF -DCURAIL_BUILD_EXAMPLES=OFF -DCMAKE_DISABLE_FIND_PACKAGE_doctest=ON
 [ ! -e curail/doctest ] || fail "doctest was fetched with BUILD_TESTING=OFF"
-"$CMAKE" --install curail --prefix installed >/dev/null
+"$CMAKE" --install curail --prefix installed >install.log
 "$CMAKE" --build curail --target package
 tar -xzf curail/curail-*.tar.gz
 diff -r installed curail-*/

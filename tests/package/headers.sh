@@ -15,7 +15,8 @@ done
 ! grep interop "$SOURCE/include/curail/curail.hpp" | grep '#include' || fail "interop/ is opt-in"
 
 cd "$SOURCE/include"
-compile_each() { xargs -P 2 -I{} "$CXX" "${strict[@]}" -I . "$@" -fsyntax-only -include {} -x c++ /dev/null; }
+touch "$WORK/empty.cpp"
+compile_each() { xargs -P 2 -I{} "$CXX" "${strict[@]}" -I . "$@" -fsyntax-only -include {} "$WORK/empty.cpp"; }
 runtime=(-I curail/sim/cuda)
 [ -z "${NVCC:-}" ] || runtime=(-isystem "$CUDA_INCLUDE")
 find curail -name '*.hpp' -not -path '*/sim/*' -not -path '*/interop/*' | compile_each "${runtime[@]}"
