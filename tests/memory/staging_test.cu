@@ -1,3 +1,5 @@
+#include <future>
+
 #include "support/staging.hpp"
 
 namespace staging_test {
@@ -34,6 +36,41 @@ TEST_CASE("so they are with the default slots, as threads join") {
   cr::release_staging();
   CHECK(support::survives_round_trip(options.threshold_bytes + 5, 1, random));
   cr::set_staging({});
+}
+
+TEST_CASE("a large vector is made while other threads copy and release the staging threads") {
+  const eager_staging staging(4);
+  support::generator random(25);
+  const auto values = random.values<int>(3 << 19);
+  const cr::device_buffer<int> cells(values);
+  const auto downloads_are_right = [&] {
+    bool right = true;
+    for (int round = 0; round < 3; ++round) {
+      right &= cells.to_vector() == values;
+      cr::release_staging();
+    }
+    return right;
+  };
+  auto other = std::async(std::launch::async, downloads_are_right);
+  CHECK(downloads_are_right());
+  CHECK(other.get());
+}
+
+TEST_CASE("a copy in stripes writes its range and nothing beside it") {
+  support::generator random(24);
+  for (int round = 0; round < 300; ++round) {
+    const std::size_t bytes = random.between(0, 40'000);
+    const std::size_t source_offset = random.between(0, 63);
+    const std::size_t offset = random.between(0, 63);
+    const auto source = random.values<char>(source_offset + bytes + 1);
+    auto written = random.values<char>(offset + bytes + 64);
+    auto expected = written;
+    std::copy_n(&source[source_offset], bytes, &expected[offset]);
+    cr::detail::copy_in_stripes(&written[offset], &source[source_offset], bytes,
+                                round % 2 == 0 ? cr::detail::stores::cached : cr::detail::stores::streaming);
+    CAPTURE(round);
+    REQUIRE(written == expected);
+  }
 }
 
 TEST_CASE("the options are bounded") {

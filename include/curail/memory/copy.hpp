@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <curail/memory/operand.hpp>
+#include <curail/memory/prefault.hpp>
 #include <curail/memory/transfer.hpp>
 #include <type_traits>
 #include <vector>
@@ -57,7 +58,7 @@ template <detail::has_role Memory>
     for (auto& byte : bytes) values.push_back(byte.value());
   } else if constexpr (detail::device_copyable<value>) {
     values.reserve(from.size());
-    detail::touch_pages(values.data(), from.size() * sizeof(value), where);
+    const detail::prefault_scope prefault(values.data(), from.size() * sizeof(value), where);
     if constexpr (std::is_default_constructible_v<value>) {
       values.resize(from.size());
     } else {

@@ -26,8 +26,8 @@ inline unsigned default_staging_threads() noexcept {
 struct staging_options {
   /// The most threads in one copy, the caller included; 0 switches staging off.
   unsigned threads = detail::default_staging_threads();
-  /// Each thread pins two slots.
-  std::size_t slot_bytes = std::size_t{4} << 20;
+  /// Each thread pins two slots. Larger ones fall out of the cache between the core's turn and the device's.
+  std::size_t slot_bytes = std::size_t{2} << 20;
   /// Smaller copies are left to CUDA.
   std::size_t threshold_bytes = std::size_t{16} << 20;
   /// Pinning is slow, so one thread joins for each this many bytes of large copies, the present one included, and a
@@ -47,9 +47,10 @@ class staging_worker {
 
   [[nodiscard]] bool is_running() const noexcept { return thread_.started(); }
 
-  /// A null job ends the thread.
+  /// Waits for the job before. A null job ends the thread.
   void start(staged_job* job) noexcept {
     const lock held(mutex_);
+    while (job_ != nullptr) held.wait();
     job_ = job;
     stopping_ = job == nullptr;
     held.notify();
@@ -95,25 +96,33 @@ class CURAIL_DETAIL_PROCESS_WIDE staging_pool {
   [[nodiscard]] bool wants(std::size_t bytes) const noexcept { return bytes >= smallest_job_.load(); }
 
   /// False if the job was not begun, and is left to the caller.
-  bool run(staged_job& job) noexcept {
+  bool copy(staged_job& job) noexcept {
     const lock held(mutex_);
-    const std::size_t seen = bytes_seen_ + job.bytes;
-    if (job.what != staged_job::kind::touch) bytes_seen_ = seen;
-    const std::size_t paid_for = options_.bytes_per_new_thread == 0 ? SIZE_MAX : seen / options_.bytes_per_new_thread;
-    if (paid_for < 2 || options_.threads == 0) return false;
-    const std::size_t helpers = hire(smaller(paid_for, options_.threads) - 1);
+    bytes_seen_ += job.bytes;
+    const std::size_t lanes = hire_lanes(bytes_seen_);
+    if (lanes == 0 || !succeeded(cudaStreamCreateWithFlags(&job.stream, cudaStreamNonBlocking))) return false;
 
-    // Several chunks a lane, so that little runs unoverlapped at either end; but each chunk costs two calls of the
-    // driver, which serves one thread at a time.
-    constexpr std::size_t granule = std::size_t{1} << 20;
-    job.chunk_bytes =
-        smaller(options_.slot_bytes, divide_rounding_up(job.bytes, (helpers + 1) * 16 * granule) * granule);
-    // An upload's chunks should still be in the cache when the device reads them.
-    if (job.what == staged_job::kind::upload) job.chunk_bytes = smaller(job.chunk_bytes, 2 * granule);
-    for (std::size_t i = 0; i < helpers; ++i) workers_[i]->start(&job);
+    // Several chunks a lane, so that little runs unoverlapped at either end; but chunks of 1 MiB halve the speed of
+    // a download.
+    constexpr std::size_t granule = std::size_t{2} << 20;
+    job.chunk_bytes = smaller(options_.slot_bytes, divide_rounding_up(job.bytes, lanes * 16 * granule) * granule);
+    for (std::size_t i = 0; i + 1 < lanes; ++i) workers_[i]->start(&job);
     callers_lane_.work(job);
-    for (std::size_t i = 0; i < helpers; ++i) workers_[i]->finish();
+    for (std::size_t i = 0; i + 1 < lanes; ++i) workers_[i]->finish();
+    job.note(cudaStreamDestroy(job.stream));
     return job.taken.load() != 0;
+  }
+
+  /// Gives the job to the workers that a copy of its size would have. It must live until `finish` returns.
+  void start(staged_job& job) noexcept {
+    const lock held(mutex_);
+    const std::size_t lanes = hire_lanes(bytes_seen_ + job.bytes);
+    for (std::size_t i = 0; i + 1 < lanes; ++i) workers_[i]->start(&job);
+  }
+
+  void finish() noexcept {
+    const lock held(mutex_);
+    for (std::size_t i = 0; i < worker_count_; ++i) workers_[i]->finish();
   }
 
   staging_options options() noexcept {
@@ -141,13 +150,15 @@ class CURAIL_DETAIL_PROCESS_WIDE staging_pool {
     destroyed = true;
   }
 
-  /// Returns how many of the wanted workers there are.
-  std::size_t hire(std::size_t wanted) noexcept {
-    while (worker_count_ < wanted) {  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): reset deletes them.
+  /// Starts the workers that this many bytes pay for. Counts the caller too, or returns 0 if staging does not pay.
+  std::size_t hire_lanes(std::size_t bytes) noexcept {
+    const std::size_t paid_for = options_.bytes_per_new_thread == 0 ? SIZE_MAX : bytes / options_.bytes_per_new_thread;
+    const std::size_t wanted = paid_for < 2 ? 0 : smaller(paid_for, options_.threads);
+    while (worker_count_ + 1 < wanted) {  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): reset deletes them.
       auto* const worker = new (std::nothrow) staging_worker(options_.slot_bytes);
       if (worker == nullptr || !worker->is_running()) {
         delete worker;
-        return worker_count_;
+        return worker_count_ + 1;
       }
       workers_[worker_count_++] = worker;
     }

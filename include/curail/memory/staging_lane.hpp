@@ -1,6 +1,8 @@
 // One thread's part in a staged copy: two pinned slots, one on the link while the CPU works on the other.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <cstddef>
 #include <curail/core/check.hpp>
 #include <curail/core/count.hpp>
@@ -11,9 +13,9 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// A copy that several lanes take in chunks.
+/// Work that several lanes take in chunks.
 struct staged_job {
-  enum class kind { upload, download, touch };
+  enum class kind { upload, download, prefault };
 
   struct chunk {
     std::size_t offset;
@@ -39,11 +41,12 @@ struct staged_job {
   std::size_t bytes;
   int device = 0;
   std::size_t chunk_bytes = 0;
+  cudaStream_t stream = nullptr;  ///< One for all lanes: with one each, the link idles between chunks.
   atomic<std::size_t> taken{0};
   atomic<cudaError_t> status{cudaSuccess};
 };
 
-/// Uses its thread's own default stream, so it holds no handle that belongs to one device or dies in cudaDeviceReset.
+/// Between jobs it holds no handle, which would belong to one device and die in cudaDeviceReset.
 class staging_lane {
  public:
   explicit staging_lane(std::size_t slot_bytes) noexcept : slot_bytes_(slot_bytes) {}
@@ -63,16 +66,16 @@ class staging_lane {
 
   /// Takes no chunk if it cannot get pinned memory. When it returns, none of its transfers is in flight.
   [[gnu::noinline]] void work(staged_job& job) noexcept {
-    if (job.what == staged_job::kind::touch) {
-      touch(job);
-    } else if (pin()) {
-      if (job.what == staged_job::kind::upload) {
-        upload(job, memory_, memory_ + slot_bytes_);
-      } else {
-        download(job, memory_, memory_ + slot_bytes_);
-      }
-      job.note(cudaStreamSynchronize(cudaStreamPerThread));
+    if (job.what == staged_job::kind::prefault) return prefault(job);
+    cudaEvent_t crossed = nullptr;  // Follows this lane's latest transfer.
+    if (!pin() || !succeeded(cudaEventCreateWithFlags(&crossed, cudaEventDisableTiming))) return;
+    if (job.what == staged_job::kind::upload) {
+      upload(job, crossed, memory_, memory_ + slot_bytes_);
+    } else {
+      download(job, crossed, memory_, memory_ + slot_bytes_);
     }
+    job.note(cudaStreamSynchronize(job.stream));
+    job.note(cudaEventDestroy(crossed));
   }
 
  private:
@@ -86,34 +89,37 @@ class staging_lane {
     return registered_;
   }
 
-  static void upload(staged_job& job, char* idle, char* busy) noexcept {
+  static void upload(staged_job& job, cudaEvent_t crossed, char* idle, char* busy) noexcept {
     for (auto next = job.take(); next.bytes != 0; next = job.take()) {
-      copy_into_cache(idle, job.from + next.offset, next.bytes);
-      if (!job.note(cudaStreamSynchronize(cudaStreamPerThread))) return;
-      job.note(cudaMemcpyAsync(job.to + next.offset, idle, next.bytes, cudaMemcpyHostToDevice, cudaStreamPerThread));
+      copy_in_stripes(idle, job.from + next.offset, next.bytes, stores::cached);
+      if (!job.note(cudaEventSynchronize(crossed))) return;
+      job.note(cudaMemcpyAsync(job.to + next.offset, idle, next.bytes, cudaMemcpyHostToDevice, job.stream));
+      job.note(cudaEventRecord(crossed, job.stream));
       std::swap(idle, busy);
     }
   }
 
-  static void download(staged_job& job, char* idle, char* busy) noexcept {
+  static void download(staged_job& job, cudaEvent_t crossed, char* idle, char* busy) noexcept {
     staged_job::chunk arrived{0, 0};
     do {
       const auto next = job.take();
       if (next.bytes != 0) {
-        job.note(
-            cudaMemcpyAsync(busy, job.from + next.offset, next.bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread));
+        job.note(cudaMemcpyAsync(busy, job.from + next.offset, next.bytes, cudaMemcpyDeviceToHost, job.stream));
+        job.note(cudaEventRecord(crossed, job.stream));
       }
-      copy_past_cache(job.to + arrived.offset, idle, arrived.bytes);
-      if (!job.note(cudaStreamSynchronize(cudaStreamPerThread)) || job.status.load() != cudaSuccess) return;
+      copy_in_stripes(job.to + arrived.offset, idle, arrived.bytes, stores::streaming);
+      if (!job.note(cudaEventSynchronize(crossed)) || job.status.load() != cudaSuccess) return;
       std::swap(idle, busy);
       arrived = next;
     } while (arrived.bytes != 0);
   }
 
-  /// Faults fresh pages in. They are a vector's reserved capacity, which AddressSanitizer may have marked as unused.
-  [[gnu::no_sanitize_address]] static void touch(staged_job& job) noexcept {
+  /// Changes no byte, so the owner may write meanwhile. Before Linux 5.14 it does nothing, and the owner takes the
+  /// faults.
+  static void prefault(staged_job& job) noexcept {
+    constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which glibc names only from 2.35.
     for (auto next = job.take(); next.bytes != 0; next = job.take()) {
-      for (std::size_t at = 0; at < next.bytes; at += static_cast<std::size_t>(page)) job.to[next.offset + at] = 0;
+      if (madvise(job.to + next.offset, next.bytes, populate_write) != 0) return;
     }
   }
 

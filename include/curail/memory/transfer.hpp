@@ -1,10 +1,7 @@
 // Copies between regions: the untyped work behind memcpy and memcpy_async.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstddef>
-#include <cstdint>
 #include <curail/memory/region.hpp>
 #include <curail/memory/staging.hpp>
 #include <curail/runtime/stream_ref.hpp>
@@ -75,22 +72,9 @@ inline bool try_staged_copy(const region& to, const region& from, source_locatio
   wait_for_default_stream("a copy", where);
   staged_job job{upload ? staged_job::kind::upload : staged_job::kind::download, to.data, from.data, to.bytes(),
                  current_device(where)};
-  const bool staged = pool->run(job);
+  const bool staged = pool->copy(job);
   if (job.status.load() != cudaSuccess) fail(job.status.load(), "a copy", where);
   return staged;
-}
-
-/// Faults in fresh host memory from several threads; one thread would take longer over it than the download does.
-inline void touch_pages(void* memory, std::size_t bytes, source_location where) {
-  staging_pool* const pool = staging_pool::instance();
-  if (pool == nullptr || !pool->wants(bytes)) return;
-  constexpr std::size_t huge_page = std::size_t{2} << 20;
-  if (const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % huge_page; bytes > skipped) {
-    // Only a hint: far fewer faults, where the system has huge pages to give.
-    madvise(static_cast<char*>(memory) + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
-  }
-  staged_job job{staged_job::kind::touch, static_cast<char*>(memory), nullptr, bytes, current_device(where)};
-  static_cast<void>(pool->run(job));
 }
 
 /// `from_host_range` spares small uploads a lookup.
