@@ -45,6 +45,8 @@ MUTATIONS = {
         ("memory/transfer.hpp", '  wait_for_default_stream("a copy", where);\n  staged_job', "  staged_job", ORDERING),
         ("memory/transfer.hpp", "if (from_host) wait", "if (false) wait", ORDERING),
         ("memory/staging_lane.hpp", "    job.note(cudaStreamSynchronize(job.stream));\n", "", ORDERING),
+        ("memory/staging_lane.hpp", "if (!job.note(cudaEventSynchronize(crossed))) return;", "", "memory/staging"),
+        ("memory/staging_lane.hpp", "!job.note(cudaEventSynchronize(crossed)) || ", "", "memory/staging"),
         ("memory/fill.hpp", 'cudaStreamLegacy, where);\n  wait_for_default_stream("a fill", where);', "cudaStreamLegacy, where);", ORDERING),
         ("memory/fill.hpp", '"a fill", where);\n  wait_for_default_stream("a fill", where);', '"a fill", where);', ORDERING),
         ("memory/fill.hpp", '  wait_for_default_stream("a fill", where);\n  for', "  for", ORDERING),

@@ -66,7 +66,10 @@ class staging_lane {
 
   /// Takes no chunk if it cannot get pinned memory. When it returns, none of its transfers is in flight.
   [[gnu::noinline]] void work(staged_job& job) noexcept {
-    if (job.what == staged_job::kind::prefault) return prefault(job);
+    if (job.what == staged_job::kind::prefault) {
+      prefault(job);
+      return;
+    }
     cudaEvent_t crossed = nullptr;  // Follows this lane's latest transfer.
     if (!pin() || !succeeded(cudaEventCreateWithFlags(&crossed, cudaEventDisableTiming))) return;
     if (job.what == staged_job::kind::upload) {
