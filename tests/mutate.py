@@ -36,7 +36,7 @@ MUTATIONS = {
         ("runtime/current_device.hpp", " || current == device", "", "sim/machines"),
         ("runtime/current_device.hpp", "const relaxed_capture_mode relaxed;", "", "runtime/graph"),
         ("launch/launch.hpp", "!same(plan.block, sides_of<stated>())", "false", "launch/launch"),
-        ("launch/arguments.hpp", "address - 1", "address", "launch/launch"),
+        ("launch/arguments.hpp", "byte_before(address)", "address", "launch/launch"),
         ("launch/preparation.hpp", "kernel.sharedSizeBytes + bytes > most", "bytes > most", "launch/launch"),
         ("launch/preparation.hpp", "grid.size() > most", "grid.size() > most + 1", "kernel/reference"),
     ],

@@ -18,5 +18,5 @@ for panel, title, lines in zip(panels, ["Upload", "Download"], [speeds[:3], spee
     panel.minorticks_off()
     panel.grid(alpha=0.3)
 panels[0].set_ylabel("GB/s")
-panels[0].legend()
+panels[0].legend(loc="upper left")
 figure.savefig(sys.argv[2], metadata={"Date": None})
