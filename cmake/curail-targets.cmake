@@ -6,6 +6,22 @@ function(_curail_add_target name)
   target_link_libraries(curail::${name} INTERFACE ${ARGN})
 endfunction()
 
+# CMake before 3.25.2 does not know that nvcc has C++20, and would follow curail's flag with that of an older
+# CUDA_STANDARD. This drops the property from the targets that link curail, as a later CMake would raise it.
+function(_curail_drop_cuda_standard directory)
+  get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(libraries ${target} LINK_LIBRARIES)
+    if(libraries MATCHES "curail::(curail|checked)")
+      set_property(TARGET ${target} PROPERTY CUDA_STANDARD)
+    endif()
+  endforeach()
+  get_directory_property(subdirectories DIRECTORY "${directory}" SUBDIRECTORIES)
+  foreach(subdirectory IN LISTS subdirectories)
+    _curail_drop_cuda_standard("${subdirectory}")
+  endforeach()
+endfunction()
+
 get_property(_curail_languages GLOBAL PROPERTY ENABLED_LANGUAGES)
 set(_curail_threads "")
 if("CXX" IN_LIST _curail_languages)
@@ -19,10 +35,18 @@ if(CUDAToolkit_FOUND AND NOT TARGET curail::curail)
   _curail_add_target(curail "$<IF:${_curail_wants_shared},CUDA::cudart,CUDA::cudart_static>" ${_curail_threads})
   target_include_directories(curail::curail INTERFACE "${_curail_include_dir}")
   target_compile_features(curail::curail INTERFACE cxx_std_20)
-  if(CMAKE_VERSION VERSION_LESS 3.25.2) # These do not know that nvcc has C++20.
-    target_compile_options(curail::curail INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>")
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)
+    target_compile_options(curail::curail INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-DCURAIL_DETAIL_OLD_CMAKE>")
+    cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _curail_drop_cuda_standard "${CMAKE_SOURCE_DIR}")
   else()
     target_compile_features(curail::curail INTERFACE cuda_std_20)
+  endif()
+
+  if(CURAIL_CHECKED) # As in cmake -DCURAIL_CHECKED=ON.
+    target_compile_definitions(curail::curail INTERFACE CURAIL_CHECKED=1)
+  endif()
+  if(CURAIL_TRAP_ON_FAULT)
+    target_compile_definitions(curail::curail INTERFACE CURAIL_TRAP_ON_FAULT=1)
   endif()
 
   _curail_add_target(checked curail::curail)

@@ -29,23 +29,48 @@ function(add_suite name backend)
   endforeach()
 endfunction()
 
+# These hold in any build mode.
+set(kernel_files core/core kernel/reference kernel/device_code kernel/algorithms view/view launch/launch launch/porting
+  launch/diagnosis sim/intrinsics)
+set(host_files memory/owners memory/lifetime copy/copy copy/operands runtime/streams runtime/ordering runtime/graph
+  runtime/captures runtime/beside_raw runtime/model)
+
 foreach(backend IN LISTS curail_backends)
-  add_suite(kernels ${backend} core/core kernel/reference kernel/device_code kernel/algorithms view/view view/checked
-    launch/launch launch/diagnosis sim/intrinsics)
-  add_suite(host ${backend} memory/owners memory/copy runtime/streams runtime/ordering runtime/graph runtime/model
-    sim/raw_runtime)
-  add_suite(threads ${backend} memory/staging runtime/threads)
+  add_suite(kernels ${backend} ${kernel_files} view/checked view/runaway launch/checked_arguments)
+  add_suite(host ${backend} ${host_files} sim/raw_runtime sim/raw_capture)
+  add_suite(threads ${backend} copy/staging runtime/threads runtime/fault_delivery)
+
+  foreach(switch CHECKED TRAP_ON_FAULT)
+    string(TOLOWER ${switch} name)
+    curail_program(${name}_raw_wait_${backend} ${backend} runtime/raw_wait.cu)
+    target_compile_definitions(${name}_raw_wait_${backend} PRIVATE CURAIL_${switch}=ON)
+    curail_test(runtime.raw_wait.${name} ${backend} bash "${CMAKE_CURRENT_SOURCE_DIR}/support/fails_saying.sh"
+      $<TARGET_FILE:${name}_raw_wait_${backend}> "index 32 is outside extent 32 in shift" "raw_wait.cu:5"
+      "gave $<IF:$<STREQUAL:${switch},CHECKED>,cudaSuccess,cudaErrorLaunchFailure>")
+  endforeach()
 
   curail_program(fatal_${backend} ${backend} runtime/fatal_test.cu)
   target_link_libraries(fatal_${backend} PRIVATE test_main)
-  foreach(case unwinding exit reset)
+  foreach(case unwinding callback exit reset)
     curail_test(runtime.fatal.${case} ${backend} $<TARGET_FILE:fatal_${backend}> --test-case=${case})
     set_tests_properties(${backend}.runtime.fatal.${case} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ;curail:")
   endforeach()
 endforeach()
 add_custom_target(thread_tests DEPENDS threads_sim)
 
-add_suite(machines sim sim/execution sim/machines sim/fault_sweep)
+add_suite(machines sim sim/execution sim/crashes sim/machines sim/fault_sweep)
+
+# The simulator is always checked and may have several devices. This runs the paths of an unchecked build on one GPU.
+if(NOT CURAIL_INSTRUMENT MATCHES "-fsanitize")
+  set(files view/view launch/launch launch/porting ${host_files})
+  list(TRANSFORM files APPEND _test.cu)
+  curail_program(unchecked_sim sim ${files})
+  set_target_properties(unchecked_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_definitions(unchecked_sim PRIVATE CURAIL_DETAIL_AS_ONE_GPU)
+  target_link_libraries(unchecked_sim PRIVATE test_main)
+  curail_test(unchecked_on_one_device sim $<TARGET_FILE:unchecked_sim>)
+endif()
+
 # The correct kernels run here too, to show that race detection reports nothing false.
 add_suite(races racecheck sim/races sim/trace kernel/algorithms)
 curail_test(kernel.seeded sim $<TARGET_FILE:kernels_sim> --source-file=*/kernel/*,*/intrinsics_test.cu)
@@ -54,11 +79,16 @@ set_tests_properties(sim.kernel.seeded PROPERTIES ENVIRONMENT CURAIL_SIM_SEED=7)
 if(gpu IN_LIST curail_backends)
   curail_program(with_gpu gpu support/with_gpu.cpp)
   add_suite("" gpu kernel/large runtime/exhaustion launch/no_code interop/interop)
+  curail_program(runaway_rdc_gpu gpu view/runaway_test.cu)
+  target_link_libraries(runaway_rdc_gpu PRIVATE test_main)
+  set_target_properties(runaway_rdc_gpu PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+  curail_test(view.runaway_rdc gpu $<TARGET_FILE:runaway_rdc_gpu>)
   set_target_properties(no_code_gpu PROPERTIES CUDA_ARCHITECTURES 75-real)
   if(curail_has_card AND 75 IN_LIST curail_cards)
     set_target_properties(no_code_gpu PROPERTIES CUDA_ARCHITECTURES 90-real)
   endif()
   set_tests_properties(gpu.runtime.model gpu.runtime.exhaustion gpu.runtime.ordering gpu.sim.raw_runtime
+    gpu.sim.raw_capture gpu.memory.lifetime gpu.copy.operands gpu.runtime.captures gpu.runtime.fault_delivery
     PROPERTIES RUN_SERIAL ON) # They count the card's free memory, or time against a slow kernel.
   curail_program(planted_bugs_gpu gpu sim/planted_bugs_main.cu)
   target_include_directories(planted_bugs_gpu PRIVATE .)

@@ -5,18 +5,25 @@
 #define CURAIL_VERSION_MINOR 0
 #define CURAIL_VERSION_PATCH 0
 
-#if __cplusplus < 202002L
+#if __cplusplus < 202002L && defined(CURAIL_DETAIL_OLD_CMAKE)
+#error "curail: C++20 is required, and CMake before 3.25.2 lets CUDA_STANDARD override it; unset that property here"
+#elif __cplusplus < 202002L
 #error "curail: C++20 is required; compile with -std=c++20"
 #else
 #define CURAIL_DETAIL_SUPPORTED
 
 #include <cuda_runtime.h>
 
+#include <curail/switches.hpp>
+
 // The simulator's cuda_runtime.h defines CURAIL_SIMULATOR.
 #ifdef CURAIL_SIMULATOR
 #define CURAIL_DETAIL_ABI abi_1_sim
 #define CURAIL_DETAIL_SIMULATED true
 #else
+#ifdef CURAIL_DETAIL_WANTS_RACECHECK
+#error "curail: CURAIL_RACECHECK needs the simulator; build this file with curail_simulate(target RACECHECK)"
+#endif
 #include <device_launch_parameters.h>  // Lets a host compiler parse threadIdx and the like.
 #define CURAIL_DETAIL_ABI abi_1
 #define CURAIL_DETAIL_SIMULATED false
@@ -24,12 +31,26 @@
 
 // Views, and whatever hands one out, live in this second inline namespace. Errors, streams and process-wide state do
 // not, so checked and unchecked files share them.
-#if defined(CURAIL_SIMULATOR) || (defined(CURAIL_CHECKED) && CURAIL_CHECKED)
+// CURAIL_DETAIL_AS_ONE_GPU lets curail's own tests run, on the simulator, what an unchecked build runs on one GPU.
+#if (defined(CURAIL_SIMULATOR) && !defined(CURAIL_DETAIL_AS_ONE_GPU)) || defined(CURAIL_DETAIL_WANTS_CHECKS) || \
+    defined(CURAIL_DETAIL_WANTS_TRAPS)
 #define CURAIL_DETAIL_MODE checked_mode
 #define CURAIL_DETAIL_CHECKED true
 #else
 #define CURAIL_DETAIL_MODE unchecked_mode
 #define CURAIL_DETAIL_CHECKED false
+#endif
+
+#if defined(CURAIL_SIMULATOR) && !defined(CURAIL_DETAIL_AS_ONE_GPU)
+#define CURAIL_DETAIL_DEVICE_COUNT_CAN_CHANGE true
+#else
+#define CURAIL_DETAIL_DEVICE_COUNT_CAN_CHANGE false
+#endif
+
+#ifdef CURAIL_DETAIL_WANTS_TRAPS
+#define CURAIL_DETAIL_TRAPS true
+#else
+#define CURAIL_DETAIL_TRAPS false
 #endif
 
 #if defined(CURAIL_SIMULATOR) || defined(__CUDACC__)
@@ -52,6 +73,13 @@
 #define CURAIL_DETAIL_ON_DEVICE_ELSE(on_device, on_host) (on_device)
 #else
 #define CURAIL_DETAIL_ON_DEVICE_ELSE(on_device, on_host) (on_host)
+#endif
+
+// Keeps the next loop from being unrolled.
+#ifdef __CUDA_ARCH__
+#define CURAIL_DETAIL_ROLLED _Pragma("unroll 1")
+#else
+#define CURAIL_DETAIL_ROLLED
 #endif
 
 // Throws on the host; device code has no exceptions and traps.
@@ -79,17 +107,50 @@ inline namespace CURAIL_DETAIL_MODE {
 inline constexpr bool is_checked = CURAIL_DETAIL_CHECKED;
 }  // namespace CURAIL_DETAIL_MODE
 
-// What device code needs beyond C++. Under a plain host compiler these are declared and never called.
 namespace detail {
+
+// The calls whose form changed after CUDA 12.4.
+
+inline cudaError_t find_driver_function(const char* name, void** function) noexcept {
+#if CUDART_VERSION >= 12050
+  return cudaGetDriverEntryPointByVersion(name, function, 12000, cudaEnableDefault);
+#else
+  return cudaGetDriverEntryPoint(name, function, cudaEnableDefault);
+#endif
+}
+
+/// The graph that a capturing stream is building, and the nodes that its next one depends on.
+inline cudaError_t get_capture_point(cudaStream_t stream, cudaGraph_t* graph, const cudaGraphNode_t** nodes,
+                                     size_t* count) noexcept {
+  cudaStreamCaptureStatus status{};
+#if CUDART_VERSION >= 13000
+  return cudaStreamGetCaptureInfo(stream, &status, nullptr, graph, nodes, nullptr, count);
+#else
+  return cudaStreamGetCaptureInfo(stream, &status, nullptr, graph, nodes, count);
+#endif
+}
+
+inline cudaError_t set_capture_point(cudaStream_t stream, cudaGraphNode_t node) noexcept {
+#if CUDART_VERSION >= 13000
+  return cudaStreamUpdateCaptureDependencies(stream, &node, nullptr, 1, cudaStreamSetCaptureDependencies);
+#else
+  return cudaStreamUpdateCaptureDependencies(stream, &node, 1, cudaStreamSetCaptureDependencies);
+#endif
+}
+
+// What device code needs beyond C++. Under a plain host compiler these are declared and never called.
 
 #if defined(CURAIL_SIMULATOR)
 
 using sim::detail::dynamic_shared_bytes;
 using sim::detail::dynamic_shared_data;
-using sim::detail::exit_thread;
 using sim::detail::fail_assertion;
-using sim::detail::is_cooperative_launch;
+using sim::detail::grid_id;
+using sim::detail::launch_unseen;
 using sim::detail::require_kernel;
+
+/// While one lives, race detection does not see the running thread.
+using unwatched_scope = sim::detail::kernel_scope;
 
 #elif defined(__CUDACC__)
 
@@ -105,22 +166,31 @@ __device__ inline unsigned dynamic_shared_bytes() noexcept {
   return bytes;
 }
 
-// Unlike __trap(), this ends one thread and leaves the context usable.
-__device__ inline void exit_thread() noexcept { asm volatile("exit;"); }
-
-// What assert() does, whatever NDEBUG says.
-__device__ inline void fail_assertion([[maybe_unused]] const char* message, [[maybe_unused]] const char* file,
-                                      [[maybe_unused]] unsigned line, [[maybe_unused]] const char* function) noexcept {
-#ifdef __CUDA_ARCH__
-  __assert_fail(message, file, line, function);
-#endif
+// The driver numbers a context's kernels in the order of the calls that launch them, or instantiate their graph.
+__device__ inline unsigned long long grid_id() noexcept {
+  unsigned long long id;
+  asm("mov.u64 %0, %%gridid;" : "=l"(id));
+  return id;
 }
 
-// These two registers hold the address of the grid barrier, which only a cooperative launch has.
-__device__ inline bool is_cooperative_launch() noexcept {
-  unsigned high, low;
-  asm("mov.u32 %0, %%envreg1; mov.u32 %1, %%envreg2;" : "=r"(high), "=r"(low));
-  return (high | low) != 0;
+struct unwatched_scope {};
+
+// One thread of a kernel of the library's own.
+template <class... Parameters>
+CURAIL_DETAIL_LOCAL cudaError_t launch_unseen(cudaStream_t stream, void (*kernel)(Parameters...),
+                                              Parameters... arguments) {
+  const cudaLaunchConfig_t config{1, 1, 0, stream, nullptr, 0};
+  return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+// What assert() does, whatever NDEBUG says. With -rdc=true that call would give every kernel 52 registers.
+__device__ inline void fail_assertion([[maybe_unused]] const char* message, [[maybe_unused]] const char* file,
+                                      [[maybe_unused]] unsigned line, [[maybe_unused]] const char* function) noexcept {
+#if defined(__CUDA_ARCH__) && defined(__CUDACC_RDC__)
+  __trap();
+#elif defined(__CUDA_ARCH__)
+  __assert_fail(message, file, line, function);
+#endif
 }
 
 // nvcc itself refuses a __device__ function in host code.

@@ -4,6 +4,10 @@
 #include <curail/config.hpp>
 
 #ifdef CURAIL_DETAIL_SUPPORTED
+#include <curail/copy/copy.hpp>
+#include <curail/copy/fill.hpp>
+#include <curail/copy/staging.hpp>
+#include <curail/copy/symbol.hpp>
 #include <curail/core/block.hpp>
 #include <curail/core/check.hpp>
 #include <curail/core/index_calculator.hpp>
@@ -16,17 +20,13 @@
 #include <curail/launch/for_each.hpp>
 #include <curail/launch/launch.hpp>
 #include <curail/launch/occupancy.hpp>
-#include <curail/memory/copy.hpp>
 #include <curail/memory/device_buffer.hpp>
 #include <curail/memory/device_value.hpp>
-#include <curail/memory/fill.hpp>
 #include <curail/memory/managed_buffer.hpp>
 #include <curail/memory/memory_pool.hpp>
 #include <curail/memory/pinned_buffer.hpp>
 #include <curail/memory/pitched_buffer.hpp>
-#include <curail/memory/staging.hpp>
 #include <curail/memory/stream_buffer.hpp>
-#include <curail/memory/symbol.hpp>
 #include <curail/runtime/device.hpp>
 #include <curail/runtime/event.hpp>
 #include <curail/runtime/graph.hpp>

@@ -68,23 +68,34 @@ double childrens_cpu_seconds() {
          (static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6);
 }
 
+bench::side compile(const std::string& file, const std::string& flags) {
+  return [=] {
+    const double before = childrens_cpu_seconds();
+    const std::string command = "'" NVCC "' -std=c++20 -arch=sm_90 -c -o compiled.o -I '" SOURCE_DIR
+                                "/include' '" SOURCE_DIR "/" +
+                                file + "'" + flags;
+    bench::verify(std::system(command.c_str()) == 0);
+    return childrens_cpu_seconds() - before;
+  };
+}
+
 void compilation(benchmark::State& state) {
   const std::string flags = state.range(0) == 0 ? "" : " -O2";
-  const auto compile = [&](const std::string& file) {
-    return [=] {
-      const double before = childrens_cpu_seconds();
-      const std::string command = "'" NVCC "' -std=c++20 -arch=sm_90 -c -o compiled.o -I '" SOURCE_DIR
-                                  "/include' '" SOURCE_DIR "/" +
-                                  file + "'" + flags;
-      bench::verify(std::system(command.c_str()) == 0);
-      return childrens_cpu_seconds() - before;
-    };
-  };
   const auto times =
-      bench::medians(state, {compile("examples/00_first_program.cu"), compile("tests/bench/plain_add.cu")});
-  bench::report_time("CPU time to compile vector add, `nvcc" + flags + "`", "plain CUDA with `<vector>`", times[0],
-                     times[1], 2);
+      bench::medians(state, {compile("examples/00_first_program.cu", flags), compile("tests/bench/plain_add.cu", flags),
+                             compile("tests/bench/plain_add.cu", flags + " -include stdexcept")});
+  const std::string work = "CPU time to compile vector add, `nvcc" + flags + "`";
+  bench::report_time(work, "plain CUDA with `<vector>`", times[0], times[1], 2);
+  bench::report_time(work, "the same with `<stdexcept>`", times[0], times[2], state.range(0) == 0 ? 0 : 1.25);
 }
 COMPARISON(compilation, 3)->Arg(0)->Arg(2);
+
+void compilation_of_template_kernel(benchmark::State& state) {
+  const char* const file = "tests/bench/many_buffers.cu";
+  const auto times = bench::medians(state, {compile(file, ""), compile(file, " '-DKERNEL=sum<float>'")});
+  bench::report_time("CPU time to compile a launch of a bare template name with 16 buffers", "with `<float>`", times[0],
+                     times[1], 1.2);
+}
+COMPARISON(compilation_of_template_kernel, 3);
 
 }  // namespace

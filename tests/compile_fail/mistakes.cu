@@ -147,7 +147,7 @@ void mistakes(cr::device_buffer<float>& floats, cr::device_buffer<int>& ints, co
 #endif
 
 #ifdef MISTAKE_INT_SPAN_FOR_FLOAT_SPAN  // the argument's element type is not the parameter's
-  cr::launch<1, 1>(scale, ints.span(), 1.0);
+  cr::launch<1, 1>(scale, ints.span(), 1.0F);
 #else
   cr::launch<1, 1>(scale, floats.span(), 1.0F);
 #endif
@@ -234,6 +234,18 @@ void mistakes(cr::device_buffer<float>& floats, cr::device_buffer<int>& ints, co
   cr::launch<1, 1>(scale, floats.data(), 2.0F);
 #else
   cr::launch<1, 1>(scale, cr::device_span(floats.data(), count), 2.0F);
+#endif
+
+#ifdef MISTAKE_NULL_FOR_POINTER  // an integer is given for a pointer
+  cr::launch<1, 1>(takes<float*>, 0);
+#else
+  cr::launch<1, 1>(takes<float*>, nullptr);
+#endif
+
+#ifdef MISTAKE_UNKNOWN_ATTRIBUTE  // with takes a stream_priority
+  cr::launch(cr::config<1, 1>().with(-1), scale, floats, 2.0F);
+#else
+  cr::launch(cr::config<1, 1>().with(cr::stream_priority{-1}), scale, floats, 2.0F);
 #endif
 
 #ifdef MISTAKE_TEMPORARY_ARGUMENT  // a temporary owner gives no view

@@ -34,4 +34,26 @@ TEST_CASE("each of 2^32 + 5 bytes is touched once") {
   CHECK(all_are(3));
 }
 
+TEST_CASE("a box in slices of 2^32 + 5 rows, or in rows that far apart, is copied and filled in its place") {
+  const std::size_t far = (std::size_t{1} << 32) + 5;
+  cr::device_buffer<std::uint8_t> bytes(4 * far);
+  const std::vector<std::uint8_t> values{1, 2, 3, 4, 5, 6};
+  const cr::device_buffer<std::uint8_t> source(values);
+  const auto at = [&](std::size_t offset) { return cr::to_vector(bytes.subspan(offset, 1))[0]; };
+  const auto written = [&] {
+    cr::device_value<unsigned long long> others;
+    cr::launch<1024, 256>(count_others, bytes, std::uint8_t{0}, others);
+    return others.get();
+  };
+  const auto box = cr::device_view(bytes, cr::shape{2, far, 2}).subview({1, 0, 0}, {1, 3, 2});
+  cr::memcpy(box, source);
+  CHECK((written() == 6 && at(5) == 3 && at((2 * far) + 1) == 4 && cr::to_vector(box) == values));
+  cr::fill(box, 0);
+  CHECK(written() == 0);
+
+  const auto rows = cr::device_view(bytes, cr::shape{far, 4}).subview({7, 1}, {2, 3});
+  cr::memcpy(rows, source);
+  CHECK((written() == 6 && at((3 * far) + 8) == 6 && cr::to_vector(rows) == values));
+}
+
 }  // namespace large_test

@@ -231,8 +231,10 @@ TEST_CASE("for_each visits each index or position once") {
   cr::device_buffer<int> deep(cr::is_simulated ? 10 : 140'000);  // More slices than a grid has.
   const cr::device_view box(deep, cr::shape{2, 1, deep.size() / 2});
   cr::for_each(box.shape(), [=] __device__(cr::coord<3> at) { ++box[at]; });
-  cr::for_each(cr::shape{2, 1}, stream, [=] __device__(cr::coord<2> at) { box[{at.x, at.y, 0}] *= 1; });
-  CHECK(deep.to_vector() == std::vector(deep.size(), 1));
+  cr::for_each(cr::shape{2, 1}, stream, [=] __device__(cr::coord<2> at) { box[{at.x, at.y, 0}] += 10; });
+  std::vector<int> wanted(deep.size(), 1);
+  wanted[0] = wanted[1] = 11;
+  CHECK(deep.to_vector() == wanted);
   CHECK_REFUSED(cr::for_each(-1, store_index{line}), "-1");
 }
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "support/support.cuh"
+#include "support/raw.cuh"
 
 namespace owners_test {
 
@@ -91,10 +91,21 @@ TEST_CASE("a device_value holds one element") {
 
 TEST_CASE("a managed buffer takes every hint, and keeps its values") {
   cr::managed_buffer<int> cells{1, 2};
-  for (const auto hint : {cr::advice::read_mostly, cr::advice::prefer_device, cr::advice::prefer_host,
-                          cr::advice::accessed_by_device, cr::advice::accessed_by_host, cr::advice::none}) {
+  const auto after = [&](cr::advice hint, cudaMemRangeAttribute which) {
+    int value = 99;
     cells.advise(hint);
-  }
+    cr::check(cudaMemRangeGetAttribute(&value, sizeof value, which, cells.data(), cells.size_bytes()));
+    return value;
+  };
+  const int device = cells.device_index();
+  CHECK(after(cr::advice::read_mostly, cudaMemRangeAttributeReadMostly) == 1);
+  CHECK(after(cr::advice::prefer_device, cudaMemRangeAttributePreferredLocation) == device);
+  CHECK(after(cr::advice::prefer_host, cudaMemRangeAttributePreferredLocation) == cudaCpuDeviceId);
+  CHECK(after(cr::advice::accessed_by_device, cudaMemRangeAttributeAccessedBy) == device);
+  CHECK(after(cr::advice::none, cudaMemRangeAttributeReadMostly) == 0);
+  CHECK(after(cr::advice::none, cudaMemRangeAttributePreferredLocation) == cudaInvalidDeviceId);
+  CHECK(after(cr::advice::accessed_by_host, cudaMemRangeAttributeAccessedBy) == cudaCpuDeviceId);
+  CHECK(after(cr::advice::none, cudaMemRangeAttributeAccessedBy) == cudaInvalidDeviceId);
   const cr::stream stream;
   cells.prefetch_to_device_async(stream);
   cr::launch<1, 2>(stream, support::add_to_each<int>, cells, 10);
@@ -104,11 +115,7 @@ TEST_CASE("a managed buffer takes every hint, and keeps its values") {
   cr::managed_buffer<int>().prefetch_to_device();
 }
 
-cudaMemoryType type_of(const void* pointer) {
-  cudaPointerAttributes attributes{};
-  cr::check(cudaPointerGetAttributes(&attributes, pointer));
-  return attributes.type;
-}
+using raw::type_of;
 
 TEST_CASE("scoped_pin pins for its scope") {
   std::vector<int> values(100'000, 1);

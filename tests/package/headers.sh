@@ -4,14 +4,15 @@ source "$(dirname "$0")/common.sh"
 
 declare -A may_include=(
   [core]='config|core' [view]='config|core|view' [runtime]='config|core|runtime' [kernel]='config|core|view|kernel'
-  [memory]='config|core|view|runtime|memory' [launch]='config|core|view|runtime|kernel|launch'
-  [interop]='config|core|view|runtime|kernel|memory|launch' [sim]='sim')
-for folder in "$SOURCE"/include/curail/*/; do
-  layer=$(basename "$folder")
-  if grep -rE '#include ("|<curail/)' "$folder" | grep -vE "<curail/(${may_include[$layer]})[/.]"; then
+  [copy]='config|core|view|runtime|copy' [memory]='config|core|view|runtime|copy|memory'
+  [launch]='config|core|view|runtime|kernel|launch' [interop]='config|core|view|runtime|kernel|copy|memory|launch'
+  [sim]='switches|sim' [sim/model]='sim/model' [sim/runtime]='sim/(model|runtime)')
+for layer in $(cd "$SOURCE/include/curail" && ls -d */ | tr -d /) sim/model sim/runtime; do
+  if grep -rE '#include <curail/' "$SOURCE/include/curail/$layer" | grep -vE "<curail/(${may_include[$layer]})[/.]"; then
     fail "$layer/ may include only ${may_include[$layer]}"
   fi
 done
+! grep -rE '^[^/]*\b(cuda[A-Z]|dim3|fiber)' "$SOURCE/include/curail/sim/model" || fail "sim/model knows neither CUDA nor fibers"
 ! grep interop "$SOURCE/include/curail/curail.hpp" | grep '#include' || fail "interop/ is opt-in"
 
 cd "$SOURCE/include"
@@ -19,9 +20,12 @@ touch "$WORK/empty.cpp"
 compile_each() { xargs -P 2 -I{} "$CXX" "${strict[@]}" -I . "$@" -fsyntax-only -include {} "$WORK/empty.cpp"; }
 runtime=(-I curail/sim/cuda)
 [ -z "${NVCC:-}" ] || runtime=(-isystem "$CUDA_INCLUDE")
-find curail -name '*.hpp' -not -path '*/sim/*' -not -path '*/interop/*' | compile_each "${runtime[@]}"
-find curail/sim -type f | compile_each -I curail/sim/cuda -DCURAIL_RACECHECK -fsanitize=thread -Wno-tsan -Wno-unknown-warning-option
+kernels_only='view/(fault_report|runaway)'
+find curail -name '*.hpp' | grep -vE "/sim/|/interop/|$kernels_only" | compile_each "${runtime[@]}"
+{ grep -rL '#include "curail:' curail/sim && find curail | grep -E "$kernels_only"; } |
+  compile_each -I curail/sim/cuda -DCURAIL_RACECHECK -fsanitize=thread -Wno-tsan -Wno-unknown-warning-option
 if [ -n "${NVCC:-}" ]; then
+  "$CXX" "${strict[@]}" -I . -isystem "$CUDA_INCLUDE" -fsyntax-only "$SOURCE/tests/sim/toolkit_signatures.cpp"
   for header in curail/interop/*; do
     echo "#include <$header>" >"$WORK/alone.cu"
     "$NVCC" -std=c++20 -I . -Werror all-warnings -cubin "$WORK/alone.cu" -o "$WORK/alone.cubin"

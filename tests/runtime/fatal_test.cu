@@ -1,4 +1,6 @@
 // Each case ends the CUDA context or the process, so CTest runs each by itself.
+#include <chrono>
+#include <future>
 #include <optional>
 #include <vector>
 
@@ -40,6 +42,21 @@ TEST_CASE("unwinding") {
   CHECK(support::failure_log::seen.size() >= 4);
   CHECK_SAYS(cr::error, (cr::launch<1, 1>(crash, nullptr)), "every later call fails");
   CHECK_SAYS(cr::error, cr::device_buffer<int>(1), "every later call fails");
+}
+
+TEST_CASE("callback") {
+  const support::failure_log failures;
+  const cr::stream stream;
+  std::promise<void> promise;
+  std::future<void> future = promise.get_future();
+  cr::pinned_buffer<int> cell(1);
+  cr::launch<1, 1>(stream, crash, cell);  // Loading a kernel can wait, so that is done first.
+  cr::launch<1, 1>(stream, support::slow_fill<int>, cell, 1);
+  cr::launch<1, 1>(stream, crash, cr::unchecked(reinterpret_cast<int*>(8)));
+  stream.enqueue([kept = std::move(promise)]() mutable { kept.set_value(); });
+  CHECK_THROWS_AS(stream.synchronize(), cr::error);
+  REQUIRE(future.wait_for(std::chrono::seconds(30)) == std::future_status::ready);
+  CHECK_THROWS_AS(future.get(), std::future_error);  // Destroyed, and not called.
 }
 
 struct long_lived {

@@ -101,6 +101,11 @@ TEST_CASE("inside capture, whatever waits or would run at once is refused") {
     CHECK_REFUSED(s.synchronize(), "waiting");
     CHECK_REFUSED(cr::synchronize(), "waiting");
     CHECK_REFUSED(other.launch(), "replaying");
+    CHECK_REFUSED(other.launch(outer), "replaying");
+    CHECK_REFUSED(cr::default_pool().trim(), "trimming");
+    CHECK_REFUSED(cr::time_ms(s, [] {}), "timing");
+    CHECK_REFUSED(outer.is_done(), "polling");
+    CHECK_REFUSED(cr::stream_buffer<int>(outer, 1), "an allocation");
     CHECK_REFUSED(cr::capture([](cr::stream_ref) {}), "a capture");
     cr::launch<1, 2>(s, add_to_each, cells, 5);
   });

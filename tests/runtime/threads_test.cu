@@ -1,30 +1,14 @@
 #include <atomic>
-#include <exception>
-#include <mutex>
+#include <chrono>
 #include <thread>
 #include <vector>
 
 #include "support/staging.hpp"
+#include "support/threads.hpp"
 
 namespace threads_test {
 
-/// Runs work(index) on each of `count` threads, and returns what they threw.
-template <class Work>
-std::string run_together(int count, Work work) {
-  std::mutex mutex;
-  std::string failures;
-  std::vector<std::thread> threads;
-  threads.reserve(static_cast<std::size_t>(count));
-  for (int index = 0; index < count; ++index) {
-    threads.emplace_back([&, index] {
-      const std::string message = support::message_of<std::exception>([&] { work(index); });
-      const std::lock_guard lock(mutex);
-      failures += message;
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
-  return failures;
-}
+using support::run_together;
 
 TEST_CASE("16 threads share pools, staged copies, kernels and captures") {
   const support::eager_staging staging(4);
@@ -74,6 +58,32 @@ TEST_CASE("two threads ask one kernel for 60 and 100 KB of shared memory") {
   });
   CHECK(failures == "");
   CHECK(wrong == 0);
+}
+
+TEST_CASE("captures that always overlap let a synchronize through, and the other way round") {
+  for (const bool many_capture : {true, false}) {
+    std::atomic<bool> done{false};
+    std::atomic<int> turns{0};
+    const auto take_turn = [](bool captures) {
+      const auto linger = [] { std::this_thread::sleep_for(std::chrono::milliseconds(2)); };
+      if (captures) {
+        static_cast<void>(cr::capture([&](cr::stream_ref) { linger(); }));
+      } else {
+        cr::stream_ref().enqueue(linger);
+        cr::synchronize();
+      }
+    };
+    // The crowd gives up after this many turns each, which it reaches only if the lone thread is starved.
+    constexpr int most_turns = 2000;
+    const std::string failures = run_together(5, [&](int index) {
+      for (int turn = 0; turn < (index == 0 ? 10 : most_turns) && !done; ++turn, ++turns) {
+        take_turn(index == 0 ? !many_capture : many_capture);
+      }
+      if (index == 0) done = true;
+    });
+    CHECK(failures == "");
+    CHECK(turns < most_turns);
+  }
 }
 
 }  // namespace threads_test

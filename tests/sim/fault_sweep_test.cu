@@ -38,6 +38,7 @@ int use_streams() {
   const cr::memory_pool pool;
   cr::device_buffer<int> cells(4);
   cr::stream_buffer<int> pooled(4, stream, pool), shared(4, stream);
+  cr::pinned_buffer<int> first(4), second(4);
   cr::event event;
   cr::fill_async(pooled, 300, stream);
   cr::memcpy_async(cells, pooled, stream);
@@ -54,7 +55,12 @@ int use_streams() {
     s.enqueue([kept = std::string(100, 'x')] {});
   };
   cr::graph graph = cr::capture(work);
-  graph.update(work);
+  graph.update(stream, work);
+  const cr::graph inner = cr::capture([&](cr::stream_ref s) { cr::memcpy_async(s, second, first); });
+  cr::capture([&](cr::stream_ref s) {
+    event.record(s);
+    inner.launch(s);
+  }).launch(stream);
   static_cast<void>(cr::time_ms(stream, [&] { graph.launch(stream); }));
   pool.trim(pool.usage().used_bytes);
   return cells.to_vector()[0];
@@ -65,7 +71,8 @@ int use_launches() {
   const auto span = cells.span();
   cr::launch<1, 1>(store, cells.data());
   cr::launch(cr::config<2, 2>().shared<char>(100'000).cooperative().cluster<2>(), add_to_each, cells, 1);
-  cr::launch(cr::cover(4, add_to_each), add_to_each, cells, 1);
+  cr::launch(cr::cover(4, add_to_each).with(cr::shared_memory_carveout{50}).with(cr::l2_policy(cells)), add_to_each,
+             cells, 1);
   cr::launch(cr::resident<1024>(add_to_each), add_to_each, cells, 1);
   cr::for_each(4, [=](std::size_t i) { ++span[i]; });
   cr::synchronize();

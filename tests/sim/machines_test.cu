@@ -175,6 +175,31 @@ SIMULATOR_CASE("a kernel reaches another device's buffer only with peer access")
   CHECK(cudaPeekAtLastError() == cudaSuccess);
 }
 
+SIMULATOR_CASE("a copy whose sizes are past CUDA's limits is cut into ones that are not") {
+  support::generator random(41);
+  const cr::shape<3> whole{5, 9, 7};
+  const std::vector<char> values = random.values<char>(whole.size());
+  const cr::device_buffer<char> source(values);
+  cr::device_buffer<char> target(whole.size());
+  for (int round = 0; round < 100; ++round) {
+    const cr::shape<3> box{random.between(1, 4), random.between(1, 8), random.between(1, 6)};
+    const auto result_with_limit = [&](std::size_t limit) {
+      sim::set_attribute(0, cudaDevAttrMaxPitch, static_cast<int>(limit));
+      cr::fill(target, 0);
+      cr::memcpy(cr::device_view(target, whole).subview({1, 1, 1}, box),
+                 cr::device_view(source, whole).subview({0, 1, 0}, box));
+      return target.to_vector();
+    };
+    REQUIRE(result_with_limit(random.between(1, 8)) == result_with_limit(1000));
+  }
+}
+
+SIMULATOR_CASE("a device that cannot pin read-only memory says so") {
+  static const char constant[64] = "read-only";
+  sim::set_attribute(0, cudaDevAttrHostRegisterReadOnlySupported, 0);
+  CHECK_SAYS(cr::error, cr::scoped_pin(constant), "cannot pin read-only memory");
+}
+
 SIMULATOR_CASE("staging is lazy and bounded, and gives way to the plain copy") {
   support::generator random(40);
   const auto pinned_by = [&](const cr::staging_options& options, std::size_t bytes) {

@@ -101,4 +101,88 @@ SIMULATOR_CASE("padding, neighbouring bytes and a volatile flag are no races") {
   CHECK(data.to_vector() == std::vector(16, 4));
 }
 
+struct hidden {
+  const int* pointer;
+};
+int host_global[2] = {1, 2};
+__device__ int device_global[2];
+
+__global__ void follow(hidden argument, bool really, int* result) { *result = really ? argument.pointer[0] : 0; }
+
+SIMULATOR_CASE("a host pointer in a struct or a lambda is found when it is followed") {
+  cr::device_value<int> result;
+  const std::vector<int> heap(1);
+  const int stack = 1;
+  static const int constant = 3;
+  for (const int* const pointer : {heap.data(), &stack, &constant, static_cast<const int*>(&host_global[1])}) {
+    cr::launch<1, 1>(follow, hidden{pointer}, false, result);
+    cr::synchronize();
+    cr::launch<1, 1>(follow, hidden{pointer}, true, result);
+    CHECK_SAYS(cr::error, cr::synchronize(), "tried to read", "host");
+    cr::for_each(1, [=, to = result.data()](std::size_t) { *to = *pointer; });
+    CHECK_SAYS(cr::error, cr::synchronize(), "tried to read", "host");
+  }
+  cr::launch<1, 1>(follow, hidden{cr::symbol(device_global).data()}, true, result);
+  CHECK(result.get() == 0);
+}
+
+template <class T>
+__global__ void copy_at(char* bytes, int offset) {
+  *reinterpret_cast<T*>(bytes + offset) = *reinterpret_cast<const T*>(bytes + 32);
+}
+
+__global__ void add_at(char* bytes, int offset) { atomicAdd(reinterpret_cast<int*>(bytes + offset), 1); }
+
+SIMULATOR_CASE("a misaligned access is found") {
+  cr::device_buffer<char> bytes(64);
+  cr::launch<1, 1>(copy_at<double>, bytes, 4);
+  CHECK_SAYS(cr::error, cr::synchronize(), "tried to write", "byte 4", "misaligned", "multiple of 8");
+  cr::launch<1, 1>(copy_at<float4>, bytes, 8);
+  CHECK_SAYS(cr::error, cr::synchronize(), "misaligned");
+  cr::launch<1, 1>(add_at, bytes, 2);
+  CHECK_SAYS(cr::error, cr::synchronize(), "misaligned");
+  cr::launch<1, 1>(copy_at<float3>, bytes, 4);
+  cr::synchronize();
+}
+
+constexpr int shuffle_line = __LINE__ + 5;
+__global__ void sum_partial_warp(bool guarded, int* total) {
+  const unsigned mask = (1U << blockDim.x) - 1;
+  int sum = 1;
+  for (unsigned step = 16; step != 0; step /= 2) {
+    const int other = __shfl_down_sync(mask, sum, step);
+    if (!guarded || threadIdx.x + step < blockDim.x) sum += other;
+  }
+  if (threadIdx.x == 0) total[blockIdx.x] = sum;
+}
+
+SIMULATOR_CASE("a value from an absent lane is found if a result depends on it") {
+  cr::device_buffer<int> total(2);
+  cr::launch<2, 20>(sum_partial_warp, true, total);
+  CHECK(total.to_vector() == std::vector{20, 20});
+  cr::launch<2, 20>(sum_partial_warp, false, total);
+  CHECK_SAYS(cr::error, cr::synchronize(), "absent from its __shfl_down_sync", support::at_line(shuffle_line));
+}
+
+__global__ void await_flag(volatile int* flag, int* data, unsigned setter) {
+  if (threadIdx.x == setter) {
+    data[0] = 5;
+    __threadfence();
+    *flag = 1;
+  } else if (threadIdx.x == 0) {
+    while (*flag == 0) {
+    }
+    data[1] = data[0];
+  }
+}
+
+SIMULATOR_CASE("a thread that spins on a volatile flag lets the others run, and is reported if none sets it") {
+  cr::device_buffer<int> data(2);
+  cr::device_value<int> flag, never_set;
+  cr::launch<1, 64>(await_flag, flag, data, 63U);
+  CHECK(data.to_vector()[1] == 5);
+  cr::launch<1, 2>(await_flag, never_set, data, 63U);
+  CHECK_SAYS(cr::error, cr::synchronize(), "thread (0, 0, 0) spins on a volatile variable");
+}
+
 }  // namespace races_test

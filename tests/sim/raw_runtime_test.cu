@@ -2,17 +2,13 @@
 #include <string>
 #include <vector>
 
-#include "support/support.cuh"
+#include "support/raw.cuh"
 
 namespace raw_runtime_test {
 
 constexpr auto slow_fill = support::slow_fill<int>;
 
-/// The call failed with `wanted`, and left that in the slot until it was read.
-bool fails_with(cudaError_t status, cudaError_t wanted) {
-  CHECK(status == wanted);
-  return cudaPeekAtLastError() == status && cudaGetLastError() == status && cudaGetLastError() == cudaSuccess;
-}
+using raw::fails_with;
 
 TEST_CASE("allocations") {
   char* memory = nullptr;
@@ -127,12 +123,38 @@ TEST_CASE("events, callbacks and the default pool") {
   static_cast<void>(cudaGetLastError());
 }
 
-__global__ void nothing() {}
+TEST_CASE("pool memory is the program's from the call that allocates it to the call that frees it") {
+  const cr::stream stream(cr::non_blocking);
+  cr::pinned_buffer<int> finished(1);
+  char* memory = nullptr;
+  REQUIRE(cudaMallocAsync(&memory, 100, stream.get()) == cudaSuccess);
+  CHECK(
+      (raw::type_of(memory + 99) == cudaMemoryTypeDevice && raw::type_of(memory + 100) == cudaMemoryTypeUnregistered));
+  CHECK(cudaFreeAsync(memory, stream.get()) == cudaSuccess);
+  CHECK(raw::type_of(memory) == cudaMemoryTypeUnregistered);
+  REQUIRE(cudaMallocAsync(&memory, 100, stream.get()) == cudaSuccess);
+  cr::launch<1, 1>(stream, slow_fill, finished, 1);
+  CHECK(cudaFree(memory) == cudaSuccess);
+  CHECK(finished[0] == 0);  // It did not wait.
+}
+
+TEST_CASE("pinned memory: a copy within it waits, and a copy that runs past it is refused") {
+  const cr::stream stream(cr::non_blocking);
+  cr::pinned_buffer<int> cells(2);
+  cr::launch<1, 1>(stream, slow_fill, cells.subspan(0, 1), 1);
+  CHECK(cudaMemcpyAsync(&cells[1], cells.data(), sizeof(int), cudaMemcpyDefault, stream.get()) == cudaSuccess);
+  CHECK(cells[1] == 1);
+
+  std::vector<char> host(20'000);
+  cr::device_buffer<char> device(host.size());
+  const cr::scoped_pin middle(std::span<char>(host).subspan(100, 10'000));
+  CHECK(fails_with(cudaMemcpy(device.data(), &host[100], 15'000, cudaMemcpyDefault), cudaErrorInvalidValue));
+  CHECK(cudaMemcpy(device.data(), host.data(), host.size(), cudaMemcpyDefault) == cudaSuccess);
+}
 
 TEST_CASE("launch limits") {
   const auto launch = [](dim3 grid, dim3 block, std::size_t shared = 0) {
-    const cudaLaunchConfig_t config{grid, block, shared, nullptr, nullptr, 0};
-    return cudaLaunchKernelEx(&config, nothing);
+    return raw::launch_nothing(nullptr, grid, block, shared);
   };
   const cudaError_t bad_shape = CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
   CHECK(launch(1, {4, 4, 64}, 49152) == cudaSuccess);
@@ -142,7 +164,7 @@ TEST_CASE("launch limits") {
   CHECK(fails_with(launch(1, {1, 1, 65}), bad_shape));
   CHECK(fails_with(launch({1, 65536}, 1), bad_shape));
   CHECK(fails_with(launch(1, 1, 49153), cudaErrorInvalidValue));
-  CHECK(fails_with(cudaFuncSetAttribute(nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 232449),
+  CHECK(fails_with(cudaFuncSetAttribute(raw::nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 232449),
                    cudaErrorInvalidValue));
   CHECK(cudaDeviceSynchronize() == cudaSuccess);
 }

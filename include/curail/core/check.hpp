@@ -63,6 +63,13 @@ inline void hand_to_failure_handler(const error& failure) noexcept {
   if (!succeeded(status)) fail(status, action, where);
 }
 
+/// Runs calls that overwrite or clear the last-error slot although nothing is wrong. Each thread has its own slot, so
+/// if somebody's error is waiting in this one, another thread makes the calls.
+template <class Calls>
+void sparing_last_error(Calls calls) noexcept {
+  if (cudaPeekAtLastError() == cudaSuccess || !thread(calls).started()) calls();
+}
+
 /// expect() for destructors. A global owner may outlive the runtime, which has then released everything itself.
 [[gnu::noinline]] inline void expect_in_destructor(cudaError_t status, const char* action) noexcept {
   if (succeeded(status) || status == cudaErrorCudartUnloading) return;

@@ -13,10 +13,10 @@ class CURAIL_DETAIL_PROCESS_WIDE error : public std::runtime_error {
   error(cudaError_t code, const char* message, source_location where = source_location::current())
       : std::runtime_error(message), code_(code), where_(where) {}
 
-  /// CUDA's code; cudaErrorInvalidValue for a usage_error or a kernel_fault.
+  /// CUDA's code; cudaErrorInvalidValue for a usage_error, and for a kernel_fault that left the context usable.
   [[nodiscard]] cudaError_t code() const noexcept { return code_; }
 
-  /// The call that threw. Its line is 0 after launch<Grid, Block>(...), which cannot see its caller.
+  /// The call that threw. Its line is 0 where there was none, as in a destructor.
   [[nodiscard]] source_location where() const noexcept { return where_; }
 
   /// Whether the CUDA context is lost, so that every later call in this process fails.
@@ -47,7 +47,7 @@ class CURAIL_DETAIL_PROCESS_WIDE usage_error : public error {
       : error(cudaErrorInvalidValue, message, where) {}
 };
 
-/// The first out-of-bounds access of a checked kernel.
+/// The first bad access of a checked kernel.
 struct bad_access {
   struct per_axis {
     std::size_t x, y, z;
@@ -61,13 +61,16 @@ struct bad_access {
   int rank;        ///< How many axes of index and extent are in use.
   per_axis index;  ///< A negative index has wrapped around.
   per_axis extent;
+  bool freed;  ///< The view's memory had been freed, whatever the index.
 };
 
-/// A checked kernel went out of bounds. The access was diverted, and the device stays usable.
+/// A checked kernel went out of bounds, or used a view of freed memory. The access was diverted, and the device stays
+/// usable unless is_sticky().
 class CURAIL_DETAIL_PROCESS_WIDE kernel_fault : public error {
  public:
-  kernel_fault(const bad_access& access, const char* message, source_location where)
-      : error(cudaErrorInvalidValue, message, where), access_(access) {}
+  kernel_fault(const bad_access& access, const char* message, source_location where,
+               cudaError_t code = cudaErrorInvalidValue)
+      : error(code, message, where), access_(access) {}
 
   [[nodiscard]] const bad_access& access() const noexcept { return access_; }
 

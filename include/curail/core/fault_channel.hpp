@@ -1,4 +1,4 @@
-// The meeting point of checked kernels (view/bounds.hpp) and the waits that report their faults (runtime/faults.hpp).
+// The meeting point of checked kernels (view/fault_report.hpp) and the host (runtime/fault_watch.hpp).
 #pragma once
 
 #include <curail/core/error.hpp>
@@ -6,18 +6,72 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// Lies in host memory that the device can write, so a wait finds it without a copy, even after a sticky error.
+/// The number that the host gave a stream, or a captured graph. 0 is none.
+using origin_id = unsigned;
+
+/// For a kernel that curail did not launch.
+inline constexpr origin_id unknown_origin = 1;
+
+/// The first fault of one origin that no wait has taken yet.
 struct fault_record {
-  unsigned claimed;
+  origin_id origin;  ///< 0 while the record is free.
   unsigned complete;
+  bool is_guess;  ///< The kernel only resembles the one that this origin launched.
+  unsigned long long grid_id;
   bad_access access;
 };
 
-/// Lies in device memory. Each checked file has its own, because a file's device code sees no other file's variables.
-struct fault_channel {
-  fault_record* record;
-  unsigned long long bad_accesses;
+/// Lies in host memory that the device can write, so a wait reads it without a copy, even after a sticky error.
+struct fault_records {
+  static constexpr unsigned capacity = 256;
+
+  unsigned any_complete;  ///< Spares most waits the search.
+  unsigned overflowed;    ///< A fault found every record taken.
+  fault_record records[capacity];
 };
+
+/// A kernel cannot know its stream, but knows its place in the order of launches. So a tiny kernel goes just before
+/// each checked launch, and leaves this.
+struct announcement {
+  unsigned long long grid_id;
+  origin_id origin;
+  unsigned shape;
+};
+
+__host__ __device__ constexpr unsigned shape_digest(dim3 grid, dim3 block) noexcept {
+  return (((((((((grid.x * 31) + grid.y) * 31) + grid.z) * 31) + block.x) * 31) + block.y) * 31) + block.z;
+}
+
+/// How many bad accesses the warp in one of the hardware's places has made.
+struct warp_tally {
+  unsigned block;  ///< Tells the blocks, and the launches, that use this place apart.
+  unsigned count;
+  unsigned long long spare_cell;
+};
+
+/// Lies in device memory. Each table is indexed by a remainder, and an entry says whom it is about.
+struct launch_tables {
+  static constexpr unsigned launches = 256;
+  static constexpr unsigned blocks = 4096;
+  static constexpr unsigned warps = 16384;
+
+  unsigned posted[launches];  ///< The launches that have filled a record. The host clears these.
+  announcement announcements[launches];
+  unsigned long long least_counts[launches];  ///< Where a launch has run away: it, and what its warps count from.
+  unsigned replays[blocks];                   ///< A graph's kernels keep their grid_id, so this tells replays apart.
+  unsigned long long ended_threads[blocks];   ///< A block, and how many of its threads have been ended.
+  warp_tally tallies[warps];
+};
+
+/// Each checked file has its own, because a file's device code sees no other file's variables.
+struct fault_channel {
+  fault_records* records;
+  launch_tables* tables;
+};
+
+/// Queues the announcing kernel. It is set by the checked .cu files of each executable or shared library.
+CURAIL_DETAIL_LOCAL inline cudaError_t (*queue_announcement)(cudaStream_t stream, launch_tables* tables, unsigned place,
+                                                             announcement told, bool is_replayed) = nullptr;
 
 /// Lists one checked file's channel, for as long as that file is loaded.
 class checked_file {

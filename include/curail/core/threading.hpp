@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include <ctime>
 #include <curail/config.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -17,8 +18,32 @@ class mutex {
 
  private:
   friend class lock;
+  friend class optional_lock;
   pthread_mutex_t handle_ = PTHREAD_MUTEX_INITIALIZER;
   pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
+};
+
+/// A moment this many milliseconds from now.
+inline timespec deadline(long milliseconds) noexcept {
+  timespec at{};
+  clock_gettime(CLOCK_REALTIME, &at);
+  const long nanoseconds = at.tv_nsec + (milliseconds * 1'000'000);
+  return {at.tv_sec + (nanoseconds / 1'000'000'000), nanoseconds % 1'000'000'000};
+}
+
+/// Holds a mutex for a scope, unless that takes past the deadline.
+class [[nodiscard]] optional_lock {
+ public:
+  optional_lock(mutex& wanted, const timespec& until) noexcept
+      : held_(pthread_mutex_timedlock(&wanted.handle_, &until) == 0 ? &wanted : nullptr) {}
+  ~optional_lock() {
+    if (held_ != nullptr) pthread_mutex_unlock(&held_->handle_);
+  }
+  optional_lock(const optional_lock&) = delete;
+  optional_lock& operator=(const optional_lock&) = delete;
+
+ private:
+  mutex* held_;
 };
 
 class [[nodiscard]] lock {
@@ -30,6 +55,10 @@ class [[nodiscard]] lock {
 
   /// Lets go of the mutex until another holder calls notify. Call it in a loop.
   void wait() const noexcept { pthread_cond_wait(&held_.changed_, &held_.handle_); }
+  /// The same, but false once the deadline has passed.
+  [[nodiscard]] bool wait_until(const timespec& until) const noexcept {
+    return pthread_cond_timedwait(&held_.changed_, &held_.handle_, &until) == 0;
+  }
   void notify() const noexcept { pthread_cond_broadcast(&held_.changed_); }
 
  private:

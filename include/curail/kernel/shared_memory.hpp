@@ -19,10 +19,6 @@ class shared_array {
   static_assert(!has_sides || is_small,
                 "curail: static shared memory is at most 49152 bytes; use dynamic_shared and .shared<T>(count)");
 
-  // On a GPU a bad access goes to a cell in the array itself, so that good ones remain shared-memory instructions.
-  // The simulator would take that cell for an element.
-  static constexpr bool has_spare = is_checked && !is_simulated && count < limits::static_shared_bytes / sizeof(T);
-
  public:
   [[nodiscard]] __host__ __device__ static constexpr std::size_t size() noexcept { return count; }
   [[nodiscard]] __host__ __device__ static constexpr curail::shape<rank> shape() noexcept {
@@ -44,15 +40,11 @@ class shared_array {
     const detail::triple index = detail::padded(at.position, 0);
     const detail::triple sides = detail::padded(shape(), 1);
     const std::size_t flat = (((index.z * sides.y) + index.y) * sides.x) + index.x;
-    if constexpr (has_spare) {
-      return first[detail::in_bounds(at, shape()) ? flat : count];
-    } else {
-      return detail::in_bounds(at, shape()) ? first[flat] : *detail::spare_cell<Element>();
-    }
+    return detail::in_bounds(at, shape()) ? first[flat] : *detail::spare_cell<Element>();
   }
 
   // Bytes, because a __shared__ variable may not run T's constructor.
-  alignas(T) unsigned char bytes_[has_sides && is_small ? (count + (has_spare ? 1 : 0)) * sizeof(T) : 1];
+  alignas(T) unsigned char bytes_[has_sides && is_small ? count * sizeof(T) : 1];
 };
 
 /// The memory that the launch asked for with .shared<T>(count). Every call returns the same bytes, whatever T is.

@@ -36,17 +36,19 @@ __device__ bool is_whole_aligned_pack(const device_span<T>& span, std::size_t pa
 template <class T>
 __device__ bool pack_in_bounds(const device_span<T>& span, const subscript<1>& pack) noexcept {
   const std::size_t first = pack.position.x * wide<T>::size;
-  return in_bounds(subscript<1>(first, pack.site), shape<1>(span.size()));
+  return in_bounds(subscript<1>(first, pack.site), shape<1>(span.size()), span.curail_tag());
 }
 
 }  // namespace detail
 
-/// Lanes past the span's end are T{}. A partial pack, or a span not aligned to 16 bytes, is read element by element.
+/// Lanes past the span's end are `padding`, such as -INFINITY for a maximum. A partial pack, or a span not aligned to
+/// 16 bytes, is read element by element.
 template <class T>
-[[nodiscard]] __device__ wide<std::remove_const_t<T>> load_wide(device_span<T> span,
-                                                                detail::subscript<1> pack) noexcept {
+[[nodiscard]] __device__ wide<std::remove_const_t<T>> load_wide(device_span<T> span, detail::subscript<1> pack,
+                                                                std::remove_const_t<T> padding = {}) noexcept {
   using values = wide<std::remove_const_t<T>>;
   values loaded{};
+  for (auto& lane : loaded.lanes) lane = padding;
   if (!detail::pack_in_bounds(span, pack)) return loaded;
   const std::size_t first = pack.position.x * values::size;
   if (detail::is_whole_aligned_pack(span, pack.position.x)) {

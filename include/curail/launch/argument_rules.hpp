@@ -37,6 +37,7 @@ enum class argument_problem {
   drops_const,
   different_layout,
   narrowing,
+  integer_for_pointer,
   not_convertible,
 };
 
@@ -108,7 +109,8 @@ constexpr argument_problem value_problem() noexcept {
                  ? argument_problem::drops_const
                  : argument_problem::different_element;
     } else {
-      return argument_problem::not_convertible;
+      return integer<value> && std::is_pointer_v<Parameter> ? argument_problem::integer_for_pointer
+                                                            : argument_problem::not_convertible;
     }
   } else if constexpr (std::is_arithmetic_v<number_of<value>> && std::is_arithmetic_v<Parameter>) {
     return loses_digits<number_of<value>, Parameter>() ? argument_problem::narrowing : argument_problem::none;
@@ -175,16 +177,10 @@ constexpr void refuse_argument() noexcept {
   static_assert(Problem != argument_problem::narrowing,
                 "curail: the argument would lose width or precision; use narrow<T>(n), a literal of the parameter's "
                 "type, or a cast");
+  static_assert(Problem != argument_problem::integer_for_pointer,
+                "curail: an integer is given for a pointer; write nullptr in place of NULL or 0");
   static_assert(Problem != argument_problem::not_convertible,
                 "curail: the argument does not convert to the kernel's parameter; check their types and order");
-}
-
-/// The index of the first problem, or their number if there is none.
-template <argument_problem... Problems>
-constexpr std::size_t first_problem() noexcept {
-  std::size_t index = 0;
-  static_cast<void>(((Problems == argument_problem::none && ++index != 0) && ...));
-  return index;
 }
 
 template <class... Parameters>

@@ -8,6 +8,10 @@
 #include <type_traits>
 #include <utility>
 
+#if CURAIL_DETAIL_CHECKED
+#include <curail/launch/checked_launch.hpp>
+#endif
+
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// Through an integer, since a pointer may not step out of its object.
@@ -30,7 +34,7 @@ CURAIL_DETAIL_LOCAL inline void require_reachable(const launch_request& launch, 
   if (found.type == cudaMemoryTypeUnregistered) {
     if (device_attribute(cudaDevAttrPageableMemoryAccess, current_device(where), where) != 0) return;
     // Memory that a graph allocates does not exist until the graph runs, so it looks like the host's.
-    if (is_capturing(launch.plan.stream, where)) return;
+    if (is_capturing(launch.plan.stream.get(), where)) return;
     refuse_launch(launch, text("argument %zu, %p, points to memory that the device cannot reach; pass a buffer or a "
                                "device_value, or unchecked(pointer) if the kernel never follows it",
                                position, static_cast<const void*>(address)));
@@ -44,16 +48,31 @@ CURAIL_DETAIL_LOCAL inline void require_reachable(const launch_request& launch, 
   }
 }
 
+inline namespace CURAIL_DETAIL_MODE {
+
+template <class Memory>
+CURAIL_DETAIL_LOCAL void require_usable(const launch_request& launch, std::size_t position, const Memory& memory) {
+  if constexpr (!requires { memory.empty(); }) {  // A device_value, which reaches the kernel with no size.
+    if (memory.size() == 0) refuse_launch(launch, text("argument %zu is a device_value that was moved from", position));
+  }
+  if constexpr (is_checked) {
+    check_memory_argument(launch, position, range_of(memory), alignof(element_of<const Memory>));
+  }
+  if constexpr (owner<Memory>) {
+    if (Memory::memory_type == cudaMemoryTypeDevice && may_have_several_devices() &&
+        memory.device_index() != current_device(launch.plan.where)) {
+      require_reachable(launch, position, memory.data());
+    }
+  } else if constexpr (is_checked) {
+    if (may_have_several_devices() && !memory.empty()) require_reachable(launch, position, memory.data());
+  }
+}
+
 template <class Parameter, class Argument>
 CURAIL_DETAIL_LOCAL Parameter convert_argument([[maybe_unused]] const launch_request& launch,
                                                [[maybe_unused]] std::size_t position, Argument&& argument) {
   using given = std::remove_cvref_t<Argument>;
-  if constexpr (owner<given>) {
-    if (given::memory_type == cudaMemoryTypeDevice && may_have_several_devices() &&
-        argument.device_index() != current_device(launch.plan.where)) {
-      require_reachable(launch, position, argument.data());
-    }
-  }
+  if constexpr (owner<given> || (is_checked && has_role<given>)) detail::require_usable(launch, position, argument);
   if constexpr (is_unchecked_pointer<given>) {
     return argument.value;
   } else if constexpr (has_role<given> && std::is_pointer_v<Parameter>) {
@@ -61,6 +80,7 @@ CURAIL_DETAIL_LOCAL Parameter convert_argument([[maybe_unused]] const launch_req
   } else if constexpr (std::is_pointer_v<Parameter> && !std::is_function_v<std::remove_pointer_t<Parameter>>) {
     const Parameter pointer = argument;
     require_reachable(launch, position, pointer);
+    if constexpr (is_checked) note_pointer_argument(launch, pointer);
     return pointer;
   } else if constexpr (integer<number_of<given>> && integer<Parameter>) {
     const auto value = static_cast<number_of<given>>(argument);
@@ -68,9 +88,14 @@ CURAIL_DETAIL_LOCAL Parameter convert_argument([[maybe_unused]] const launch_req
       refuse_launch(launch, text("in argument %zu, %s", position, misfit_text<Parameter>(value).c_str()));
     }
     return static_cast<Parameter>(value);
+  } else if constexpr (is_checked && has_role<Parameter> && !has_role<given>) {  // Through a conversion operator.
+    const Parameter view = std::forward<Argument>(argument);
+    detail::require_usable(launch, position, view);
+    return view;
   } else {
     return std::forward<Argument>(argument);
   }
 }
 
+}  // namespace CURAIL_DETAIL_MODE
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <curail/core/block.hpp>
 #include <curail/core/limits.hpp>
+#include <curail/launch/attributes.hpp>
 #include <curail/runtime/stream_ref.hpp>
 #include <type_traits>
 
@@ -15,12 +16,16 @@ struct launch_plan {
   launch_shape grid;
   launch_shape block;
   source_location where;
-  int covered_rank = 0;  ///< Not 0 if the grid was rounded up from a size: it may then be empty, or be rounded further.
+  int covered_rank = 0;  ///< Not 0 if the grid was rounded up from a size: it may then be rounded further.
+  bool may_be_empty = false;
   bool cooperative = false;
   launch_shape cluster = 1;
   std::size_t shared_count = 0;
   std::size_t shared_element_bytes = 1;
   stream_ref stream{};
+  launch_hints hints{};
+  const void* resident_kernel = nullptr;           ///< Not null if the grid is as many of its blocks as fit.
+  void (*refit)(launch_plan&) noexcept = nullptr;  ///< Counts those again, after an option that may let fewer fit.
 };
 
 /// A constant shape as a type, or void if the launch is about to be refused, so that one mistake is one error.
@@ -46,7 +51,7 @@ constexpr std::size_t groups(std::size_t size, std::size_t group) noexcept {
 }
 
 inline launch_plan covering(triple size, int rank, launch_shape block, source_location where) noexcept {
-  return {{groups(size.x, block.x), groups(size.y, block.y), groups(size.z, block.z)}, block, where, rank};
+  return {{groups(size.x, block.x), groups(size.y, block.y), groups(size.z, block.z)}, block, where, rank, true};
 }
 
 /// More blocks along an axis that is not covered would repeat elements, so those are left for launch to refuse.
@@ -73,6 +78,7 @@ class [[nodiscard]] launch_config {
   [[nodiscard]] launch_shape grid() const noexcept { return plan_.grid; }
   [[nodiscard]] launch_shape block() const noexcept { return plan_.block; }
 
+  /// The same as giving launch the stream first.
   launch_config on(stream_ref stream) const noexcept {
     launch_config changed = *this;
     changed.plan_.stream = stream;
@@ -85,7 +91,7 @@ class [[nodiscard]] launch_config {
     launch_config changed = *this;
     changed.plan_.shared_count = count.value;
     changed.plan_.shared_element_bytes = sizeof(T);
-    return changed;
+    return changed.refitted();
   }
 
   template <class T, auto Count>
@@ -99,11 +105,11 @@ class [[nodiscard]] launch_config {
   launch_config cooperative() const noexcept {
     launch_config changed = *this;
     changed.plan_.cooperative = true;
-    return changed;
+    return changed.refitted();
   }
 
-  /// Groups the blocks into clusters, on compute capability 9.0 and up. A cover's grid is rounded up to whole clusters;
-  /// any other grid must be a multiple.
+  /// Groups the blocks into clusters, on compute capability 9.0 and up. A cover's grid is rounded up to whole clusters,
+  /// and a resident one shrinks to the clusters that fit; any other grid must be a multiple.
   template <auto Shape>
   launch_config cluster() const noexcept {
     constexpr launch_shape sides = Shape;
@@ -116,12 +122,31 @@ class [[nodiscard]] launch_config {
     launch_config changed = *this;
     changed.plan_.cluster = sides;
     changed.plan_.grid = detail::whole_clusters(plan_.grid, sides, plan_.covered_rank);
+    return changed.refitted();
+  }
+
+  /// Sets one of CUDA's other launch attributes: a stream_priority, a shared_memory_carveout, an l2_policy or
+  /// overlap_previous. A later one of the same kind replaces an earlier one.
+  ///
+  ///     curail::launch(curail::cover<256>(n).with(curail::l2_policy(table)), look_up, table, keys);
+  template <class Attribute>
+  launch_config with(const Attribute& attribute) const noexcept {
+    launch_config changed = *this;
+    constexpr bool is_known = requires { changed.plan_.hints.set(attribute); };
+    static_assert(is_known,
+                  "curail: with takes a stream_priority, a shared_memory_carveout, an l2_policy or overlap_previous");
+    if constexpr (is_known) changed.plan_.hints.set(attribute);
     return changed;
   }
 
   friend const detail::launch_plan& plan_of(const launch_config& config) noexcept { return config.plan_; }
 
  private:
+  launch_config refitted() noexcept {
+    if (plan_.refit != nullptr) plan_.refit(plan_);
+    return *this;
+  }
+
   detail::launch_plan plan_;
 };
 
@@ -138,6 +163,22 @@ config(source_location where = source_location::current()) noexcept {
 inline launch_config<> config(launch_shape grid, launch_shape block,
                               source_location where = source_location::current()) noexcept {
   return launch_config<>({grid, block, where});
+}
+
+/// One block for each of `count` things, such as rows. Unlike config, it accepts a count of 0, and launches nothing.
+///
+///     curail::launch(curail::one_block_each<256>(rows), softmax, in, out);
+template <auto Block>
+launch_config<detail::constant_shape<Block, is_valid_launch(1, Block)>> one_block_each(
+    launch_shape count, source_location where = source_location::current()) noexcept {
+  detail::refuse_constant_shape<validate_launch(1, Block)>();
+  return decltype(one_block_each<Block>(count))({count, Block, where, 0, true});
+}
+
+/// The same, with a block that is known only at run time.
+inline launch_config<> one_block_each(launch_shape count, launch_shape block,
+                                      source_location where = source_location::current()) noexcept {
+  return launch_config<>({count, block, where, 0, true});
 }
 
 /// A constant block, and the smallest grid that gives every element a thread. Covering nothing launches nothing.

@@ -74,8 +74,11 @@ inline bool is_limited_by_registers(const cudaFuncAttributes& kernel, int regist
   }
   if (launch.plan.block.size() > static_cast<std::size_t>(kernel.maxThreadsPerBlock)) {
     if (is_limited_by_registers(kernel, attribute(cudaDevAttrMaxRegistersPerBlock))) {
-      return text("at %d registers a thread, a block has at most %d threads; use a smaller block or __launch_bounds__",
-                  kernel.numRegs, kernel.maxThreadsPerBlock);
+      return text(
+          "at %d registers a thread, a block has at most %d threads; use a smaller block or __launch_bounds__%s",
+          kernel.numRegs, kernel.maxThreadsPerBlock,
+          installed_fault_hooks.load() != nullptr ? ", or -maxrregcount=64 in checked builds, which need more registers"
+                                                  : "");
     }
     return text("its __launch_bounds__ allow at most %d threads a block", kernel.maxThreadsPerBlock);
   }

@@ -6,7 +6,7 @@
 #include <curail/launch/launch.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
-namespace detail {
+namespace detail::inline CURAIL_DETAIL_MODE {
 
 /// Static, so that each shared library has its own; nvcc 12 warns of hidden visibility on a kernel template.
 template <class Size, class Body>
@@ -26,32 +26,53 @@ CURAIL_DETAIL_LOCAL void launch_for_each(Size size, stream_ref stream, const Bod
   detail::launch_function<void>(plan, for_each_kernel<Size, Body>, size, body);
 }
 
-}  // namespace detail
+}  // namespace detail::inline CURAIL_DETAIL_MODE
+
+inline namespace CURAIL_DETAIL_MODE {
 
 /// Queues body(i) for every size_t i below `count`, in no order. It is a launch: it does not wait.
-template <class Body>
-CURAIL_DETAIL_LOCAL void for_each(detail::any_count count, stream_ref stream, const Body& body,
-                                  source_location where = source_location::current()) {
-  detail::launch_for_each<1>(count.value, stream, body, where);
-}
-
-/// Queues body(coord<Rank>) for every position in `size`.
-template <int Rank, class Body>
-CURAIL_DETAIL_LOCAL void for_each(const shape<Rank>& size, stream_ref stream, const Body& body,
-                                  source_location where = source_location::current()) {
-  detail::launch_for_each<Rank>(size, stream, body, where);
-}
-
+///
+///     curail::for_each(values.size(), [=] __device__(std::size_t i) { values[i] *= 2; });
 template <class Body>
 CURAIL_DETAIL_LOCAL void for_each(detail::any_count count, const Body& body,
                                   source_location where = source_location::current()) {
   detail::launch_for_each<1>(count.value, {}, body, where);
 }
 
+/// Queues body(coord<Rank>) for every position in `size`.
 template <int Rank, class Body>
 CURAIL_DETAIL_LOCAL void for_each(const shape<Rank>& size, const Body& body,
                                   source_location where = source_location::current()) {
   detail::launch_for_each<Rank>(size, {}, body, where);
 }
 
+/// Queues body(i) on a stream, for every size_t i below `count`.
+template <detail::stream_like Stream, class Body>
+CURAIL_DETAIL_LOCAL void for_each(Stream&& stream, detail::any_count count, const Body& body,
+                                  source_location where = source_location::current()) {
+  detail::launch_for_each<1>(count.value, stream, body, where);
+}
+
+/// Queues body(coord<Rank>) on a stream, for every position in `size`.
+template <detail::stream_like Stream, int Rank, class Body>
+CURAIL_DETAIL_LOCAL void for_each(Stream&& stream, const shape<Rank>& size, const Body& body,
+                                  source_location where = source_location::current()) {
+  detail::launch_for_each<Rank>(size, stream, body, where);
+}
+
+/// The same as for_each(stream, count, body).
+template <class Body>
+CURAIL_DETAIL_LOCAL void for_each(detail::any_count count, stream_ref stream, const Body& body,
+                                  source_location where = source_location::current()) {
+  detail::launch_for_each<1>(count.value, stream, body, where);
+}
+
+/// The same as for_each(stream, size, body).
+template <int Rank, class Body>
+CURAIL_DETAIL_LOCAL void for_each(const shape<Rank>& size, stream_ref stream, const Body& body,
+                                  source_location where = source_location::current()) {
+  detail::launch_for_each<Rank>(size, stream, body, where);
+}
+
+}  // namespace CURAIL_DETAIL_MODE
 }  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -20,13 +20,30 @@ CURAIL_DETAIL_LOCAL launch_shape best_block(void (*kernel)(Parameters...), std::
   return threads;
 }
 
+/// If not even one block fits, the launch says why.
+CURAIL_DETAIL_LOCAL inline void fit_grid(launch_plan& plan) {
+  const launch_request launch{plan, plan.resident_kernel};
+  if (const std::size_t count = count_resident_blocks(launch, allow_shared_memory(launch))) plan.grid = count;
+}
+
+/// Any grid will do for a plain launch, so that keeps the size which its caller may have seen.
+CURAIL_DETAIL_LOCAL inline void refit_grid(launch_plan& plan) noexcept {
+  if (!plan.cooperative && plan.cluster.size() == 1) return;
+  try {
+    fit_grid(plan);
+  } catch (
+      const error&) {  // An option cannot throw. One cluster is a right grid, or else its launch says what is wrong.
+    plan.grid = plan.cluster;
+  }
+}
+
 CURAIL_DETAIL_LOCAL inline launch_plan resident_plan(const void* kernel, launch_shape block, std::size_t shared_bytes,
                                                      source_location where) {
   launch_plan plan{1, block, where};
   plan.shared_count = shared_bytes;
-  const launch_request launch{plan, kernel};
-  // If not even one block fits, the launch says why.
-  if (const std::size_t blocks = count_resident_blocks(launch, allow_shared_memory(launch))) plan.grid = blocks;
+  plan.resident_kernel = kernel;
+  plan.refit = refit_grid;
+  fit_grid(plan);
   return plan;
 }
 

@@ -1,159 +1,193 @@
 // Picks one kernel from an overloaded or template name, so that it launches without a cast. C++ does that only by
-// converting the name to a known pointer type, so this offers every signature that the arguments suggest. None of it is
+// converting the name to a known pointer type, so this offers the signatures that the arguments suggest. None of it is
 // instantiated for a name that means one function.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <curail/launch/argument_rules.hpp>
-#include <curail/launch/config.hpp>
+#include <curail/launch/picked_kernel.hpp>
 #include <curail/view/device_view.hpp>
 #include <type_traits>
 #include <utility>
 
-namespace curail::inline CURAIL_DETAIL_ABI::detail {
+namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 
-template <class... Types>
-struct list {};
+/// The parameter types that suit an argument: its own, and the same with const elements.
+template <class Own, class Constant = Own>
+struct forms {
+  using own = Own;
+  using constant = Constant;
+  static constexpr bool has_choice = !std::is_same_v<Own, Constant>;
+};
 
-template <class... Left, class... Right>
-list<Left..., Right...> operator+(list<Left...>, list<Right...>);
-
-/// Form<T> and Form<const T>, or only the second if T is const already.
-template <template <class> class Form, class T>
-using with_and_without_const = std::conditional_t<std::is_const_v<T>, list<Form<T>>, list<Form<T>, Form<const T>>>;
-
-/// The parameter types that suit an argument, its own first, in a kernel that takes views or in one that takes
-/// pointers.
+/// In a kernel that takes views, or in one that takes pointers.
 template <bool Pointers, class Argument>
 constexpr auto forms_of() noexcept {
   using given = std::decay_t<Argument>;
   if constexpr (std::is_pointer_v<given>) {
-    return with_and_without_const<std::add_pointer_t, std::remove_pointer_t<given>>();
+    return forms<given, const std::remove_pointer_t<given>*>();
   } else if constexpr (is_unchecked_pointer<given>) {
     return forms_of<Pointers, decltype(given::value)>();
   } else if constexpr (!device_memory<given>) {
-    return list<given>();
+    return forms<given>();
   } else if constexpr (pitched<given>) {
-    using element = element_of<Argument>;
-    using readable = list<device_view<const element, given::rank>>;
-    return std::conditional_t<std::is_const_v<element>, readable,
-                              decltype(list<device_view<element, given::rank>>() + readable())>();
+    return forms<device_view<element_of<Argument>, given::rank>,
+                 device_view<const element_of<Argument>, given::rank>>();
   } else if constexpr (Pointers || !requires(given& memory) { memory.empty(); }) {  // A device_value has no view.
-    return with_and_without_const<std::add_pointer_t, element_of<Argument>>();
+    return forms<element_of<Argument>*, const element_of<Argument>*>();
   } else {
-    return with_and_without_const<device_span, element_of<Argument>>();
+    return forms<device_span<element_of<Argument>>, device_span<const element_of<Argument>>>();
   }
 }
 
-/// Every signature that continues `Chosen` with one form from each list.
-template <class Chosen, class... Lists>
-struct signatures;
-template <class... Chosen>
-struct signatures<list<Chosen...>> {
-  using type = list<void (*)(Chosen...)>;
+/// Which arguments a kernel may take as const, a bit for each. The patterns are too many to offer them all, so these
+/// are the ones that change least often between const and not, with as many changes as fit: inputs before outputs is
+/// one. The first has no const.
+template <std::size_t Room>
+struct const_patterns {
+  template <std::size_t Count>
+  constexpr explicit const_patterns(const bool (&has_choice)[Count]) noexcept {
+    std::uint64_t choices = 0;
+    for (std::size_t index = 0; index < Count && index < 64; ++index) {
+      choices |= std::uint64_t{has_choice[index]} << index;
+    }
+    masks[size++] = 0;
+    if (choices != 0) masks[size++] = choices;
+    // Each round adds one change, after the last that a pattern has.
+    std::uint64_t open[Room]{choices & (choices - 1), choices & (choices - 1)};
+    for (std::size_t first = 0, last = size; first != last; first = last, last = size) {
+      for (std::size_t pattern = first; pattern < last; ++pattern) {
+        for (std::uint64_t rest = open[pattern]; rest != 0; rest &= rest - 1) {
+          if (size == Room) {
+            size = last;
+            return;
+          }
+          open[size] = rest & (rest - 1);
+          masks[size++] = masks[pattern] ^ rest;
+        }
+      }
+    }
+  }
+
+  std::uint64_t masks[Room]{};
+  std::size_t size = 0;
 };
-template <class... Chosen, class... Forms, class... Lists>
-struct signatures<list<Chosen...>, list<Forms...>, Lists...> {
-  using type = decltype((list<>() + ... + typename signatures<list<Chosen..., Forms>, Lists...>::type()));
+
+template <bool Constant>
+struct choose {
+  template <class Forms>
+  using from = typename Forms::own;
+};
+template <>
+struct choose<true> {
+  template <class Forms>
+  using from = typename Forms::constant;
 };
 
-template <class Left, class Right>
-using both = std::conditional_t<std::is_same_v<Left, Right>, Left, decltype(Left() + Right())>;
+template <class Indices, class... Forms>
+struct parameter_list;
+template <std::size_t... Index, class... Forms>
+struct parameter_list<std::index_sequence<Index...>, Forms...> {
+  template <std::uint64_t Mask, class... Prefix>
+  using signature = void (*)(Prefix...,
+                             typename choose<(Index < 64 && (Mask >> Index % 64 & 1) != 0)>::template from<Forms>...);
+};
 
-template <class Prefix, class... Arguments>
-using signatures_for = both<typename signatures<Prefix, decltype(forms_of<false, Arguments>())...>::type,
-                            typename signatures<Prefix, decltype(forms_of<true, Arguments>())...>::type>;
+/// A type that no argument has, for a constructor that has nothing to offer.
+template <std::size_t Index>
+struct no_offer {};
 
-template <class Block, class... Parameters, class... Arguments>
-CURAIL_DETAIL_LOCAL void launch_function(const launch_plan& plan, void (*kernel)(Parameters...),
-                                         Arguments&&... arguments);
-
-/// The kernel that was picked, and the launch for its type.
+/// The signatures for a launch: views or pointers, without block<...> and with it, in each pattern of const.
 template <class Block, class... Arguments>
-struct picked_kernel {
-  template <class Signature>
-  CURAIL_DETAIL_LOCAL void pick(Signature picked) noexcept {
-    kernel = reinterpret_cast<void (*)()>(picked);
-    launch = launch_as<Signature>;
+struct offers {
+  template <bool Pointers>
+  using parameters =
+      parameter_list<std::index_sequence_for<Arguments...>, decltype(forms_of<Pointers, Arguments>())...>;
+
+  static constexpr bool has_choice[] = {decltype(forms_of<false, Arguments>())::has_choice..., false};
+  static constexpr const_patterns<128> plain{has_choice};
+  static constexpr const_patterns<64> prefixed{has_choice};
+  static constexpr std::size_t kinds = std::is_same_v<parameters<false>, parameters<true>> ? 1 : 2;
+  static constexpr std::size_t plain_count = kinds * (plain.size - 1);
+  static constexpr std::size_t count = plain_count + (std::is_void_v<Block> ? 0 : kinds * (prefixed.size - 1));
+
+  /// The four that add no const.
+  template <std::size_t Index>
+  static auto exact() noexcept {
+    if constexpr (Index % 2 >= kinds || (Index >= 2 && std::is_void_v<Block>)) {
+      return no_offer<Index>();
+    } else if constexpr (Index < 2) {
+      return typename parameters < Index % 2 != 0 > ::template signature<0>();
+    } else {
+      return typename parameters < Index % 2 != 0 > ::template signature<0, Block>();
+    }
   }
 
-  template <class Signature>
-  CURAIL_DETAIL_LOCAL static void launch_as(const launch_plan& plan, void (*erased)(), Arguments&&... arguments) {
-    detail::launch_function<Block>(plan, reinterpret_cast<Signature>(erased), std::forward<Arguments>(arguments)...);
+  template <std::size_t Index, int Part = (Index >= plain_count) + (Index >= count)>
+  struct with_const : std::type_identity<no_offer<Index + 4>> {};
+  template <std::size_t Index>
+  struct with_const<Index, 0> {
+    using type = typename parameters<Index % kinds != 0>::template signature<plain.masks[(Index / kinds) + 1]>;
+  };
+  template <std::size_t Index>
+  struct with_const<Index, 1> {
+    using type = typename parameters<Index % kinds !=
+                                     0>::template signature<prefixed.masks[((Index - plain_count) / kinds) + 1], Block>;
+  };
+};
+
+/// The four types that a kernel's first parameter may have.
+template <std::size_t Index, class First = no_offer<0>, class... Others>
+auto first_parameter() noexcept {
+  using as_view = decltype(forms_of<false, First>());
+  using wanted = decltype(forms_of<Index % 2 != 0, First>());
+  if constexpr ((Index % 2 != 0 && std::is_same_v<wanted, as_view>) || (Index >= 2 && !wanted::has_choice)) {
+    return std::type_identity<no_offer<Index + 1>>();
+  } else {
+    return std::type_identity<typename choose<(Index >= 2)>::template from<wanted>>();
   }
+}
 
-  void (*kernel)() = nullptr;
-  void (*launch)(const launch_plan&, void (*)(), Arguments&&...) = nullptr;
-};
-
-template <class T>
-constexpr int const_elements = std::is_const_v<std::remove_pointer_t<T>> ? 1 : 0;
-template <has_role T>
-constexpr int const_elements<T> = std::is_const_v<element_of<T>> ? 1 : 0;
-
-template <class First, class... Others>
-First first_of(list<First, Others...>);
-
-template <class Picked, class Signature>
-constexpr bool adds_const = false;
-template <class Block, class... Arguments, class... Parameters>
-constexpr bool adds_const<picked_kernel<Block, Arguments...>, void (*)(Parameters...)> =
-    (const_elements<Parameters> + ... + 0) >  // NOLINT(misc-redundant-expression): only for empty packs.
-    (const_elements<decltype(first_of(forms_of<false, Arguments>()))> + ... + 0);
-
-// The three kinds of constructor rank as overload resolution ranks them: a plain function, then the more specialised
-// template. So a kernel template gets T, and not const T, where both would do.
-template <class Picked, class Signature, bool = adds_const<Picked, Signature>>
-struct by_signature : virtual Picked {
-  by_signature() noexcept = default;
-  CURAIL_DETAIL_LOCAL by_signature(Signature picked) noexcept { this->pick(picked); }
-};
-template <class Picked, class... Parameters>
-struct by_signature<Picked, void (*)(Parameters...), true> : virtual Picked {
-  by_signature() noexcept = default;
-  template <class Void = void>
-  CURAIL_DETAIL_LOCAL by_signature(Void (*picked)(Parameters...)) noexcept {
-    this->pick(picked);
-  }
-};
-
-/// Serves overloads whose other arguments need converting.
-template <class Picked, class First>
-struct by_first_parameter : virtual Picked {
-  by_first_parameter() noexcept = default;
-  template <class Void, class... Others>
-  CURAIL_DETAIL_LOCAL by_first_parameter(Void (*picked)(First, Others...)) noexcept {
-    this->pick(picked);
-  }
-};
-
-template <class Picked, class Signatures, class Firsts>
-struct kernel_picker;
-template <class Picked, class... Signatures, class... Firsts>
-struct kernel_picker<Picked, list<Signatures...>, list<Firsts...>> : by_signature<Picked, Signatures>...,
-                                                                     by_first_parameter<Picked, Firsts>... {
-  using by_signature<Picked, Signatures>::by_signature...;
-  using by_first_parameter<Picked, Firsts>::by_first_parameter...;
-};
+// One class holds every constructor, since nvcc takes quadratic time to inherit them. They rank as overload resolution
+// ranks them: a plain function, then the more specialised template. So a kernel template gets T, and not const T, where
+// both would do, and the first parameter alone decides only among overloads whose other arguments need converting.
+// clang-format off
+#define CURAIL_DETAIL_TAKE source_location at = source_location::current()) noexcept : base(kernel, at) {}
+#define CURAIL_DETAIL_EXACT(index) CURAIL_DETAIL_LOCAL kernel_picker(decltype(offered::template exact<index>()) kernel, CURAIL_DETAIL_TAKE
+#define CURAIL_DETAIL_BY_FIRST(index) template <class Void, class... Others> CURAIL_DETAIL_LOCAL \
+  kernel_picker(Void (*kernel)(first<index>, Others...), CURAIL_DETAIL_TAKE
+#define CURAIL_DETAIL_1(index) template <class Void = void> CURAIL_DETAIL_LOCAL kernel_picker(offer<index> kernel, CURAIL_DETAIL_TAKE
+#define CURAIL_DETAIL_4(at) CURAIL_DETAIL_1(at) CURAIL_DETAIL_1(at + 1) CURAIL_DETAIL_1(at + 2) CURAIL_DETAIL_1(at + 3)
+#define CURAIL_DETAIL_16(at) CURAIL_DETAIL_4(at) CURAIL_DETAIL_4(at + 4) CURAIL_DETAIL_4(at + 8) CURAIL_DETAIL_4(at + 12)
+#define CURAIL_DETAIL_64(at) \
+  CURAIL_DETAIL_16(at) CURAIL_DETAIL_16(at + 16) CURAIL_DETAIL_16(at + 32) CURAIL_DETAIL_16(at + 48)
 
 template <class Block, class... Arguments>
-struct picker_for {
-  using type = kernel_picker<picked_kernel<Block>, list<void (*)()>, list<>>;
-};
-template <class Block, class First, class... Others>
-struct picker_for<Block, First, Others...> {
-  using prefix = std::conditional_t<std::is_void_v<Block>, list<>, list<Block>>;
-  using type = kernel_picker<picked_kernel<Block, First, Others...>,
-                             both<signatures_for<list<>, First, Others...>, signatures_for<prefix, First, Others...>>,
-                             both<decltype(forms_of<false, First>()), decltype(forms_of<true, First>())>>;
-};
+class kernel_picker : public picked_kernel<Block, Arguments...> {
+  using base = picked_kernel<Block, Arguments...>;
+  using offered = offers<Block, Arguments...>;
+  template <std::size_t Index> using offer = typename offered::template with_const<Index>::type;
+  template <std::size_t Index> using first = typename decltype(first_parameter<Index, Arguments...>())::type;
 
-/// launch's kernel type when none can be deduced.
-template <class Block, class... Arguments>
-using overloaded_kernel = typename picker_for<Block, Arguments...>::type;
+ public:
+  CURAIL_DETAIL_EXACT(0) CURAIL_DETAIL_EXACT(1) CURAIL_DETAIL_EXACT(2) CURAIL_DETAIL_EXACT(3)
+  CURAIL_DETAIL_64(0) CURAIL_DETAIL_64(64) CURAIL_DETAIL_64(128) CURAIL_DETAIL_64(192) CURAIL_DETAIL_64(256)
+  CURAIL_DETAIL_64(320)
+  CURAIL_DETAIL_BY_FIRST(0) CURAIL_DETAIL_BY_FIRST(1) CURAIL_DETAIL_BY_FIRST(2) CURAIL_DETAIL_BY_FIRST(3)
+};
+// clang-format on
+#undef CURAIL_DETAIL_64
+#undef CURAIL_DETAIL_16
+#undef CURAIL_DETAIL_4
+#undef CURAIL_DETAIL_1
+#undef CURAIL_DETAIL_BY_FIRST
+#undef CURAIL_DETAIL_EXACT
+#undef CURAIL_DETAIL_TAKE
 
 template <class Kernel>
-constexpr bool is_overloaded_kernel = false;
-template <class Picked, class Signatures, class Firsts>
-constexpr bool is_overloaded_kernel<kernel_picker<Picked, Signatures, Firsts>> = true;
+constexpr bool is_kernel_picker = false;
+template <class Block, class... Arguments>
+constexpr bool is_kernel_picker<kernel_picker<Block, Arguments...>> = true;
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::detail
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE

@@ -9,7 +9,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// Throws usage_error for a bad shape. Returns false for a cover of nothing.
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline bool has_threads(const launch_request& launch) {
   const launch_shape grid = launch.plan.grid;
-  const bool covers_nothing = launch.plan.covered_rank != 0 && (grid.x == 0 || grid.y == 0 || grid.z == 0);
+  const bool covers_nothing = launch.plan.may_be_empty && (grid.x == 0 || grid.y == 0 || grid.z == 0);
   if (covers_nothing && (grid.x | grid.y | grid.z) <= largest_count) return false;
   if (const launch_problem problem = validate_launch(grid, launch.plan.block); problem != launch_problem::none) {
     refuse_launch(launch, text("%s", broken_rule(problem)));
@@ -21,17 +21,15 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
   return true;
 }
 
-/// cudaFuncSetAttribute clears the last-error slot even when it succeeds. Each thread has its own slot, so if
-/// somebody's error is waiting in this one, another thread makes the call.
-[[gnu::cold]] CURAIL_DETAIL_LOCAL inline void raise_shared_limit(const launch_request& launch, int bytes) {
+/// cudaFuncSetAttribute clears the last-error slot even when it succeeds.
+[[gnu::cold]] CURAIL_DETAIL_LOCAL inline void set_kernel_attribute(const launch_request& launch,
+                                                                   cudaFuncAttribute which, int value) {
   const int device = current_device(launch.plan.where);
   cudaError_t status = cudaSuccess;
-  auto raise = [&] {
+  sparing_last_error([&] {
     status = cudaSetDevice(device);
-    if (status == cudaSuccess)
-      status = cudaFuncSetAttribute(launch.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
-  };
-  if (cudaPeekAtLastError() == cudaSuccess || !thread(raise).started()) raise();
+    if (status == cudaSuccess) status = cudaFuncSetAttribute(launch.kernel, which, value);
+  });
   expect_launch_step(launch, status);
 }
 
@@ -63,17 +61,37 @@ CURAIL_DETAIL_LOCAL inline std::size_t allow_shared_memory(const launch_request&
                                bytes, kernel.sharedSizeBytes, most));
   }
   // The limit reserves nothing. Raising it all the way means that no thread ever lowers it under another.
-  raise_shared_limit(launch, static_cast<int>(most - kernel.sharedSizeBytes));
+  set_kernel_attribute(launch, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                       static_cast<int>(most - kernel.sharedSizeBytes));
   return bytes;
 }
 
-/// How many of the plan's blocks the current device can hold at once.
+constexpr dim3 narrowed(launch_shape valid) noexcept {
+  return {static_cast<unsigned>(valid.x), static_cast<unsigned>(valid.y), static_cast<unsigned>(valid.z)};
+}
+
+inline cudaLaunchAttribute cluster_attribute(dim3 sides) noexcept {
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributeClusterDimension;
+  attribute.val.clusterDim = {sides.x, sides.y, sides.z};
+  return attribute;
+}
+
+/// How many of the plan's blocks the current device can hold at once. A cluster has to fit within one group of
+/// multiprocessors, which leaves some of them unused.
 CURAIL_DETAIL_LOCAL inline std::size_t count_resident_blocks(const launch_request& launch, std::size_t shared_bytes) {
   const source_location where = launch.plan.where;
-  int each = 0;
+  int count = 0;
+  if (launch.plan.cluster.size() > 1) {
+    const dim3 sides = narrowed(launch.plan.cluster);
+    cudaLaunchAttribute cluster = cluster_attribute(sides);
+    const cudaLaunchConfig_t config{sides, narrowed(launch.plan.block), shared_bytes, cudaStreamLegacy, &cluster, 1};
+    expect_launch_step(launch, cudaOccupancyMaxActiveClusters(&count, launch.kernel, &config));
+    return static_cast<std::size_t>(count) * launch.plan.cluster.size();
+  }
   expect_launch_step(launch, cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                                 &each, launch.kernel, static_cast<int>(launch.plan.block.size()), shared_bytes));
-  return static_cast<std::size_t>(each) *
+                                 &count, launch.kernel, static_cast<int>(launch.plan.block.size()), shared_bytes));
+  return static_cast<std::size_t>(count) *
          static_cast<std::size_t>(device_attribute(cudaDevAttrMultiProcessorCount, current_device(where), where));
 }
 
@@ -90,28 +108,36 @@ CURAIL_DETAIL_LOCAL inline void require_resident_grid(const launch_request& laun
   }
 }
 
-constexpr dim3 narrowed(launch_shape valid) noexcept {
-  return {static_cast<unsigned>(valid.x), static_cast<unsigned>(valid.y), static_cast<unsigned>(valid.z)};
+/// Enters the launch's device, having refused a stream that it may not use here.
+CURAIL_DETAIL_LOCAL inline device_scope enter_launch(const launch_request& launch) {
+  const launch_plan& plan = launch.plan;
+  if (escapes_capture(plan.stream, plan.where)) {
+    refuse_launch(
+        launch,
+        "inside capture, a launch needs the capture's stream; give launch that stream first, or add .on(stream)");
+  }
+  if (this_thread.require_streams != 0 && !is_named(plan.stream)) {
+    refuse_launch(launch, "inside require_streams, a launch needs a stream; give launch the stream first");
+  }
+  return enter_stream(plan.stream, "a launch", plan.where);
 }
 
-/// What cudaLaunchKernelEx takes. It points into itself, so it stays where it is made.
+/// What cudaLaunchKernelEx takes, with the launch's device current. It points into itself, so it stays where it is
+/// made.
 class native_config {
  public:
-  [[gnu::noinline]] CURAIL_DETAIL_LOCAL explicit native_config(const launch_request& launch) {
+  [[gnu::noinline]] CURAIL_DETAIL_LOCAL explicit native_config(const launch_request& launch)
+      : scope_(enter_launch(launch)) {
     const launch_plan& plan = launch.plan;
-    config_.gridDim = narrowed(plan.grid);
-    config_.blockDim = narrowed(plan.block);
-    config_.dynamicSmemBytes = allow_shared_memory(launch);
-    config_.stream = plan.stream.get();
-    config_.attrs = attributes_;
+    config_ = {narrowed(plan.grid), narrowed(plan.block), allow_shared_memory(launch),
+               plan.stream.get(),   attributes_,          0};
     if (plan.cooperative) {
       require_resident_grid(launch, config_.dynamicSmemBytes);
-      add_attribute(cudaLaunchAttributeCooperative).cooperative = 1;
+      add(cudaLaunchAttributeCooperative).cooperative = 1;
     }
-    if (plan.cluster.size() > 1) {
-      const dim3 sides = narrowed(plan.cluster);
-      add_attribute(cudaLaunchAttributeClusterDimension).clusterDim = {sides.x, sides.y, sides.z};
-    }
+    if (plan.cluster.size() > 1) attributes_[config_.numAttrs++] = cluster_attribute(narrowed(plan.cluster));
+    if (plan.hints.is_set()) add_hints(launch);
+    watch_for_faults(plan.where);
   }
 
   native_config(const native_config&) = delete;
@@ -120,14 +146,38 @@ class native_config {
   [[nodiscard]] const cudaLaunchConfig_t* get() const noexcept { return &config_; }
 
  private:
-  cudaLaunchAttributeValue& add_attribute(cudaLaunchAttributeID id) noexcept {
+  cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) noexcept {
     cudaLaunchAttribute& attribute = attributes_[config_.numAttrs++];
+    attribute = {};
     attribute.id = id;
     return attribute.val;
   }
 
+  CURAIL_DETAIL_LOCAL void add_hints(const launch_request& launch) {
+    const launch_hints& hints = launch.plan.hints;
+    if (hints.has_priority) add(cudaLaunchAttributePriority).priority = hints.priority;
+    if (hints.overlaps)
+      add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
+    if (hints.has_carveout) {
+      if (hints.carveout < 0 || hints.carveout > 100) {
+        refuse_launch(launch, text("a shared_memory_carveout of %d is outside 0 to 100 percent", hints.carveout));
+      }
+      set_kernel_attribute(launch, cudaFuncAttributePreferredSharedMemoryCarveout, hints.carveout);
+    }
+    if (hints.window.num_bytes == 0) return;
+    const source_location where = launch.plan.where;
+    const int most = device_attribute(cudaDevAttrMaxAccessPolicyWindowSize, current_device(where), where);
+    if (hints.window.num_bytes > static_cast<std::size_t>(most) ||
+        !(hints.window.hitRatio >= 0 && hints.window.hitRatio <= 1)) {
+      refuse_launch(launch, text("an l2_policy has at most %d bytes and a fraction from 0 to 1, not %zu and %g", most,
+                                 hints.window.num_bytes, static_cast<double>(hints.window.hitRatio)));
+    }
+    add(cudaLaunchAttributeAccessPolicyWindow).accessPolicyWindow = hints.window;
+  }
+
+  device_scope scope_;
   cudaLaunchConfig_t config_{};
-  cudaLaunchAttribute attributes_[2]{};
+  cudaLaunchAttribute attributes_[5];
 };
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

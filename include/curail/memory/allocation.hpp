@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <curail/memory/region.hpp>
-#include <curail/runtime/faults.hpp>
+#include <cstdint>
+#include <curail/copy/region.hpp>
+#include <curail/core/allocation_tag.hpp>
+#include <curail/runtime/stream_ref.hpp>
 #include <utility>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
@@ -30,59 +32,90 @@ constexpr const char* memory_name(cudaMemoryType type) noexcept {
   text reason = explain(status);
   std::size_t free = 0;
   std::size_t total = 0;
-  if (status == cudaErrorMemoryAllocation && type != cudaMemoryTypeHost && !inside_capture &&
+  if (status == cudaErrorMemoryAllocation && type != cudaMemoryTypeHost && this_thread.capture == nullptr &&
       succeeded(cudaMemGetInfo(&free, &total))) {
     reason = text("%s; the device has %zu bytes free of %zu", reason.c_str(), free, total);
   }
   fail(status, text("allocating %zu bytes of %s memory", bytes, memory_name(type)).c_str(), reason, where);
 }
 
+/// What an allocator must know of an element type.
+struct element_layout {
+  static constexpr std::size_t cudas_alignment = 256;
+
+  template <class T>
+  static constexpr element_layout of() noexcept {
+    return {sizeof(T), alignof(T)};
+  }
+
+  /// The bytes to allocate besides the elements', so that the first can be aligned.
+  [[nodiscard]] std::size_t padding() const noexcept { return alignment > cudas_alignment ? alignment : 0; }
+
+  [[nodiscard]] void* first_in(void* block) const noexcept {
+    return static_cast<char*>(block) + (-reinterpret_cast<std::uintptr_t>(block) % alignment);
+  }
+
+  std::size_t bytes;
+  std::size_t alignment;
+};
+
 /// Empty, and makes no CUDA call, when it has no elements.
 class allocation {
  public:
   allocation() noexcept = default;
 
-  [[gnu::noinline]] allocation(cudaMemoryType type, std::size_t count, std::size_t element_bytes, source_location where)
-      : type_(type) {
-    const std::size_t bytes = byte_count(count, element_bytes, where);
+  [[gnu::noinline]] allocation(cudaMemoryType type, std::size_t count, element_layout element, source_location where) {
+    const std::size_t bytes = byte_count(count, element.bytes, where);
     if (bytes == 0) return;
     const int device = prepare(where);
-    void* data = nullptr;
+    const std::size_t padded = bytes + element.padding();
+    void* block = nullptr;
     cudaError_t status = cudaSuccess;
     switch (type) {
-      case cudaMemoryTypeManaged: status = cudaMallocManaged(&data, bytes, cudaMemAttachGlobal); break;
-      case cudaMemoryTypeHost: status = cudaHostAlloc(&data, bytes, cudaHostAllocPortable); break;
-      default: status = cudaMalloc(&data, bytes);
+      case cudaMemoryTypeManaged: status = cudaMallocManaged(&block, padded, cudaMemAttachGlobal); break;
+      case cudaMemoryTypeHost: status = cudaHostAlloc(&block, padded, cudaHostAllocPortable); break;
+      default: status = cudaMalloc(&block, padded);
     }
     expect_allocated(status, bytes, type, where);
-    own(data, count, device);
+    own_ = {block, element.first_in(block), count, device, type};
   }
 
-  /// Device memory in rows, whose distance CUDA chooses and writes to `pitch`.
-  static allocation pitched(const triple& sides, std::size_t element_bytes, std::size_t& pitch, source_location where) {
-    allocation made;
+  /// Device memory in rows, whose distance is written to `pitch`. Rows of very aligned elements need no gaps.
+  static allocation pitched(const triple& sides, element_layout element, std::size_t& pitch, source_location where) {
     const std::size_t count = element_count(sides, where);
-    const std::size_t bytes = byte_count(count, element_bytes, where);
+    const std::size_t bytes = byte_count(count, element.bytes, where);
+    allocation made;
     if (bytes == 0) return made;
+    pitch = sides.x * element.bytes;
+    if (element.padding() != 0) return {cudaMemoryTypeDevice, count, element, where};
     const int device = prepare(where);
-    void* data = nullptr;
-    expect_allocated(cudaMallocPitch(&data, &pitch, sides.x * element_bytes, sides.y * sides.z), bytes, made.type_,
-                     where);
-    made.own(data, count, device);
+    void* block = nullptr;
+    expect_allocated(cudaMallocPitch(&block, &pitch, pitch, sides.y * sides.z), bytes, cudaMemoryTypeDevice, where);
+    made.own_ = {block, block, count, device, cudaMemoryTypeDevice};
     return made;
   }
 
-  static allocation adopt(cudaMemoryType type, void* data, std::size_t count, std::size_t element_bytes,
+  static allocation adopt(cudaMemoryType type, void* data, std::size_t count, element_layout element,
                           source_location where) {
     allocation adopted;
-    if (byte_count(count, element_bytes, where) == 0 && data == nullptr) return adopted;
+    const std::size_t bytes = byte_count(count, element.bytes, where);
+    if (bytes == 0 && data == nullptr) return adopted;
     const cudaPointerAttributes found = attributes_of(data, where);
     if (found.type != type) {
       refuse(text("cannot adopt %p as %s memory: it is %s memory", data, memory_name(type), memory_name(found.type)),
              where);
     }
-    adopted.type_ = type;
-    adopted.own(data, count, found.device);
+    const allocation_facts facts = facts_of(data);
+    if (facts.bytes != 0 && (facts.bytes_from(data) != facts.bytes || bytes > facts.bytes)) {
+      refuse(text("cannot adopt %zu bytes at %p: its allocation has %zu bytes and begins at %#zx; adopt takes a whole "
+                  "allocation, and device_span borrows a part",
+                  bytes, data, facts.bytes, facts.first),
+             where);
+    }
+    if (element.first_in(data) != data) {
+      refuse(text("cannot adopt %p: its elements must be aligned to %zu bytes", data, element.alignment), where);
+    }
+    adopted.own_ = {data, data, count, found.device, type, type == cudaMemoryTypeDevice && facts.is_from_malloc == 0};
     return adopted;
   }
 
@@ -93,45 +126,47 @@ class allocation {
   }
 
   [[gnu::noinline]] ~allocation() {
-    if (data_ == nullptr) return;
-    release_on(device_, "freeing memory",
-               [this] { return type_ == cudaMemoryTypeHost ? cudaFreeHost(data_) : cudaFree(data_); });
+    if (own_.block == nullptr) return;
+    if (own_.is_stream_ordered) release_on(own_.device, "waiting to free memory", wait_by_freeing);
+    release_on(own_.device, "freeing memory",
+               [this] { return own_.type == cudaMemoryTypeHost ? cudaFreeHost(own_.block) : cudaFree(own_.block); });
   }
 
-  void swap(allocation& other) noexcept {
-    std::swap(data_, other.data_);
-    std::swap(count_, other.count_);
-    std::swap(device_, other.device_);
-    std::swap(type_, other.type_);
+  void swap(allocation& other) noexcept { std::swap(own_, other.own_); }
+
+  /// Throws usage_error if the first element is not where the allocation begins, since CUDA could not free it.
+  [[nodiscard]] void* release() {
+    if (own_.data != own_.block)
+      refuse("cannot release elements that were moved up to align them beyond 256 bytes", {});
+    return std::exchange(own_, {}).data;
   }
 
-  [[nodiscard]] void* release() noexcept {
-    void* const data = data_;
-    own(nullptr, 0, any_device);
-    return data;
+  /// Looks up the tag, which is empty until then.
+  void identify() noexcept {
+    if (own_.data != nullptr) own_.tag = allocation_tag::of(own_.data);
   }
 
-  [[nodiscard]] void* data() const noexcept { return data_; }
-  [[nodiscard]] std::size_t count() const noexcept { return count_; }
-  [[nodiscard]] int device() const noexcept { return device_; }
+  [[nodiscard]] void* data() const noexcept { return own_.data; }
+  [[nodiscard]] std::size_t count() const noexcept { return own_.count; }
+  [[nodiscard]] int device() const noexcept { return own_.device; }
+  [[nodiscard]] allocation_tag tag() const noexcept { return own_.tag; }
 
  private:
   static int prepare(source_location where) {
-    require_no_capture("an allocation without a stream", where);
+    require_default_stream("an allocation without a stream", where);
     watch_for_faults(where);  // The memory may go to a kernel that is launched with <<<>>>.
     return current_device(where);
   }
 
-  void own(void* data, std::size_t count, int device) noexcept {
-    data_ = data;
-    count_ = count;
-    device_ = device;
-  }
-
-  void* data_ = nullptr;
-  std::size_t count_ = 0;
-  int device_ = any_device;
-  cudaMemoryType type_ = cudaMemoryTypeDevice;
+  struct owned {
+    void* block = nullptr;
+    void* data = nullptr;
+    std::size_t count = 0;
+    int device = any_device;
+    cudaMemoryType type = cudaMemoryTypeDevice;
+    bool is_stream_ordered = false;  ///< cudaFree does not wait for the kernels that use such memory.
+    allocation_tag tag{};
+  } own_;
 };
 
 }  // namespace detail

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <curail/copy/fill.hpp>
 #include <curail/memory/allocation.hpp>
-#include <curail/memory/fill.hpp>
 #include <curail/memory/linear_owner.hpp>
 #include <initializer_list>
 #include <span>
@@ -11,49 +11,27 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 
-/// Constructors read as std::vector's do, allocate on the current device, and have finished when they return. They
-/// throw usage_error for a negative or overflowing count, and out_of_memory. The destructor waits for the device.
+/// Each buffer declares its own constructors, since nvcc 13.0 crashes on an inherited one with a default argument.
 template <class Buffer, class T, cudaMemoryType Type>
 class basic_buffer : public linear_owner<Buffer, T> {
  public:
   static constexpr cudaMemoryType memory_type = Type;
 
-  basic_buffer() noexcept = default;
-
-  basic_buffer(any_count count, uninitialized_t /*tag*/, source_location where = source_location::current())
-      : memory_(Type, count.value, sizeof(T), where) {}
-
-  /// Every byte is zero.
-  explicit basic_buffer(any_count count, source_location where = source_location::current())
-      : basic_buffer(count, uninitialized, where) {
-    zero_and_wait(data(), size() * sizeof(T), where);
-  }
-
-  basic_buffer(any_count count, const T& value, source_location where = source_location::current())
-      : basic_buffer(count, uninitialized, where) {
-    fill_and_wait(region_of(*this), &reinterpret_cast<const char&>(value), where);
-  }
-
-  basic_buffer(std::initializer_list<T> values, source_location where = source_location::current())
-      : basic_buffer(std::span<const T>(values.begin(), values.size()), where) {}
-
-  /// Copies a host range, a view, or an owner of another kind.
-  template <contiguous_memory From>
-    requires(!std::is_base_of_v<basic_buffer, From>)
-  explicit basic_buffer(const From& from, source_location where = source_location::current())
-      : basic_buffer(detail::size_of(from), uninitialized, where) {
-    curail::memcpy(*this, from, where);
-  }
-
-  /// Takes over memory of this buffer's kind. Throws usage_error, and leaves it the caller's, if it is another kind.
+  /// Takes over memory of this buffer's kind. Throws usage_error, and leaves it the caller's, if it is another kind, is
+  /// not the start of an allocation, or has fewer elements. Memory from cudaMallocAsync is freed after a wait, like
+  /// any.
   [[nodiscard]] static Buffer adopt(T* data, any_count count, source_location where = source_location::current()) {
     Buffer adopted;
-    adopted.memory_ = allocation::adopt(Type, data, count.value, sizeof(T), where);
+    adopted.memory_ = allocation::adopt(Type, data, count.value, element_layout::of<T>(), where);
+    if constexpr (is_checked) adopted.memory_.identify();
     return adopted;
   }
 
-  /// The caller now frees the memory, and the buffer is empty.
-  [[nodiscard]] T* release() noexcept { return static_cast<T*>(memory_.release()); }
+  /// The caller now frees the memory, and the buffer is empty. Elements that are aligned to more than 256 bytes may not
+  /// lie at the start of their allocation, and then it throws usage_error.
+  [[nodiscard]] T* release() noexcept(alignof(T) <= element_layout::cudas_alignment) {
+    return static_cast<T*>(memory_.release());
+  }
 
   /// A copy on the same device.
   [[nodiscard]] Buffer clone(source_location where = source_location::current()) const {
@@ -70,6 +48,19 @@ class basic_buffer : public linear_owner<Buffer, T> {
 
   /// -1 when empty.
   [[nodiscard]] int device_index() const noexcept { return memory_.device(); }
+  [[nodiscard]] view_tag curail_tag() const noexcept { return memory_.tag(); }
+
+ protected:
+  basic_buffer() noexcept = default;
+
+  basic_buffer(std::size_t count, source_location where) : memory_(Type, count, element_layout::of<T>(), where) {
+    if constexpr (is_checked) memory_.identify();
+  }
+
+  void zero(source_location where) { zero_and_wait(data(), size() * sizeof(T), where); }
+  void set_each(const T& value, source_location where) {
+    fill_and_wait(region_of(*this), &reinterpret_cast<const char&>(value), where);
+  }
 
  private:
   allocation memory_;
@@ -79,8 +70,6 @@ class basic_buffer : public linear_owner<Buffer, T> {
 template <class Buffer, class T, cudaMemoryType Type>
 class host_visible_buffer : public basic_buffer<Buffer, T, Type> {
  public:
-  using basic_buffer<Buffer, T, Type>::basic_buffer;
-
   [[nodiscard]] T* begin() noexcept { return this->data(); }
   [[nodiscard]] T* end() noexcept { return this->data() + this->size(); }
   [[nodiscard]] const T* begin() const noexcept { return this->data(); }
@@ -89,6 +78,10 @@ class host_visible_buffer : public basic_buffer<Buffer, T, Type> {
   /// In checked mode, throws usage_error for an index past the end.
   T& operator[](subscript<1> at) noexcept(!is_checked) { return this->data()[checked_index(at)]; }
   const T& operator[](subscript<1> at) const noexcept(!is_checked) { return this->data()[checked_index(at)]; }
+
+ protected:
+  host_visible_buffer() noexcept = default;
+  host_visible_buffer(std::size_t count, source_location where) : basic_buffer<Buffer, T, Type>(count, where) {}
 
  private:
   template <class Subscript>

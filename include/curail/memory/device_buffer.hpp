@@ -5,10 +5,45 @@
 namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 
 /// Owns elements in device memory, which the host reaches only by copying. The members are in basic_buffer.hpp.
+/// Constructors allocate on the current device, and throw usage_error for a negative or overflowing count and
+/// out_of_memory for one that does not fit. The destructor waits for the device.
 template <class T>
 class device_buffer : public detail::basic_buffer<device_buffer<T>, T, cudaMemoryTypeDevice> {
+  using base = detail::basic_buffer<device_buffer<T>, T, cudaMemoryTypeDevice>;
+
  public:
-  using detail::basic_buffer<device_buffer<T>, T, cudaMemoryTypeDevice>::basic_buffer;
+  /// Holds nothing, and makes no CUDA call.
+  device_buffer() noexcept = default;
+
+  /// Leaves the elements unwritten, and waits for nothing.
+  device_buffer(detail::any_count count, uninitialized_t /*tag*/, source_location where = source_location::current())
+      : base(count.value, where) {}
+
+  /// Sets every byte to zero, and waits for that.
+  explicit device_buffer(detail::any_count count, source_location where = source_location::current())
+      : base(count.value, where) {
+    this->zero(where);
+  }
+
+  /// Sets every element to `value`, and waits for that.
+  device_buffer(detail::any_count count, const std::type_identity_t<T>& value,
+                source_location where = source_location::current())
+      : base(count.value, where) {
+    this->set_each(value, where);
+  }
+
+  /// Copies the values, and waits for that.
+  device_buffer(std::initializer_list<std::type_identity_t<T>> values,
+                source_location where = source_location::current())
+      : device_buffer(std::span<const T>(values.begin(), values.size()), where) {}
+
+  /// Copies a host range, a view, or an owner of another kind, and waits for that.
+  template <detail::contiguous_memory From>
+    requires(!std::is_base_of_v<device_buffer, From>)
+  CURAIL_DETAIL_LOCAL explicit device_buffer(const From& from, source_location where = source_location::current())
+      : base(detail::size_of(from), where) {
+    curail::memcpy(*this, from, where);
+  }
 };
 
 template <detail::contiguous_memory From>

@@ -39,6 +39,7 @@ class device_value {
   /// 0 once moved from.
   [[nodiscard]] std::size_t size() const noexcept { return cell_.size(); }
   [[nodiscard]] int device_index() const noexcept { return cell_.device_index(); }
+  [[nodiscard]] detail::view_tag curail_tag() const noexcept { return cell_.curail_tag(); }
 
  private:
   device_buffer<T> cell_;

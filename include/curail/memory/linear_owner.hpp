@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <curail/memory/copy.hpp>
+#include <curail/copy/copy.hpp>
 #include <curail/view/device_span.hpp>
 #include <vector>
 

@@ -33,11 +33,12 @@ inline void prefetch(const region& memory, int home, bool to_host, const stream_
   if (memory.count() == 0) return;
   const char* const action = "a prefetch";
   const stream_ref queue = stream != nullptr ? *stream : stream_ref();
-  if (stream == nullptr) require_no_capture(action, where);
+  if (stream == nullptr) require_default_stream(action, where);
   const device_scope scope =
       stream != nullptr ? enter_stream(queue, action, where, home) : enter_after_callers_work(home, action, where);
   const int device = current_device(where);
-  if (takes_hints(device, where)) {
+  // A graph cannot hold a prefetch, and is right without it.
+  if (takes_hints(device, where) && !is_capturing(queue.get(), where)) {
     expect(cudaMemPrefetchAsync(memory.data, memory.bytes(), location_of(to_host, device), 0, queue.get()), action,
            where);
   }
@@ -71,21 +72,56 @@ inline namespace CURAIL_DETAIL_MODE {
 
 /// Owns elements that move between the host and the device on demand. The other members are in basic_buffer.hpp.
 /// Where a device has no concurrent managed access, prefetches move nothing and advice does nothing.
+/// Constructors allocate on the current device, and throw usage_error for a negative or overflowing count and
+/// out_of_memory for one that does not fit. The destructor waits for the device.
 template <class T>
 class managed_buffer : public detail::host_visible_buffer<managed_buffer<T>, T, cudaMemoryTypeManaged> {
+  using base = detail::host_visible_buffer<managed_buffer<T>, T, cudaMemoryTypeManaged>;
+
  public:
-  using detail::host_visible_buffer<managed_buffer<T>, T, cudaMemoryTypeManaged>::host_visible_buffer;
+  /// Holds nothing, and makes no CUDA call.
+  managed_buffer() noexcept = default;
+
+  /// Leaves the elements unwritten, and waits for nothing.
+  managed_buffer(detail::any_count count, uninitialized_t /*tag*/, source_location where = source_location::current())
+      : base(count.value, where) {}
+
+  /// Sets every byte to zero, and waits for that.
+  explicit managed_buffer(detail::any_count count, source_location where = source_location::current())
+      : base(count.value, where) {
+    this->zero(where);
+  }
+
+  /// Sets every element to `value`, and waits for that.
+  managed_buffer(detail::any_count count, const std::type_identity_t<T>& value,
+                 source_location where = source_location::current())
+      : base(count.value, where) {
+    this->set_each(value, where);
+  }
+
+  /// Copies the values, and waits for that.
+  managed_buffer(std::initializer_list<std::type_identity_t<T>> values,
+                 source_location where = source_location::current())
+      : managed_buffer(std::span<const T>(values.begin(), values.size()), where) {}
+
+  /// Copies a host range, a view, or an owner of another kind, and waits for that.
+  template <detail::contiguous_memory From>
+    requires(!std::is_base_of_v<managed_buffer, From>)
+  CURAIL_DETAIL_LOCAL explicit managed_buffer(const From& from, source_location where = source_location::current())
+      : base(detail::size_of(from), where) {
+    curail::memcpy(*this, from, where);
+  }
 
   /// To the buffer's device. Ordered like memcpy, and waits.
   void prefetch_to_device(source_location where = source_location::current()) const { prefetch(false, nullptr, where); }
   /// Ordered like memcpy, and waits, so the host may read the elements next.
   void prefetch_to_host(source_location where = source_location::current()) const { prefetch(true, nullptr, where); }
 
-  /// To the stream's device. Does not wait.
+  /// To the stream's device. Does not wait. A capture leaves it out, since a graph cannot hold one.
   void prefetch_to_device_async(stream_ref stream, source_location where = source_location::current()) const {
     prefetch(false, &stream, where);
   }
-  /// Does not wait.
+  /// Does not wait. A capture leaves it out, since a graph cannot hold one.
   void prefetch_to_host_async(stream_ref stream, source_location where = source_location::current()) const {
     prefetch(true, &stream, where);
   }

@@ -54,11 +54,13 @@ class memory_pool {
   [[nodiscard]] int device_index() const noexcept { return handle_.device(); }
 
   /// Gives unused memory back to the device, down to `keep_bytes`. A buffer counts as used until its stream has been
-  /// waited for.
+  /// waited for. What the device has kept for the stream_buffers of graphs goes back too, unless a replay is using it.
   void trim(detail::any_count keep_bytes = 0, source_location where = source_location::current()) const {
     detail::require_no_capture("trimming a pool", where);
     const std::size_t bytes = detail::byte_count(keep_bytes.value, 1, where);
+    const detail::relaxed_capture_mode relaxed;
     detail::expect(cudaMemPoolTrimTo(handle_.require("pool", where), bytes), "trimming a pool", where);
+    detail::expect(cudaDeviceGraphMemTrim(device_index()), "trimming a pool", where);
   }
 
   [[nodiscard]] pool_usage usage(source_location where = source_location::current()) const {

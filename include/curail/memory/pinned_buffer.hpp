@@ -8,10 +8,45 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 inline namespace CURAIL_DETAIL_MODE {
 
 /// Owns page-locked elements, which kernels can also reach over the link. The members are in basic_buffer.hpp.
+/// Constructors allocate on the current device, and throw usage_error for a negative or overflowing count and
+/// out_of_memory for one that does not fit. The destructor waits for the device.
 template <class T>
 class pinned_buffer : public detail::host_visible_buffer<pinned_buffer<T>, T, cudaMemoryTypeHost> {
+  using base = detail::host_visible_buffer<pinned_buffer<T>, T, cudaMemoryTypeHost>;
+
  public:
-  using detail::host_visible_buffer<pinned_buffer<T>, T, cudaMemoryTypeHost>::host_visible_buffer;
+  /// Holds nothing, and makes no CUDA call.
+  pinned_buffer() noexcept = default;
+
+  /// Leaves the elements unwritten, and waits for nothing.
+  pinned_buffer(detail::any_count count, uninitialized_t /*tag*/, source_location where = source_location::current())
+      : base(count.value, where) {}
+
+  /// Sets every byte to zero, and waits for that.
+  explicit pinned_buffer(detail::any_count count, source_location where = source_location::current())
+      : base(count.value, where) {
+    this->zero(where);
+  }
+
+  /// Sets every element to `value`, and waits for that.
+  pinned_buffer(detail::any_count count, const std::type_identity_t<T>& value,
+                source_location where = source_location::current())
+      : base(count.value, where) {
+    this->set_each(value, where);
+  }
+
+  /// Copies the values, and waits for that.
+  pinned_buffer(std::initializer_list<std::type_identity_t<T>> values,
+                source_location where = source_location::current())
+      : pinned_buffer(std::span<const T>(values.begin(), values.size()), where) {}
+
+  /// Copies a host range, a view, or an owner of another kind, and waits for that.
+  template <detail::contiguous_memory From>
+    requires(!std::is_base_of_v<pinned_buffer, From>)
+  CURAIL_DETAIL_LOCAL explicit pinned_buffer(const From& from, source_location where = source_location::current())
+      : base(detail::size_of(from), where) {
+    curail::memcpy(*this, from, where);
+  }
 };
 
 template <detail::contiguous_memory From>
@@ -20,6 +55,7 @@ pinned_buffer(const From&) -> pinned_buffer<detail::value_of<From>>;
 }  // namespace CURAIL_DETAIL_MODE
 
 /// Page-locks a host range for a scope. The range must stay where it is, and copies must have finished, until the end.
+/// It may be read-only, as a mapped file is.
 class [[nodiscard]] scoped_pin {
  public:
   template <detail::host_range Range>
@@ -29,7 +65,17 @@ class [[nodiscard]] scoped_pin {
     if (memory.count() == 0) return;
     detail::require_no_capture("pinning", where);
     device_ = detail::current_device(where);
-    detail::expect(cudaHostRegister(memory.data, memory.bytes(), cudaHostRegisterPortable), "pinning a range", where);
+    const detail::relaxed_capture_mode relaxed;
+    cudaError_t status = cudaHostRegister(memory.data, memory.bytes(), cudaHostRegisterPortable);
+    if (status == cudaErrorInvalidValue && !detail::succeeded(status)) {  // Such as a file that is mapped read-only.
+      status = cudaHostRegister(memory.data, memory.bytes(), cudaHostRegisterPortable | cudaHostRegisterReadOnly);
+    }
+    if (!detail::succeeded(status)) {
+      detail::fail(status, "pinning a range",
+                   status == cudaErrorNotSupported ? "it is not writable, and this device cannot pin read-only memory"
+                                                   : detail::explain(status),
+                   where);
+    }
     data_ = memory.data;
   }
 

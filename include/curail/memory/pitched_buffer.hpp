@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <curail/copy/copy.hpp>
+#include <curail/copy/fill.hpp>
 #include <curail/memory/allocation.hpp>
-#include <curail/memory/copy.hpp>
-#include <curail/memory/fill.hpp>
 #include <curail/view/device_view.hpp>
 #include <type_traits>
 #include <utility>
@@ -24,8 +24,10 @@ class pitched_buffer {
   pitched_buffer() noexcept = default;
 
   pitched_buffer(curail::shape<Rank> sides, uninitialized_t /*tag*/, source_location where = source_location::current())
-      : shape_(sides), memory_(detail::allocation::pitched(detail::padded(sides, 1), sizeof(T), pitch_, where)) {
+      : shape_(sides),
+        memory_(detail::allocation::pitched(detail::padded(sides, 1), detail::element_layout::of<T>(), pitch_, where)) {
     detail::check_element_type<T>();
+    if constexpr (is_checked) memory_.identify();
   }
 
   /// Every byte is zero.
@@ -42,7 +44,8 @@ class pitched_buffer {
   /// Copies anything that memcpy would.
   template <detail::contiguous_memory From>
     requires(!std::is_convertible_v<const From&, T>)
-  pitched_buffer(curail::shape<Rank> sides, const From& from, source_location where = source_location::current())
+  CURAIL_DETAIL_LOCAL pitched_buffer(curail::shape<Rank> sides, const From& from,
+                                     source_location where = source_location::current())
       : pitched_buffer(sides, uninitialized, where) {
     curail::memcpy(*this, from, where);
   }
@@ -74,6 +77,7 @@ class pitched_buffer {
   [[nodiscard]] std::size_t pitch_bytes() const noexcept { return pitch_; }
   [[nodiscard]] std::size_t slice_pitch_bytes() const noexcept { return pitch_ * shape_.y; }
   [[nodiscard]] int device_index() const noexcept { return memory_.device(); }
+  [[nodiscard]] detail::view_tag curail_tag() const noexcept { return memory_.tag(); }
 
   [[nodiscard]] device_view<T, Rank> view() & noexcept { return *this; }
   [[nodiscard]] device_view<const T, Rank> view() const& noexcept { return *this; }

@@ -1,19 +1,39 @@
-// What the rest of the library must know about stream captures in order not to break one.
+// What the rest of the library must know about stream captures in order not to break one, or to escape from one.
 #pragma once
 
 #include <curail/core/check.hpp>
 #include <curail/core/threading.hpp>
 
-namespace curail::inline CURAIL_DETAIL_ABI::detail {
+namespace curail::inline CURAIL_DETAIL_ABI {
+namespace detail {
 
-CURAIL_DETAIL_PROCESS_WIDE inline thread_local bool inside_capture = false;
+struct handle_state;
 
-/// For work that would run at once instead of being recorded.
+struct thread_rules {
+  handle_state* capture = nullptr;  ///< The graph that this thread is recording with curail::capture.
+  int require_streams = 0;          ///< How many of that name's scopes it is in.
+};
+
+CURAIL_DETAIL_PROCESS_WIDE inline constinit thread_local thread_rules this_thread;
+
+/// Set while a capture has the default stream closed (escape_guard.hpp). Calling it opens that stream again.
+CURAIL_DETAIL_PROCESS_WIDE inline atomic<void (*)() noexcept> reopen_default_stream;
+
+/// For a wait, or for work that would run at once instead of being recorded.
 [[gnu::noinline]] inline void require_no_capture(const char* action, source_location where) {
-  if (inside_capture) {
+  if (this_thread.capture != nullptr) {
     refuse(text("%s cannot be captured; inside capture, give every operation the capture's stream and wait for nothing",
                 action),
            where);
+  }
+  if (const auto reopen = reopen_default_stream.load()) reopen();
+}
+
+/// For work that names no stream.
+[[gnu::noinline]] inline void require_default_stream(const char* action, source_location where) {
+  require_no_capture(action, where);
+  if (this_thread.require_streams != 0) {
+    refuse(text("%s is refused inside require_streams; use the form of the call that takes a stream", action), where);
   }
 }
 
@@ -32,28 +52,66 @@ class relaxed_capture_mode {
   bool exchanged_;
 };
 
-/// cudaDeviceSynchronize breaks a capture on any thread, so the two take turns. Any number of one kind may overlap.
+/// cudaDeviceSynchronize breaks a capture on any thread, so the two take turns. Any number of one kind may overlap, but
+/// once the other kind is waiting, newcomers queue behind it.
 class turn {
  public:
-  enum kind : signed char { to_wait_for_device = -1, to_capture = 1 };
+  enum kind : unsigned char { to_wait_for_device, to_capture };
 
-  explicit turn(kind wanted) noexcept : kind_(wanted) {
-    const lock held(holders_mutex);
-    while (holders * kind_ < 0) held.wait();
-    holders += kind_;
+  explicit turn(kind wanted) noexcept : own_(sides[wanted]), other_(sides[1 - wanted]) {
+    const lock held(sides_mutex);
+    if (other_.holders + other_.waiting == 0) {
+      ++own_.holders;
+      return;
+    }
+    // A holder may be waiting for this very thread, so in the end it joins its own kind out of turn.
+    constexpr long patience_ms = 2000;
+    ++own_.waiting;
+    for (const unsigned round = own_.round; own_.round == round;) {
+      if (!held.wait_until(deadline(patience_ms)) && own_.round == round && other_.holders == 0) admit(own_, held);
+    }
   }
+
   ~turn() {
-    const lock held(holders_mutex);
-    holders -= kind_;
-    if (holders == 0) held.notify();
+    const lock held(sides_mutex);
+    if (--own_.holders == 0) admit(other_.waiting != 0 ? other_ : own_, held);
   }
+
   turn(const turn&) = delete;
   turn& operator=(const turn&) = delete;
 
  private:
-  CURAIL_DETAIL_PROCESS_WIDE static inline mutex holders_mutex;
-  CURAIL_DETAIL_PROCESS_WIDE static inline int holders = 0;
-  kind kind_;
+  struct side {
+    int holders;
+    int waiting;
+    unsigned round;
+  };
+
+  static void admit(side& next, const lock& held) noexcept {
+    next.holders += next.waiting;
+    next.waiting = 0;
+    ++next.round;
+    held.notify();
+  }
+
+  CURAIL_DETAIL_PROCESS_WIDE static inline mutex sides_mutex;
+  CURAIL_DETAIL_PROCESS_WIDE static inline side sides[2];
+  side& own_;
+  side& other_;
 };
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::detail
+}  // namespace detail
+
+/// While one lives, this thread's launches, copies, fills and allocations throw usage_error unless they name a stream.
+/// Put one in code that runs on a framework's stream or inside its capture, where the default stream is a mistake.
+///
+///     const curail::require_streams strict;
+class [[nodiscard]] require_streams {
+ public:
+  require_streams() noexcept { ++detail::this_thread.require_streams; }
+  ~require_streams() { --detail::this_thread.require_streams; }
+  require_streams(const require_streams&) = delete;
+  require_streams& operator=(const require_streams&) = delete;
+};
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI

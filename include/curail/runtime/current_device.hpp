@@ -23,7 +23,7 @@ inline constexpr int any_device = -1;
 [[gnu::noinline]] inline bool may_have_several_devices() noexcept {
   static const bool several = [] {
     int count = 0;
-    return is_simulated || !succeeded(cudaGetDeviceCount(&count)) || count > 1;
+    return CURAIL_DETAIL_DEVICE_COUNT_CAN_CHANGE || !succeeded(cudaGetDeviceCount(&count)) || count > 1;
   }();
   return several;
 }
@@ -81,6 +81,16 @@ void release_on(int device, const char* action, Call call) noexcept {
   const relaxed_capture_mode relaxed;
   const device_scope scope(device);
   expect_in_destructor(call(), action);
+}
+
+/// Waits for the current device where cudaDeviceSynchronize may not, since it would break another thread's capture:
+/// freeing an ordinary allocation waits too. Call it through release_on.
+inline cudaError_t wait_by_freeing() noexcept {
+  void* token = nullptr;
+  cudaError_t status = cudaMalloc(&token, 1);
+  if (succeeded(status)) return cudaFree(token);
+  if (status == cudaErrorMemoryAllocation) status = cudaMallocHost(&token, 1);
+  return status == cudaSuccess ? cudaFreeHost(token) : status;
 }
 
 }  // namespace detail

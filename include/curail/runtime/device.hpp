@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <curail/runtime/faults.hpp>
+#include <curail/runtime/stream_ref.hpp>
 #include <string>
 #include <vector>
 
@@ -13,7 +13,7 @@ inline void synchronize(source_location where = source_location::current()) {
   const char* const action = "waiting for the device";
   detail::require_no_capture(action, where);
   const detail::turn turn(detail::turn::to_wait_for_device);
-  detail::finish_wait(cudaDeviceSynchronize(), action, where);
+  detail::finish_wait(cudaDeviceSynchronize(), {detail::awaited::whole_device}, action, where);
 }
 
 struct device_properties {

@@ -33,6 +33,7 @@ class event {
   operator cudaEvent_t() const { return handle_.require("event", {}); }
 
   /// Marks the end of the work queued so far. Throws usage_error for a stream of another device.
+  /// Inside capture it orders the graph's branches, and unless the event has no_timing, each replay records it too.
   void record(stream_ref stream = {}, source_location where = source_location::current()) {
     const char* const action = "recording an event";
     const int device = detail::device_of(stream);
@@ -43,33 +44,50 @@ class event {
           where);
     }
     const detail::device_scope scope = detail::enter_stream(stream, action, where, handle_.device());
+    detail::handle_state* const graph = detail::this_thread.capture;
+    if (graph != nullptr && is_timed_) {
+      graph->add(new kept_by_graph(handle_));
+      detail::expect(cudaEventRecordWithFlags(handle, stream.get(), cudaEventRecordExternal), action, where);
+    }
     detail::expect(cudaEventRecord(handle, stream.get()), action, where);
+    marks_ = {graph == nullptr ? detail::awaited::one_stream : detail::awaited::unknown_stream, stream.get(),
+              handle_.device()};
   }
 
   /// Waits for the marked work, and throws what went wrong in it.
   void synchronize(source_location where = source_location::current()) const {
     const char* const action = "waiting for an event";
     detail::require_no_capture(action, where);
-    detail::finish_wait(cudaEventSynchronize(handle_.require("event", where)), action, where);
+    const cudaError_t status = cudaEventSynchronize(handle_.require("event", where));
+    detail::finish_wait(detail::unless_captured(status, action, where), marks_, action, where);
   }
 
   /// Does not wait. Once the work is done, it throws what synchronize would.
   [[nodiscard]] bool is_done(source_location where = source_location::current()) const {
     const char* const action = "polling an event";
     detail::require_no_capture(action, where);
-    return detail::finish_query(cudaEventQuery(handle_.require("event", where)), action, where);
+    const cudaError_t status = cudaEventQuery(handle_.require("event", where));
+    return detail::finish_query(detail::unless_captured(status, action, where), marks_, action, where);
   }
 
  private:
   using event_handle = detail::shared_handle<cudaEvent_t>;
 
+  struct kept_by_graph : detail::graph_note {
+    explicit kept_by_graph(event_handle event) noexcept : kept(std::move(event)) {}
+    event_handle kept;
+  };
+
   explicit event(event_handle handle) noexcept : handle_(std::move(handle)) {}
 
   event(unsigned flags, source_location where)
       : handle_(event_handle::create("creating an event", where,
-                                     [flags](cudaEvent_t* made) { return cudaEventCreateWithFlags(made, flags); })) {}
+                                     [flags](cudaEvent_t* made) { return cudaEventCreateWithFlags(made, flags); })),
+        is_timed_(flags != cudaEventDisableTiming) {}
 
   event_handle handle_;
+  bool is_timed_ = true;
+  detail::awaited marks_{detail::awaited::unknown_stream};
 };
 
 /// Waits for both events, and returns the device's time between them.

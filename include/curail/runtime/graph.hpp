@@ -1,6 +1,8 @@
 #pragma once
 
+#include <curail/runtime/escape_guard.hpp>
 #include <curail/runtime/stream.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
@@ -8,41 +10,66 @@ namespace detail {
 
 using graph_handle = shared_handle<cudaGraph_t>;
 
-/// A capture on a stream of its own, ended exactly once. The stream is non-blocking and the mode thread-local, so
-/// other threads carry on as usual.
+/// A capture, ended exactly once. Its mode is thread-local, so other threads carry on as usual.
 class recording {
  public:
-  explicit recording(source_location where) : stream_(non_blocking, stream_priority::normal, where) {
-    expect(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal), "beginning a capture", where);
-    inside_capture = true;
+  recording(const stream_ref& stream, source_location where)
+      : stream_(stream.get()), graph_(graph_handle::awaiting(where)), guard_(where) {
+    expect(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal), "beginning a capture", where);
+    this_thread.capture = graph_.shared_state();
   }
 
   ~recording() {
-    if (!std::exchange(inside_capture, false)) return;
-    cudaGraph_t abandoned = nullptr;  // An exception is on its way and says why; this status adds nothing.
-    if (succeeded(cudaStreamEndCapture(stream_.get(), &abandoned))) {
-      expect_in_destructor(cudaGraphDestroy(abandoned), "destroying an abandoned graph");
-    }
+    // An exception is on its way and says why; this status adds nothing.
+    if (this_thread.capture != nullptr) static_cast<void>(succeeded(end()));
   }
 
   recording(const recording&) = delete;
   recording& operator=(const recording&) = delete;
 
-  template <class Work>
-  static graph_handle of(Work&& work, source_location where) {
-    require_no_capture("a capture", where);
-    watch_for_faults(where);
-    const recording open(where);
-    std::forward<Work>(work)(stream_ref(open.stream_));
-    return graph_handle::create("capturing a graph", where, [&](cudaGraph_t* made) {
-      inside_capture = false;
-      return cudaStreamEndCapture(open.stream_.get(), made);
-    });
+  graph_handle finish(source_location where) {
+    const cudaError_t status = end();
+    const bool ended = succeeded(status);
+    guard_.finish(where);
+    if (!ended) {
+      fail(status, "capturing a graph",
+           status == cudaErrorStreamCaptureInvalidated
+               ? "a raw call broke the capture: it waited, allocated, failed, or used the default stream"
+               : explain(status),
+           where);
+    }
+    return graph_;
   }
 
  private:
+  cudaError_t end() noexcept {
+    this_thread.capture = nullptr;
+    cudaGraph_t made = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(stream_, &made);
+    if (status == cudaSuccess) graph_.own(made);
+    return status;
+  }
+
   turn turn_{turn::to_capture};
-  stream stream_;
+  cudaStream_t stream_;
+  graph_handle graph_;
+  escape_guard guard_;
+};
+
+inline void prepare_replay(const graph_handle& graph, const stream_ref& stream, source_location where) {
+  for (const graph_note* note = graph.shared_state()->notes; note != nullptr; note = note->next) {
+    note->before_replay(stream, where);
+  }
+}
+
+/// A graph that was replayed into another's capture.
+struct nested_graph : graph_note {
+  explicit nested_graph(graph_handle nested) noexcept : graph(std::move(nested)) {}
+  void before_replay(const stream_ref& stream, source_location where) const override {
+    prepare_replay(graph, stream, where);
+  }
+
+  graph_handle graph;
 };
 
 }  // namespace detail
@@ -65,34 +92,99 @@ class graph {
   [[nodiscard]] cudaGraph_t get() const noexcept { return definition_.get(); }
   [[nodiscard]] cudaGraphExec_t executable() const noexcept { return executable_.get(); }
 
-  /// Queues one replay, and does not wait.
+  /// Queues one replay, and does not wait. On a stream that is capturing, the work becomes part of that graph.
+  /// In checked mode, throws usage_error if memory that the graph uses has been freed or replaced.
   void launch(stream_ref stream = {}, source_location where = source_location::current()) const {
-    const char* const action = "replaying a graph";
-    detail::require_no_capture(action, where);
     cudaGraphExec_t handle = executable_.require("graph", where);
-    const detail::device_scope scope = detail::enter_stream(stream, action, where, executable_.device());
-    detail::expect(cudaGraphLaunch(handle, stream.get()), action, where);
+    const detail::device_scope scope = detail::enter_stream(stream, replaying, where, executable_.device());
+    if (detail::is_capturing(stream.get(), where)) {
+      nest_in(stream.get(), where);
+      return;
+    }
+    detail::prepare_replay(definition_, stream, where);
+    const cudaError_t status = cudaGraphLaunch(handle, stream.get());
+    if (!detail::succeeded(status)) fail_replay(status, where);
   }
 
   /// Replaces the work with a new capture; replays already queued keep the old. Returns true if CUDA could patch the
-  /// graph in place, which needs the same kinds of work in the same order. If this throws, the graph is unchanged.
+  /// graph in place, which needs the same kinds of work in the same order, no allocation and no copy of several rows.
+  /// If this throws, the graph is unchanged.
   template <class Work>
   bool update(Work&& work, source_location where = source_location::current()) {
+    detail::require_no_capture("a capture", where);
     const detail::device_scope scope(executable_.device(), where);
-    detail::graph_handle captured = detail::recording::of(std::forward<Work>(work), where);
+    const stream own(non_blocking, stream_priority::normal, where);
+    return update(own, std::forward<Work>(work), where);
+  }
+
+  /// The same, capturing a stream of yours. Throws usage_error for a default stream, which CUDA cannot capture.
+  template <class Work>
+    requires(!std::is_same_v<std::remove_cvref_t<Work>, source_location>)
+  bool update(stream_ref stream, Work&& work, source_location where = source_location::current()) {
+    detail::require_no_capture("a capture", where);
+    if (stream.get() == cudaStreamLegacy || stream.get() == cudaStreamPerThread) {
+      detail::refuse("a default stream cannot be captured; make a stream, or give capture none", where);
+    }
+    const detail::device_scope scope = detail::enter_stream(stream, "a capture", where, executable_.device());
+    detail::watch_for_faults(where);
+    const auto record = [&] {
+      detail::recording open(stream, where);
+      if constexpr (std::is_invocable_v<Work, stream_ref>) {
+        std::forward<Work>(work)(stream_ref(stream));
+      } else {
+        std::forward<Work>(work)();
+      }
+      return open.finish(where);
+    };
+    return replace_with(record(), where);
+  }
+
+ private:
+  static constexpr const char* replaying = "replaying a graph";
+
+  static detail::shared_handle<cudaGraphExec_t> instantiate(cudaGraph_t definition, source_location where) {
+    const detail::relaxed_capture_mode relaxed;
+    const detail::optional_lock in_order = detail::keep_numbering();
+    return detail::shared_handle<cudaGraphExec_t>::create("instantiating a graph", where, [=](cudaGraphExec_t* made) {
+      return cudaGraphInstantiateWithFlags(made, definition, 0);
+    });
+  }
+
+  bool replace_with(detail::graph_handle captured, source_location where) {
     cudaGraphExecUpdateResultInfo outcome{};
-    const bool patched =
-        executable() != nullptr && detail::succeeded(cudaGraphExecUpdate(executable(), captured.get(), &outcome));
+    const bool patched = executable_.device() == captured.device() &&
+                         detail::succeeded(cudaGraphExecUpdate(executable(), captured.get(), &outcome));
     if (!patched) executable_ = instantiate(captured.get(), where);
     definition_ = std::move(captured);
     return patched;
   }
 
- private:
-  static detail::shared_handle<cudaGraphExec_t> instantiate(cudaGraph_t definition, source_location where) {
-    return detail::shared_handle<cudaGraphExec_t>::create("instantiating a graph", where, [=](cudaGraphExec_t* made) {
-      return cudaGraphInstantiateWithFlags(made, definition, 0);
-    });
+  void nest_in(cudaStream_t stream, source_location where) const {
+    cudaGraph_t parent = nullptr;
+    const cudaGraphNode_t* earlier = nullptr;
+    std::size_t count = 0;
+    detail::expect(detail::get_capture_point(stream, &parent, &earlier, &count), replaying, where);
+    cudaGraphNode_t node = nullptr;
+    const cudaError_t status = cudaGraphAddChildGraphNode(&node, parent, earlier, count, get());
+    if (status == cudaErrorNotSupported && !detail::succeeded(status)) {
+      detail::refuse("a graph that allocates cannot be replayed into a capture; make its stream_buffers outside it",
+                     where);
+    }
+    detail::expect(status, replaying, where);
+    if (detail::this_thread.capture != nullptr) detail::this_thread.capture->add(new detail::nested_graph(definition_));
+    detail::expect(detail::set_capture_point(stream, node), replaying, where);
+  }
+
+  [[noreturn]] void fail_replay(cudaError_t status, source_location where) const {
+    if (status == cudaErrorMemoryAllocation) {  // It keeps what it could get.
+      static_cast<void>(detail::succeeded(cudaDeviceGraphMemTrim(executable_.device())));
+    }
+    detail::fail(status, replaying,
+                 status == cudaErrorInvalidValue
+                     ? "a stream_buffer that was made in the capture and kept can serve one replay only; let it end "
+                       "inside the capture, or make it before"
+                     : detail::explain(status),
+                 where);
   }
 
   detail::graph_handle definition_;
@@ -100,13 +192,26 @@ class graph {
 };
 
 /// Records what work(stream_ref) queues on that stream, and on streams that wait for it, without running any of it.
-/// Inside, a curail operation that names another stream or none, or that waits, throws usage_error. Fork only into
-/// non-blocking streams if other threads are at work: while a blocking one is capturing, nobody can use the default
-/// one.
+/// Inside, a curail operation that names another stream or none, or that waits, throws usage_error. So does capture
+/// itself if raw work went to the default stream, but it can see that only in a process with one thread.
+/// Fork only into non-blocking streams if other threads are at work: while a blocking one is capturing, nobody can use
+/// the default one.
 template <class Work>
 [[nodiscard]] graph capture(Work&& work, source_location where = source_location::current()) {
   graph captured;
   captured.update(std::forward<Work>(work), where);
+  return captured;
+}
+
+/// Records what work() or work(stream_ref) queues on a stream of yours. If that is a blocking stream, CUDA refuses all
+/// work on the default stream meanwhile, from any thread, as it does in a raw capture.
+///
+///     const curail::graph step = curail::capture(stream, [&] { kernel<<<grid, block, 0, stream>>>(data); });
+template <class Work>
+  requires(!std::is_same_v<std::remove_cvref_t<Work>, source_location>)
+[[nodiscard]] graph capture(stream_ref stream, Work&& work, source_location where = source_location::current()) {
+  graph captured;
+  captured.update(stream, std::forward<Work>(work), where);
   return captured;
 }
 

@@ -27,9 +27,10 @@ void delete_callback(void* function) noexcept {
   delete static_cast<Function*>(function);
 }
 
+/// Unlike a host function, this kind of callback is also called once the context is lost, if only to clean up.
 template <class Function>
-void run_and_delete_callback(void* function) noexcept {
-  run_callback<Function>(function);
+void run_and_delete_callback(cudaStream_t /*stream*/, cudaError_t context, void* function) noexcept {
+  if (context == cudaSuccess) run_callback<Function>(function);
   delete_callback<Function>(function);
 }
 
@@ -46,7 +47,7 @@ void enqueue_callback(cudaStream_t stream, Function function, source_location wh
   cudaUserObject_t keeper = nullptr;
   cudaError_t status =
       replayed ? cudaUserObjectCreate(&keeper, stored, delete_callback<Function>, 1, cudaUserObjectNoDestructorSync)
-               : cudaLaunchHostFunc(stream, run_and_delete_callback<Function>, stored);
+               : cudaStreamAddCallback(stream, run_and_delete_callback<Function>, stored, 0);
   if (status != cudaSuccess) delete stored;
   expect(status, action, where);
   if (!replayed) return;

@@ -35,7 +35,7 @@ class stream {
     return stream(detail::stream_handle::adopt(handle, where));
   }
 
-  /// The caller now destroys the stream, after any stream_buffer on it. Earlier stream_refs can no longer make one.
+  /// The caller now destroys the stream, after any stream_buffer on it. Earlier stream_refs go on working until then.
   [[nodiscard]] cudaStream_t release() noexcept { return handle_.release(); }
 
   [[nodiscard]] cudaStream_t get() const noexcept { return handle_.get(); }
@@ -70,7 +70,7 @@ class stream {
   [[nodiscard]] stream_ref ref(source_location where) const {
     stream_ref borrowed(handle_.require("stream", where));
     borrowed.device_ = handle_.device();
-    borrowed.owner_ = handle_.shared_state();
+    borrowed.owner_ = detail::handle_watcher(*handle_.shared_state());
     return borrowed;
   }
 

@@ -2,29 +2,63 @@
 
 #include <curail/runtime/faults.hpp>
 #include <curail/runtime/host_callback.hpp>
+#include <curail/runtime/shared_handle.hpp>
+#include <type_traits>
 #include <utility>
+
+#if CURAIL_DETAIL_CHECKED
+#include <curail/runtime/fault_watch.hpp>
+#endif
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
 class stream;
-class stream_ref;
 
 namespace detail {
+
 using stream_handle = shared_handle<cudaStream_t>;
-inline int device_of(stream_ref stream) noexcept;
-inline bool is_default(stream_ref stream) noexcept;
-inline stream_handle keep_alive(stream_ref stream) noexcept;
+inline int device_of(const stream_ref& stream) noexcept;
+inline bool is_named(const stream_ref& stream) noexcept;
+inline const handle_watcher& owner_of(const stream_ref& stream) noexcept;
+[[nodiscard]] inline device_scope enter_stream(const stream_ref& stream, const char* action, source_location where,
+                                               int fallback = any_device);
+
+inline void require_alive(const stream_ref& stream, source_location where) {
+  if (owner_of(stream).is_destroyed()) refuse("the stream that this stream_ref borrows has been destroyed", where);
+}
+
+/// Another library's stream class.
+template <class T>
+concept foreign_stream =
+    std::is_class_v<std::remove_cvref_t<T>> && !std::is_base_of_v<stream_ref, std::remove_cvref_t<T>> &&
+    std::is_convertible_v<T, cudaStream_t>;
+
+/// Throws for CUDA's "invalid argument" about an event, which has one cause. Returns any other status.
+inline cudaError_t unless_captured(cudaError_t status, const char* action, source_location where) {
+  if (status == cudaErrorInvalidValue && !succeeded(status)) {
+    fail(status, action,
+         "it was last recorded inside a capture; replay the graph first, which records an event only if "
+         "curail::capture made the graph and the event was made without no_timing",
+         where);
+  }
+  return status;
+}
+
 }  // namespace detail
 
-/// Borrows a stream or any cudaStream_t. Work for a curail stream goes to that stream's device; a raw handle must
-/// belong to the current one.
+/// Borrows a stream, a cudaStream_t, or anything that converts to one. Work for a curail stream goes to that stream's
+/// device, and throws usage_error once the stream has been destroyed; any other must belong to the current device.
 class stream_ref {
  public:
   /// The legacy default stream, which every call that names no stream uses.
   stream_ref() noexcept = default;
 
   /// A null handle means the legacy default stream, in every default-stream mode.
-  stream_ref(cudaStream_t handle) noexcept : handle_(handle != nullptr ? handle : cudaStreamLegacy) {}
+  stream_ref(cudaStream_t handle) noexcept : handle_(handle != nullptr ? handle : cudaStreamLegacy), is_named_(true) {}
+
+  /// Such as PyTorch's or RMM's stream class.
+  template <detail::foreign_stream Stream>
+  stream_ref(Stream&& other) : stream_ref(static_cast<cudaStream_t>(std::forward<Stream>(other))) {}
 
   [[nodiscard]] cudaStream_t get() const noexcept { return handle_; }
   operator cudaStream_t() const noexcept { return handle_; }
@@ -32,26 +66,26 @@ class stream_ref {
   /// Waits for the work queued so far, and throws what went wrong in it.
   void synchronize(source_location where = source_location::current()) const {
     const char* const action = "waiting for a stream";
-    detail::require_no_capture(action, where);
-    const detail::device_scope scope(detail::device_of(*this), where);
-    detail::finish_wait(cudaStreamSynchronize(handle_), action, where);
+    const detail::device_scope scope = enter_to_wait(action, where);
+    detail::finish_wait(cudaStreamSynchronize(handle_), {detail::awaited::one_stream, handle_}, action, where);
   }
 
   /// Does not wait. Once the work is done, it throws what synchronize would.
   [[nodiscard]] bool is_done(source_location where = source_location::current()) const {
     const char* const action = "polling a stream";
-    detail::require_no_capture(action, where);
-    const detail::device_scope scope(detail::device_of(*this), where);
-    return detail::finish_query(cudaStreamQuery(handle_), action, where);
+    const detail::device_scope scope = enter_to_wait(action, where);
+    return detail::finish_query(cudaStreamQuery(handle_), {detail::awaited::one_stream, handle_}, action, where);
   }
 
   /// Later work on this stream waits for the event's latest record. The host does not wait.
   void wait(cudaEvent_t event, source_location where = source_location::current()) const {
     const char* const action = "ordering a stream after an event";
-    // Not enter(): inside capture, this is how another stream joins.
-    if (detail::is_default(*this)) detail::require_no_capture(action, where);
+    // Not enter_stream: inside capture, this is how another stream joins.
+    if (is_default()) detail::require_no_capture(action, where);
+    detail::require_alive(*this, where);
     const detail::device_scope scope(device_, where);
-    detail::expect(cudaStreamWaitEvent(handle_, event, 0), action, where);
+    detail::expect(detail::unless_captured(cudaStreamWaitEvent(handle_, event, 0), action, where), action, where);
+    detail::note_follower(handle_, where);
   }
 
   /// Later work on this stream waits for the work queued on `other` so far. The host does not wait.
@@ -59,7 +93,7 @@ class stream_ref {
     const char* const action = "ordering a stream after another";
     detail::shared_handle<cudaEvent_t> marker;
     {
-      const detail::device_scope scope = other.enter(action, where);
+      const detail::device_scope scope = detail::enter_stream(other, action, where);
       marker = detail::shared_handle<cudaEvent_t>::create(
           action, where, [](cudaEvent_t* made) { return cudaEventCreateWithFlags(made, cudaEventDisableTiming); });
       detail::expect(cudaEventRecord(marker.get(), other.handle_), action, where);
@@ -69,59 +103,72 @@ class stream_ref {
 
   /// Calls function() on a thread of the driver after the work queued so far, and holds later work until it returns.
   /// Neither it nor its destructor may call CUDA, so it cannot own a buffer. What it throws goes to the failure
-  /// handler.
+  /// handler. If that work ends the context, the function is destroyed without being called.
   template <class Function>
   void enqueue(Function function, source_location where = source_location::current()) const {
-    const detail::device_scope scope = enter("a host callback", where);
+    const detail::device_scope scope = detail::enter_stream(*this, "a host callback", where);
     detail::enqueue_callback(handle_, std::move(function), where);
   }
 
  private:
   friend class stream;
-  friend int detail::device_of(stream_ref stream) noexcept;
-  friend detail::stream_handle detail::keep_alive(stream_ref stream) noexcept;
+  friend int detail::device_of(const stream_ref& stream) noexcept;
+  friend bool detail::is_named(const stream_ref& stream) noexcept;
+  friend const detail::handle_watcher& detail::owner_of(const stream_ref& stream) noexcept;
+  friend detail::device_scope detail::enter_stream(const stream_ref& stream, const char* action, source_location where,
+                                                   int fallback);
 
-  [[nodiscard]] detail::device_scope enter(const char* action, source_location where) const;
+  [[nodiscard]] bool is_default() const noexcept {
+    return handle_ == cudaStreamLegacy || handle_ == cudaStreamPerThread;
+  }
+
+  [[nodiscard]] detail::device_scope enter_to_wait(const char* action, source_location where) const {
+    detail::require_no_capture(action, where);
+    detail::require_alive(*this, where);
+    return {device_, where};
+  }
 
   cudaStream_t handle_ = cudaStreamLegacy;
   int device_ = detail::any_device;
-  detail::stream_handle::state* owner_ = nullptr;
+  bool is_named_ = false;
+  detail::handle_watcher owner_;
 };
 
 namespace detail {
 
-inline int device_of(stream_ref stream) noexcept { return stream.device_; }
+/// What may stand first in a call, as its stream. A literal 0 may not, since it could be a count.
+template <class T>
+concept stream_like = std::is_convertible_v<T&, stream_ref>;
+
+inline int device_of(const stream_ref& stream) noexcept { return stream.device_; }
+inline bool is_named(const stream_ref& stream) noexcept { return stream.is_named_; }
+inline const handle_watcher& owner_of(const stream_ref& stream) noexcept { return stream.owner_; }
 
 /// Empty for a raw handle, which only its owner can keep alive.
-inline stream_handle keep_alive(stream_ref stream) noexcept { return stream_handle(stream.owner_); }
+inline stream_handle keep_alive(const stream_ref& stream) noexcept { return stream_handle(owner_of(stream).owner()); }
 
-inline bool is_default(stream_ref stream) noexcept {
-  return stream.get() == cudaStreamLegacy || stream.get() == cudaStreamPerThread;
-}
-
-inline bool is_capturing(stream_ref stream, source_location where) {
+inline bool is_capturing(cudaStream_t stream, source_location where) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  if (!is_default(stream)) expect(cudaStreamIsCapturing(stream.get(), &status), "looking up a stream", where);
+  if (stream != cudaStreamLegacy) expect(cudaStreamIsCapturing(stream, &status), "looking up a stream", where);
   return status != cudaStreamCaptureStatusNone;
 }
 
 /// Whether work for this stream would run at once, and be missing from the graph that this thread is capturing.
-inline bool escapes_capture(stream_ref stream, source_location where) {
-  return inside_capture && !is_capturing(stream, where);
+inline bool escapes_capture(const stream_ref& stream, source_location where) {
+  return this_thread.capture != nullptr && !owner_of(stream).is_destroyed() &&
+         (stream.get() == cudaStreamPerThread || !is_capturing(stream.get(), where));
 }
 
 /// Comes before queueing any work. `fallback` is the device for a stream that does not know its own.
-[[nodiscard]] inline device_scope enter_stream(stream_ref stream, const char* action, source_location where,
-                                               int fallback = any_device) {
-  if (escapes_capture(stream, where)) require_no_capture(action, where);
-  const int device = device_of(stream);
-  return {device != any_device ? device : fallback, where};
+inline device_scope enter_stream(const stream_ref& stream, const char* action, source_location where, int fallback) {
+  require_alive(stream, where);
+  if (!stream.is_named_) {
+    require_default_stream(action, where);
+  } else if (stream.is_default() || escapes_capture(stream, where)) {
+    require_no_capture(action, where);
+  }
+  return {stream.device_ != any_device ? stream.device_ : fallback, where};
 }
 
 }  // namespace detail
-
-inline detail::device_scope stream_ref::enter(const char* action, source_location where) const {
-  return detail::enter_stream(*this, action, where);
-}
-
 }  // namespace curail::inline CURAIL_DETAIL_ABI

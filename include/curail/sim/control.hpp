@@ -1,10 +1,11 @@
 // Lets a test shape the simulated machine, make it fail, and count what it holds. cuda_runtime.h includes this.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <curail/sim/runtime/queues.hpp>
-#include <mutex>
+#include <curail/sim/execution/executor.hpp>
+#include <curail/sim/runtime/calls.hpp>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -14,7 +15,7 @@ namespace detail {
 
 template <class Change>
 auto with_machine(Change change) {
-  const std::lock_guard lock(machine().mutex);
+  const machine_lock lock;
   return change(machine());
 }
 
@@ -25,9 +26,17 @@ inline void require_range(const char* what, long long value, long long lowest, l
   }
 }
 
-inline device_state& existing_device(machine_state& state, int index) {
+inline device_settings& existing_device(machine_state& state, int index) {
   require_range("a device index", index, 0, static_cast<long long>(state.devices.size()) - 1);
   return state.devices[static_cast<std::size_t>(index)];
+}
+
+inline std::size_t existing_call(std::string_view function) {
+  const std::size_t index = call_index(function);
+  if (index == no_such_call) {
+    throw std::out_of_range("curail: the simulator has no runtime call '" + std::string(function) + "' that can fail");
+  }
+  return index;
 }
 
 }  // namespace detail
@@ -35,8 +44,10 @@ inline device_state& existing_device(machine_state& state, int index) {
 /// Finishes queued work, then undoes everything below and any sticky error. Live objects stay as they are.
 inline void reset() {
   detail::with_machine([](detail::machine_state& state) {
-    detail::run_everything();
-    static_cast<detail::settings&>(state) = detail::settings();
+    detail::run_device(detail::every_device);
+    static_cast<detail::settings&>(state) = {.seed = detail::seed_from_environment()};
+    static_cast<detail::injected_failures&>(detail::calls) = {};
+    detail::fiber_executor::instance().properties.clear();
     detail::caller = {};
   });
 }
@@ -49,8 +60,9 @@ inline void set_device_count(int count) {
 
 inline void set_attribute(int device, cudaDeviceAttr which, int value) {
   detail::require_range("an attribute", value, 0, 2147483647);
-  detail::with_machine(
-      [=](detail::machine_state& state) { detail::existing_device(state, device).attributes[which] = value; });
+  detail::with_machine([=](detail::machine_state& state) {
+    detail::existing_device(state, device).capabilities[static_cast<detail::capability>(which)] = value;
+  });
 }
 
 inline void set_memory_bytes(int device, std::size_t bytes) {
@@ -60,7 +72,8 @@ inline void set_memory_bytes(int device, std::size_t bytes) {
 
 /// As cudaDriverGetVersion gives it: 12040 for 12.4, and 0 for no driver.
 inline void set_driver_version(int version) {
-  detail::with_machine([=](detail::machine_state& state) { state.driver_version = version; });
+  const detail::machine_lock lock;
+  detail::calls.driver_version = version;
 }
 
 inline void set_peer_access(bool possible) {
@@ -72,39 +85,51 @@ inline void set_seed(std::uint64_t seed) {
   detail::with_machine([=](detail::machine_state& state) { state.seed = seed; });
 }
 
+/// How long queued work waits for a wait before it runs by itself: 250 ms at first, up to an hour. With 0 it never
+/// does.
+inline void set_idle_time(std::chrono::milliseconds time) {
+  detail::require_range("an idle time in milliseconds", time.count(), 0, 3'600'000);
+  detail::with_machine([=](detail::machine_state& state) {
+    state.idle_time = time;
+    detail::idle_runner::wake();
+    detail::idle_runner::watch();
+  });
+}
+
 template <class... Parameters>
 void set_kernel_properties(void (*kernel)(Parameters...), const kernel_properties& properties) {
   detail::require_range("a register count", properties.registers, 1, 255);
-  detail::with_machine(
-      [&](detail::machine_state& state) { state.kernels[reinterpret_cast<const void*>(kernel)] = properties; });
+  const detail::machine_lock lock;
+  detail::fiber_executor::instance().properties[reinterpret_cast<const void*>(kernel)] = properties;
 }
 
 /// Makes the nth runtime call from now fail, counting from 1; 0 cancels. A call that releases something still does.
 inline void fail_call(std::uint64_t nth, cudaError_t status = cudaErrorUnknown) {
-  detail::with_machine([=](detail::machine_state& state) {
-    state.failing_call = nth == 0 ? 0 : state.calls + nth;
-    state.failing_status = status;
-  });
+  const detail::machine_lock lock;
+  detail::calls.failing_call = nth == 0 ? 0 : detail::calls.total + nth;
+  detail::calls.failing_status = static_cast<detail::status>(status);
 }
 
 /// Makes every call of one runtime function fail, such as "cudaHostRegister"; an empty name cancels.
+/// Throws std::out_of_range for a name that is no such function.
 inline void fail_calls_to(std::string_view function, cudaError_t status = cudaErrorUnknown) {
-  detail::with_machine([=](detail::machine_state& state) {
-    state.failing_function = function;
-    state.failing_status = status;
-  });
+  const std::size_t index = function.empty() ? detail::no_such_call : detail::existing_call(function);
+  const detail::machine_lock lock;
+  detail::calls.failing_function = index;
+  detail::calls.failing_status = static_cast<detail::status>(status);
 }
 
 /// The runtime calls so far that could have failed.
 [[nodiscard]] inline std::uint64_t call_count() {
-  return detail::with_machine([](detail::machine_state& state) { return state.calls; });
+  const detail::machine_lock lock;
+  return detail::calls.total;
 }
 
+/// The calls of one function so far. Throws std::out_of_range for a name that fail_calls_to would refuse.
 [[nodiscard]] inline std::uint64_t call_count(std::string_view function) {
-  return detail::with_machine([=](detail::machine_state& state) {
-    const auto found = state.calls_by_name.find(function);
-    return found != state.calls_by_name.end() ? found->second : 0;
-  });
+  const std::size_t index = detail::existing_call(function);
+  const detail::machine_lock lock;
+  return detail::calls.by_name[index];
 }
 
 struct resources {

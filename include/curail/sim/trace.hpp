@@ -1,7 +1,9 @@
 // Records what each thread reads and writes, barrier by barrier. It needs curail::racecheck.
 #pragma once
 
-#ifndef CURAIL_RACECHECK
+#include <curail/switches.hpp>
+
+#ifndef CURAIL_DETAIL_WANTS_RACECHECK
 #error "curail: traces need the race detector's instrumentation; link curail::racecheck"
 #else
 

@@ -2,9 +2,13 @@
 #pragma once
 
 #include <cstddef>
-#include <curail/core/fault_channel.hpp>
+#include <curail/core/allocation_tag.hpp>
 #include <curail/core/shape.hpp>
 #include <type_traits>
+
+#if CURAIL_DETAIL_CHECKED && CURAIL_DETAIL_COMPILES_KERNELS
+#include <curail/view/fault_report.hpp>
+#endif
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 
@@ -46,61 +50,16 @@ struct subscript {
   access_site site;
 };
 
-#if CURAIL_DETAIL_CHECKED && CURAIL_DETAIL_COMPILES_KERNELS
-
-static __device__ fault_channel this_files_channel;
-
-static const checked_file this_file([](const fault_channel& channel, cudaStream_t stream) {
-  return cudaMemcpyToSymbolAsync(this_files_channel, &channel, sizeof channel, 0, cudaMemcpyHostToDevice, stream);
-});
-
-/// Keeps the end of a long text: that is where a path has the file's name. No loop has a count for the compiler to
-/// unroll, since every checked kernel pays for these registers.
-template <std::size_t Capacity>
-__device__ void copy_text(char (&to)[Capacity], const char* from) noexcept {
-  const char* end = from;
-  while (*end != '\0') ++end;
-  if (static_cast<std::size_t>(end - from) >= Capacity) from = end - (Capacity - 1);
-  for (char* next = to; (*next = *from) != '\0'; ++next) ++from;
-}
-
-/// Records the first bad access since the last wait, and returns: a thread that left would strand those that wait for
-/// it at a grid barrier, a flag or a lock.
-[[gnu::cold]] __device__ __noinline__ inline void report_bad_access(source_location site, int rank, triple index,
-                                                                    triple extent) noexcept {
-  fault_record* const record = this_files_channel.record;
-  if (record == nullptr) {  // No curail launch or allocation came before this kernel, so no wait is listening.
-    fail_assertion("curail: an index is out of bounds", site.file_name(), site.line(), site.function_name());
-  }
-  const unsigned long long earlier = atomicAdd(&this_files_channel.bad_accesses, 1ULL);
-  if (earlier == 0 && atomicCAS(&record->claimed, 0U, 1U) == 0) {
-    bad_access& access = record->access;
-    access.line = site.line();
-    access.block = blockIdx;
-    access.thread = threadIdx;
-    access.rank = rank;
-    access.index = index;
-    access.extent = extent;
-    copy_text(access.function, site.function_name());
-    copy_text(access.file, site.file_name());
-    __threadfence_system();
-    atomicExch(&record->complete, 1U);
-  }
-  // So many bad accesses suggest a loop that runs until it reads some value. It ends here, unless this thread speaks
-  // for its block at the grid barrier.
-  constexpr unsigned long long runaway = 1 << 20;
-  const bool leads_block = (threadIdx.x | threadIdx.y | threadIdx.z) == 0;
-  if (earlier >= runaway && !(leads_block && is_cooperative_launch())) exit_thread();
-}
-
-#endif
-
-/// Where a bad access goes instead: a cell that belongs to nobody and reads as zero.
+/// Where a bad access goes instead: a cell that belongs to nobody, and reads as zero until the thread runs away.
 template <class T>
 __device__ T* spare_cell() noexcept {
-  alignas(T) static unsigned char cell[sizeof(T)];
-  for (unsigned char& byte : cell) byte = 0;
-  return reinterpret_cast<T*>(cell);
+  if constexpr (is_checked && compiles_kernels<T> && std::is_arithmetic_v<T> && sizeof(T) <= 8) {
+    return guessing_cell(type_tag<std::remove_cv_t<T>>());
+  } else {
+    alignas(T) static unsigned char cell[sizeof(T)];
+    for (unsigned char& byte : cell) byte = 0;
+    return reinterpret_cast<T*>(cell);
+  }
 }
 
 template <class Dependent>
@@ -113,15 +72,23 @@ __device__ inline void require_device_code() noexcept {
 /// Whether the access may go ahead. Always true, at no cost, unless accesses are checked.
 template <int Rank>
 __device__ __forceinline__ bool in_bounds([[maybe_unused]] const subscript<Rank>& at,
-                                          [[maybe_unused]] const shape<Rank>& extent) noexcept {
+                                          [[maybe_unused]] const shape<Rank>& extent,
+                                          [[maybe_unused]] view_tag tag = {}) noexcept {
   require_device_code<shape<Rank>>();
   if constexpr (is_checked && compiles_kernels<shape<Rank>>) {
-    if (!extent.contains(at.position)) [[unlikely]] {
-      report_bad_access(at.site, Rank, padded(at.position, 0), padded(extent, 1));
+    if (!extent.contains(at.position) || tag.is_freed()) [[unlikely]] {
+      fault(at.site, Rank, padded(at.position, 0), padded(extent, 1), tag.is_freed());
       return false;
     }
   }
   return true;
+}
+
+/// An element that could be a lock or a flag, on which a thread may spin for one that has been ended.
+template <class T>
+__device__ __forceinline__ void before_access() noexcept {
+  constexpr bool could_be_flag = std::is_volatile_v<T> || (!std::is_const_v<T> && integer<T> && sizeof(T) >= 4);
+  if constexpr (is_checked && compiles_kernels<T> && could_be_flag) follow_ended_launch(type_tag<T>());
 }
 
 /// Whether a kernel may take the part of `whole` that begins at `origin`. A bad one is reported by its far corner.
@@ -135,7 +102,7 @@ __device__ bool part_in_bounds([[maybe_unused]] const coord<Rank>& origin, [[may
       const triple sides = padded(part, 1);
       const triple corner{from.x + sides.x - 1, from.y + sides.y - 1, from.z + sides.z - 1};
       const bool starts_inside = is_part(origin, shape<Rank>(), whole);
-      report_bad_access(site, Rank, starts_inside ? corner : from, padded(whole, 1));
+      fault(site, Rank, starts_inside ? corner : from, padded(whole, 1), false);
       return false;
     }
   }

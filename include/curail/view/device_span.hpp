@@ -41,15 +41,16 @@ class device_span {
                                   [[maybe_unused]] source_location where = source_location::current())
       : data_(data), size_(count.value) {
     CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::require_addressable(data, count.value, sizeof(T), where));
+    if (size_ != 0) CURAIL_DETAIL_ON_DEVICE_ELSE(void(), void(tag_ = detail::view_tag::of(data)));
   }
 
   template <detail::viewable_as<T> Element>
   __host__ __device__ constexpr device_span(const device_span<Element>& other) noexcept
-      : data_(other.data()), size_(other.size()) {}
+      : tag_(other.curail_tag()), data_(other.data()), size_(other.size()) {}
 
   template <detail::owner Owner>
     requires(!detail::pitched<Owner> && detail::viewable_as<detail::element_of<Owner>, T>)
-  device_span(Owner&& memory) noexcept : data_(memory.data()), size_(memory.size()) {
+  device_span(Owner&& memory) noexcept : tag_(memory.curail_tag()), data_(memory.data()), size_(memory.size()) {
     detail::refuse_temporary_owner<Owner>();
   }
 
@@ -57,16 +58,23 @@ class device_span {
   [[nodiscard]] __host__ __device__ constexpr std::size_t size() const noexcept { return size_; }
   [[nodiscard]] __host__ __device__ constexpr std::size_t size_bytes() const noexcept { return size_ * sizeof(T); }
   [[nodiscard]] __host__ __device__ constexpr bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] __host__ __device__ constexpr detail::view_tag curail_tag() const noexcept { return tag_; }
 
   /// On the host, throws usage_error unless the range fits. In a kernel it is checked like an access.
   [[nodiscard]] __host__ __device__ device_span subspan(detail::any_count offset, detail::any_count count,
                                                         source_location where = source_location::current()) const {
-    if (!detail::may_take_part<1>(offset.value, shape<1>(count.value), shape<1>(size_), where)) return {};
-    return {data_ + offset.value, count.value};
+    device_span part;
+    if (detail::may_take_part<1>(offset.value, shape<1>(count.value), shape<1>(size_), where)) {
+      part.tag_ = tag_;
+      part.data_ = data_ + offset.value;
+      part.size_ = count.value;
+    }
+    return part;
   }
 
   __device__ T& operator[](detail::subscript<1> at) const noexcept {
-    if (!detail::in_bounds(at, shape<1>(size_))) return *detail::spare_cell<T>();
+    detail::before_access<T>();
+    if (!detail::in_bounds(at, shape<1>(size_), tag_)) return *detail::spare_cell<T>();
     return data_[at.position.x];
   }
 
@@ -77,6 +85,7 @@ class device_span {
   [[nodiscard]] __device__ T* end() const noexcept { return begin() + size_; }
 
  private:
+  [[no_unique_address]] detail::view_tag tag_;
   T* data_ = nullptr;
   std::size_t size_ = 0;
 };

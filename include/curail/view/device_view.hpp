@@ -41,6 +41,7 @@ class device_view {
                                   source_location where = source_location::current()) {
     CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::require_same_size(detail::padded(sides, 1), span.size(), where));
     if (detail::may_take_part<1>(0, curail::shape<1>(sides.size()), curail::shape<1>(span.size()), where)) {
+      tag_ = span.curail_tag();
       layout_ = layout::rows(span.data(), sides, sides.x * sizeof(T));
     }
   }
@@ -51,15 +52,18 @@ class device_view {
                                   [[maybe_unused]] source_location where = source_location::current())
       : layout_(layout::rows(data, sides, pitch_bytes.value)) {
     CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::require_rows(data, detail::padded(sides, 1), layout_.pitch, where));
+    if (!empty()) CURAIL_DETAIL_ON_DEVICE_ELSE(void(), void(tag_ = detail::view_tag::of(data)));
   }
 
   template <detail::viewable_as<T> Element>
   __host__ __device__ constexpr device_view(const device_view<Element, Rank>& other) noexcept
-      : layout_{other.data(), other.shape(), other.pitch_bytes(), other.slice_pitch_bytes()} {}
+      : tag_(other.curail_tag()),
+        layout_{other.data(), other.shape(), other.pitch_bytes(), other.slice_pitch_bytes()} {}
 
   template <detail::owner Owner>
     requires(std::remove_cvref_t<Owner>::rank == Rank && detail::viewable_as<detail::element_of<Owner>, T>)
-  device_view(Owner&& memory) noexcept : layout_(layout::rows(memory.data(), memory.shape(), memory.pitch_bytes())) {
+  device_view(Owner&& memory) noexcept
+      : tag_(memory.curail_tag()), layout_(layout::rows(memory.data(), memory.shape(), memory.pitch_bytes())) {
     detail::refuse_temporary_owner<Owner>();
   }
 
@@ -71,22 +75,28 @@ class device_view {
   [[nodiscard]] __host__ __device__ constexpr std::size_t slice_pitch_bytes() const noexcept {
     return layout_.slice_pitch;
   }
+  [[nodiscard]] __host__ __device__ constexpr detail::view_tag curail_tag() const noexcept { return tag_; }
 
   /// On the host, throws usage_error unless the box fits. In a kernel it is checked like an access.
   [[nodiscard]] __host__ __device__ device_view subview(coord<Rank> origin, curail::shape<Rank> sides,
                                                         source_location where = source_location::current()) const {
     device_view part;
-    if (detail::may_take_part(origin, sides, layout_.extent, where)) part.layout_ = layout_.part(origin, sides);
+    if (detail::may_take_part(origin, sides, layout_.extent, where)) {
+      part.tag_ = tag_;
+      part.layout_ = layout_.part(origin, sides);
+    }
     return part;
   }
 
   __device__ T& operator[](detail::subscript<Rank> at) const noexcept {
-    if (!detail::in_bounds(at, layout_.extent)) return *detail::spare_cell<T>();
+    detail::before_access<T>();
+    if (!detail::in_bounds(at, layout_.extent, tag_)) return *detail::spare_cell<T>();
     return *layout_.address(at.position);
   }
 
  private:
   using layout = detail::layout<T, Rank>;
+  [[no_unique_address]] detail::view_tag tag_;
   layout layout_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <curail/core/allocation_tag.hpp>
 #include <curail/view/layout.hpp>
 #include <span>
 #include <type_traits>
@@ -24,6 +25,7 @@ class host_view {
   host_view(Range&& range, curail::shape<Rank> sides, source_location where = source_location::current())
       : layout_(layout::rows(detail::data_of(range), sides, sides.x * sizeof(T))) {
     detail::require_same_size(detail::padded(sides, 1), detail::size_of(range), where);
+    if constexpr (detail::owner<Range>) tag_ = range.curail_tag().or_unnumbered();
   }
 
   [[nodiscard]] T* data() const noexcept { return layout_.data; }
@@ -31,6 +33,7 @@ class host_view {
   [[nodiscard]] std::size_t size() const noexcept { return layout_.extent.size(); }
   [[nodiscard]] std::size_t pitch_bytes() const noexcept { return layout_.pitch; }
   [[nodiscard]] std::size_t slice_pitch_bytes() const noexcept { return layout_.slice_pitch; }
+  [[nodiscard]] detail::allocation_tag curail_tag() const noexcept { return tag_; }
 
   /// Throws usage_error unless the box fits.
   [[nodiscard]] host_view subview(coord<Rank> origin, curail::shape<Rank> sides,
@@ -44,6 +47,7 @@ class host_view {
  private:
   using layout = detail::layout<T, Rank>;
   layout layout_;
+  detail::allocation_tag tag_;
 };
 
 template <class Range, int Rank>

@@ -9,9 +9,12 @@
 
 #define CURAIL_SIMULATOR 1
 
+#include <curail/switches.hpp>
+// The switches come first, since they stop a build that has no exceptions.
 #include <curail/sim/control.hpp>
 #include <curail/sim/language/atomics.hpp>
 #include <curail/sim/language/intrinsics.hpp>
+#include <curail/sim/language/runtime_overloads.hpp>
 #include <curail/sim/language/synchronization.hpp>
 #include <curail/sim/runtime/copy_api.hpp>
 #include <curail/sim/runtime/device_api.hpp>
@@ -23,7 +26,7 @@
 
 using namespace curail::sim::detail::api;
 
-#ifdef CURAIL_RACECHECK
+#ifdef CURAIL_DETAIL_WANTS_RACECHECK
 #include <curail/sim/racecheck/hooks.hpp>
 #endif
 

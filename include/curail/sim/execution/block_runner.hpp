@@ -1,8 +1,10 @@
 // Runs one block's threads, one at a time. Threads share a fiber until one has to wait, and then keeps it.
 #pragma once
 
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <curail/sim/execution/fiber.hpp>
 #include <curail/sim/execution/launch_state.hpp>
@@ -19,7 +21,7 @@ using fiber_pool = std::vector<std::unique_ptr<fiber>>;
 
 class block_runner {
  public:
-  enum class status { runnable, at_cluster_barrier, at_grid_barrier, finished };
+  enum class progress { runnable, at_cluster_barrier, at_grid_barrier, finished };
 
   block_runner(const kernel_launch& running, launch_outcome& result, fiber_pool& fibers)
       : launch(running),
@@ -51,18 +53,20 @@ class block_runner {
   }
 
   /// Runs until the block ends, waits for other blocks, or has spun for a while.
-  status run() {
+  progress run() {
     here.block = this;
     blockIdx = index;
     for (yields_ = 0; !outcome.stopped && yields_ <= threads_.size() && resume_one();) {
     }
     here.block = nullptr;
+    if (crash_signal_ != 0) report_crash();
+    if (watcher != nullptr) watcher->end_turn(*this);
     if (outcome.stopped || live_ == 0) {
       if (watcher != nullptr) watcher->end_block(*this);
-      return status::finished;
+      return progress::finished;
     }
-    if (arrived_.size() != live_) return status::runnable;  // It yielded.
-    return arrived_[0]->waits_for == wait_kind::grid ? status::at_grid_barrier : status::at_cluster_barrier;
+    if (arrived_.size() != live_) return progress::runnable;  // It yielded.
+    return arrived_[0]->waits_for == wait_kind::grid ? progress::at_grid_barrier : progress::at_cluster_barrier;
   }
 
   void release_barrier() {
@@ -137,6 +141,36 @@ class block_runner {
     abandon_stack();
   }
 
+  /// stop() for a signal handler, which may not build a message.
+  [[noreturn]] void crash(int signal, std::uintptr_t address) noexcept {
+    crash_signal_ = running_->is_past_end(address) && signal != SIGFPE ? stack_overflow : signal;
+    crash_address_ = address;
+    outcome.stopped = true;
+    abandon_stack();
+  }
+
+  /// Called where a thread has looked for a change and seen none. It may be waiting for another thread, which then
+  /// needs its turn. It waits in vain if the count runs out before any atomic changes anything, any thread exits or any
+  /// barrier opens, while the host can only wait.
+  void spin(const char* on_what, unsigned weight) {
+    constexpr std::uint64_t patience = 1 << 24;
+    outcome.spins += weight;
+    if (outcome.spins > patience && *launch.options.waiting_threads == 0) outcome.spins = 0;
+    if (outcome.spins > patience) {
+      stop([&] {
+        return running_thread() + " spins on " + on_what +
+               " that nothing changes; a block can wait for a later one only in a cooperative launch";
+      });
+    }
+    if (outcome.spins % 16 < weight) yield();
+  }
+
+  [[nodiscard]] std::string running_thread() const {
+    return "block " + text(index) + ", thread " + text(current_->index);
+  }
+
+  static constexpr int stack_overflow = -1;  ///< In place of a signal's number.
+
   struct alignas(16) shared_unit {
     unsigned char bytes[16];
   };
@@ -160,7 +194,7 @@ class block_runner {
   [[gnu::noinline]] static void start_threads() noexcept {
     block_runner& block = *here.block;
     const auto call = block.launch.call;
-    const void* const arguments = block.launch.arguments.get();
+    const void* const arguments = block.launch.arguments;
     while (block.started_ < block.order_.size()) {
       simulated_thread& thread = *block.order_[block.started_++];
       block.make_current(thread);
@@ -267,6 +301,21 @@ class block_runner {
     }
   }
 
+  /// A GPU does not mind a division by zero, but the host cannot go on from one.
+  void report_crash() {
+    const int signal = std::exchange(crash_signal_, 0);
+    char problem[96] = " divided an integer by zero, or the lowest integer by -1";
+    if (signal == stack_overflow) {
+      static_cast<void>(
+          std::snprintf(problem, sizeof problem, " overflowed its stack of %zu KiB", fiber::stack_bytes >> 10));
+    } else if (signal != SIGFPE) {
+      static_cast<void>(std::snprintf(problem, sizeof problem, " met an illegal or misaligned %s at %#zx",
+                                      signal == SIGILL ? "instruction" : "address", crash_address_));
+    }
+    if (signal != SIGFPE) outcome.sticky = status::illegal_address;
+    outcome.note(launch, running_thread() + problem);
+  }
+
   void report_deadlock() {
     outcome.note(launch, "deadlock in block " + text(index) + ": " + warps_.describe_deadlock());
     outcome.stopped = true;
@@ -285,6 +334,8 @@ class block_runner {
   std::size_t yields_ = 0;
   unsigned yes_votes_ = 0;
   unsigned last_yes_votes_ = 0;
+  int crash_signal_ = 0;
+  std::uintptr_t crash_address_ = 0;
   simulated_thread* current_ = nullptr;
   std::unique_ptr<fiber> running_;
   std::unique_ptr<fiber> idle_;

@@ -1,13 +1,14 @@
-// The context switch: Boost.Context when CURAIL_SIM_BOOST_CONTEXT is defined, and ucontext otherwise.
+// The context switch: Boost.Context when CURAIL_SIM_BOOST_CONTEXT is on, and ucontext otherwise.
 #pragma once
 
 #include <sys/mman.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <curail/switches.hpp>
 #include <new>
 
-#ifdef CURAIL_SIM_BOOST_CONTEXT
+#ifdef CURAIL_DETAIL_WANTS_BOOST_CONTEXT
 #include <boost/context/detail/fcontext.hpp>  // boost::context::fiber ends a stack by throwing through it.
 #else
 #include <ucontext.h>
@@ -28,11 +29,17 @@
 #else
 #define CURAIL_DETAIL_IF_ASAN(...)
 #endif
-#if defined(CURAIL_DETAIL_THREAD_INSTRUMENTED) && !defined(CURAIL_RACECHECK)
+#if defined(CURAIL_DETAIL_THREAD_INSTRUMENTED) && !defined(CURAIL_DETAIL_WANTS_RACECHECK)
 #include <sanitizer/tsan_interface.h>
 #define CURAIL_DETAIL_IF_TSAN(...) __VA_ARGS__
 #else
 #define CURAIL_DETAIL_IF_TSAN(...)
+#endif
+
+#ifdef __clang__
+#define CURAIL_DETAIL_UNWATCHED __attribute__((disable_sanitizer_instrumentation))
+#else
+#define CURAIL_DETAIL_UNWATCHED __attribute__((no_sanitize_thread))
 #endif
 
 namespace curail::sim::detail {
@@ -44,11 +51,14 @@ class fiber {
 
   /// `serial` staggers the stacks, whose tops would otherwise share a few cache sets.
   fiber(entry_point entry, std::size_t serial) : entry_(entry), usable_bytes_(stack_bytes - (serial % 64 * 320)) {
-    void* const mapped = mmap(nullptr, guard_bytes + stack_bytes, PROT_READ | PROT_WRITE,
+    void* const mapped = mmap(nullptr, guard_bytes + stack_bytes, PROT_NONE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (mapped == MAP_FAILED) throw std::bad_alloc();
-    mprotect(mapped, guard_bytes, PROT_NONE);
     stack_ = static_cast<char*>(mapped) + guard_bytes;
+    if (mprotect(stack_, stack_bytes, PROT_READ | PROT_WRITE) != 0) {
+      munmap(mapped, guard_bytes + stack_bytes);
+      throw std::bad_alloc();
+    }
     CURAIL_DETAIL_IF_TSAN(sanitizer_fiber_ = __tsan_create_fiber(0));
     prepare();
   }
@@ -81,16 +91,23 @@ class fiber {
     return address - reinterpret_cast<std::uintptr_t>(stack_) < stack_bytes;
   }
 
- private:
+  /// Whether an access here means that the stack has run out, or has less than `reserve` bytes left.
+  [[nodiscard]] bool is_past_end(std::uintptr_t address, std::size_t reserve = 0) const noexcept {
+    return reinterpret_cast<std::uintptr_t>(stack_) + reserve - 1 - address < guard_bytes + reserve;
+  }
+
   static constexpr std::size_t stack_bytes = 640 << 10;  // A GPU thread has at most 512 KiB.
-  static constexpr std::size_t guard_bytes = 64 << 10;
+
+ private:
+  /// Only addresses, and enough of them that one large frame does not step over into another thread's stack.
+  static constexpr std::size_t guard_bytes = 8 << 20;
 
   void begin() noexcept {
     CURAIL_DETAIL_IF_ASAN(__sanitizer_finish_switch_fiber(nullptr, &caller_stack_, &caller_bytes_));
     entry_(*this);
   }
 
-#ifdef CURAIL_SIM_BOOST_CONTEXT
+#ifdef CURAIL_DETAIL_WANTS_BOOST_CONTEXT
   void prepare() noexcept {
     other_side_ = boost::context::detail::make_fcontext(stack_ + usable_bytes_, usable_bytes_, [](auto from) {
       auto* const self = static_cast<fiber*>(from.data);

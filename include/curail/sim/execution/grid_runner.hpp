@@ -3,7 +3,8 @@
 
 #include <condition_variable>
 #include <cstdint>
-#include <curail/sim/execution/block_runner.hpp>
+#include <curail/sim/execution/crashes.hpp>
+#include <curail/sim/model/machine.hpp>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -34,6 +35,8 @@ class block_host {
 
  private:
   void serve() {
+    const signal_stack for_crashes;
+    caller.is_called_back = true;
     std::unique_lock lock(mutex_);
     do {
       changed_.wait(lock, [this] { return busy_; });
@@ -75,7 +78,7 @@ class gang {
       const uint3 inner = unflatten(i % cluster_size_, sides);
       const uint3 index{(outer.x * sides.x) + inner.x, (outer.y * sides.y) + inner.y, (outer.z * sides.z) + inner.z};
       members_[i].host.call([&] { blocks_[i]->begin(index, order); });
-      members_[i].state = status::runnable;
+      members_[i].state = progress::runnable;
     }
     order.shuffle(order_);
     while (!outcome_.stopped && (run_each() || release_clusters() || release_grid())) {
@@ -83,20 +86,20 @@ class gang {
   }
 
  private:
-  using status = block_runner::status;
+  using progress = block_runner::progress;
 
   struct member {
     member(const kernel_launch& launch, launch_outcome& outcome, fiber_pool& fibers) : block(launch, outcome, fibers) {}
     block_runner block;
     block_host host;
-    status state = status::finished;
+    progress state = progress::finished;
   };
 
   bool run_each() {
     release_clusters();
     bool any = false;
     for (member* const next : order_) {
-      if (next->state != status::runnable || outcome_.stopped) continue;
+      if (next->state != progress::runnable || outcome_.stopped) continue;
       next->host.call([next] { next->state = next->block.run(); });
       any = true;
     }
@@ -104,21 +107,21 @@ class gang {
   }
 
   /// Releases the members from `first` on if all wait in `wanted`, or have finished.
-  bool release(std::size_t first, std::size_t count, status wanted) {
+  bool release(std::size_t first, std::size_t count, progress wanted) {
     std::vector<block_runner*> waiting;
     for (std::size_t i = first; i < first + count; ++i) {
       if (members_[i].state == wanted) {
         waiting.push_back(blocks_[i]);
-      } else if (members_[i].state != status::finished || wanted == status::at_grid_barrier) {
+      } else if (members_[i].state != progress::finished || wanted == progress::at_grid_barrier) {
         return false;
       }
     }
     if (waiting.empty()) return false;
-    if (watcher != nullptr) watcher->wide_barrier(waiting, wanted == status::at_grid_barrier);
+    if (watcher != nullptr) watcher->wide_barrier(waiting, wanted == progress::at_grid_barrier);
     for (std::size_t i = first; i < first + count; ++i) {
       if (members_[i].state != wanted) continue;
       blocks_[i]->release_barrier();
-      members_[i].state = status::runnable;
+      members_[i].state = progress::runnable;
     }
     return true;
   }
@@ -126,7 +129,7 @@ class gang {
   bool release_clusters() {
     bool any = false;
     for (std::size_t first = 0; first < members_.size(); first += cluster_size_) {
-      any = release(first, cluster_size_, status::at_cluster_barrier) || any;
+      any = release(first, cluster_size_, progress::at_cluster_barrier) || any;
     }
     return any;
   }
@@ -136,10 +139,10 @@ class gang {
     const member* waiting = nullptr;
     const member* missing = nullptr;
     for (const member& each : members_) {
-      if (each.state == status::at_grid_barrier) waiting = &each;
-      if (each.state != status::at_grid_barrier || each.block.leader_has_exited()) missing = &each;
+      if (each.state == progress::at_grid_barrier) waiting = &each;
+      if (each.state != progress::at_grid_barrier || each.block.leader_has_exited()) missing = &each;
     }
-    if (missing == nullptr) return release(0, members_.size(), status::at_grid_barrier);
+    if (missing == nullptr) return release(0, members_.size(), progress::at_grid_barrier);
     if (waiting != nullptr) {
       outcome_.note(launch_, "deadlock: in block " + text(waiting->block.index) + ", " +
                                  waiting->block.describe_barrier() + ", which the first thread of block " +
@@ -157,12 +160,13 @@ class gang {
   std::vector<member*> order_;
 };
 
-inline launch_outcome run_grid(const kernel_launch& launch, std::uint64_t seed, fiber_pool& fibers) {
+inline launch_outcome run_grid(const kernel_launch& launch, fiber_pool& fibers) {
+  const crash_handlers handlers;
   launch_outcome outcome;
-  schedule order(seed);
+  schedule order(launch.options.seed);
   gridDim = launch.grid;
   blockDim = launch.block;
-  if (watcher != nullptr) watcher->begin_launch();
+  if (watcher != nullptr) watcher->begin_launch(launch);
   if (launch.cooperative || volume(launch.cluster) > 1) {
     gang resident(launch, outcome, fibers);
     order.for_each(launch.cooperative ? 1 : volume(launch.grid) / volume(launch.cluster), [&](std::uint64_t cluster) {
@@ -175,7 +179,7 @@ inline launch_outcome run_grid(const kernel_launch& launch, std::uint64_t seed, 
     block.cluster = alone;
     order.for_each(volume(launch.grid), [&](std::uint64_t flat) {
       block.begin(unflatten(flat, launch.grid), order);
-      while (block.run() != block_runner::status::finished) {
+      while (block.run() != block_runner::progress::finished) {
       }
       return !outcome.stopped;
     });

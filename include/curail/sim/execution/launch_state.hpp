@@ -16,9 +16,6 @@
 
 namespace curail::sim::detail {
 
-/// Fills fresh memory: far from zero as a number of any type (-1.7e38 as a float), so that it shows in a sum.
-inline constexpr unsigned char poison = 0xFE;
-
 /// A place in a kernel's source.
 struct site {
 #if __has_builtin(__builtin_COLUMN)
@@ -66,8 +63,9 @@ struct kernel_launch {
   const void* kernel = nullptr;
   std::shared_ptr<const kernel_symbols> symbols;
   void (*call)(const void* arguments) = nullptr;
-  std::shared_ptr<const void> arguments;
+  const void* arguments = nullptr;
   std::size_t argument_bytes = 0;
+  run_options options{};
 };
 
 struct launch_outcome {
@@ -79,8 +77,8 @@ struct launch_outcome {
 
   std::string finding;
   bool stopped = false;
-  bool trapped = false;
-  std::uint64_t spins = 0;  ///< Fruitless atomics since the last sign of progress.
+  status sticky = status::success;  ///< Set if a GPU would have lost its context.
+  std::uint64_t spins = 0;          ///< Fruitless atomics and volatile reads since the last sign of progress.
 };
 
 class block_runner;
@@ -90,14 +88,17 @@ enum class atomic_kind { update, exchange, compare_exchange };
 /// Is told of everything that orders memory accesses. Calls about a thread concern the running one.
 class observer {
  public:
-  virtual void begin_launch() = 0;
+  virtual void begin_launch(const kernel_launch& launch) = 0;
   virtual void end_launch(const kernel_launch& launch, launch_outcome& outcome) = 0;
   virtual void begin_block(block_runner& block) = 0;
   virtual void end_block(block_runner& block) = 0;
-  virtual void thread_stops() = 0;  ///< It waits, yields or exits.
+  virtual void end_turn(block_runner& block) = 0;  ///< It has finished, or lets other blocks run.
+  virtual void thread_stops() = 0;                 ///< It waits, yields or exits.
   virtual void barrier(block_runner& block) = 0;
   virtual void warp_barrier(block_runner& block, unsigned warp, unsigned lanes) = 0;
   virtual void wide_barrier(std::span<block_runner* const> blocks, bool whole_grid) = 0;
+  /// Returns the byte that fills the value.
+  virtual unsigned char read_absent_lane(const char* operation, unsigned lane, site where) = 0;
   virtual void fence(bool block_only) = 0;
   virtual void atomic(const void* address, std::size_t bytes, atomic_kind kind, const void* code) = 0;
 
@@ -107,6 +108,9 @@ class observer {
 
 /// Null unless the program is built for race detection.
 CURAIL_DETAIL_PROCESS_WIDE inline observer* watcher = nullptr;
+
+/// What PTX calls %gridid.
+CURAIL_DETAIL_PROCESS_WIDE inline std::uint64_t running_grid_id = 0;
 
 struct thread_context {
   block_runner* block = nullptr;  ///< Null in host code.

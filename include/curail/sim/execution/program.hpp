@@ -11,16 +11,13 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <curail/sim/model/work.hpp>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace curail::sim::detail {
-
-inline std::uintptr_t address_of(const volatile void* pointer) noexcept {
-  return reinterpret_cast<std::uintptr_t>(pointer);
-}
 
 /// The executable or shared library that holds an address.
 struct loaded_file {
@@ -114,10 +111,10 @@ inline std::string short_name(const std::string& mangled) {
   std::string name;
   int depth = 0;
   for (const char letter : std::string_view(demangled != nullptr ? demangled : mangled.c_str())) {
-    if (letter == '(' || letter == '<') ++depth;
+    if (letter == '(' || letter == '<' || letter == '[') ++depth;
     if (depth == 0) name += letter;
     if (depth == 0 && (letter == ':' || letter == ' ')) name.clear();
-    if (letter == ')' || letter == '>') --depth;
+    if (letter == ')' || letter == '>' || letter == ']') --depth;
   }
   std::free(demangled);
   return name;

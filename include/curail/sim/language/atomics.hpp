@@ -11,19 +11,6 @@ namespace curail::sim::detail {
 template <class T, class... Options>
 concept one_of = (std::is_same_v<T, Options> || ...);
 
-/// An atomic that changes nothing may be waiting for another thread, which then needs its turn. It waits in vain if
-/// the count runs out before any atomic changes anything, any thread exits or any barrier opens.
-inline void count_fruitless_atomic(const kernel_scope& block) {
-  constexpr std::uint64_t patience = 1 << 24;
-  if (++block->outcome.spins > patience) {
-    block->stop([] {
-      return "block " + text(blockIdx) + ", thread " + text(threadIdx) +
-             " spins on an atomic that nothing changes; a block can wait for a later one only in a cooperative launch";
-    });
-  }
-  if (block->outcome.spins % 16 == 0) block->yield();
-}
-
 /// Not inlined, so that its return address is the caller's line. `may_spin` is false for min and max.
 template <class T, class Update>
 [[gnu::noinline]] T atomically(T* address, atomic_kind kind, bool may_spin, Update update) noexcept {
@@ -36,7 +23,7 @@ template <class T, class Update>
   if (std::memcmp(&old, &updated, sizeof(T)) != 0) {  // NOLINT(bugprone-suspicious-memory-comparison): bits are meant.
     block->outcome.spins = 0;
   } else if (may_spin) {
-    count_fruitless_atomic(block);
+    block->spin("an atomic", 1);
   }
   return old;
 }

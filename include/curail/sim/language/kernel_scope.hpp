@@ -1,6 +1,7 @@
 // How device code calls into the simulator.
 #pragma once
 
+#include <cassert>
 #include <cstdio>
 #include <cstdlib>
 #include <curail/sim/execution/block_runner.hpp>
@@ -49,20 +50,45 @@ class kernel_scope {
 inline void* dynamic_shared_data() noexcept { return kernel_scope()->dynamic_shared.data(); }
 inline unsigned dynamic_shared_bytes() noexcept { return static_cast<unsigned>(kernel_scope()->launch.shared_bytes); }
 inline bool is_cooperative_launch() noexcept { return kernel_scope()->launch.cooperative; }
-[[noreturn]] inline void exit_thread() noexcept { kernel_scope()->exit_thread(); }
+
+inline unsigned long long grid_id() noexcept { return running_grid_id; }
+
+/// Ends the launch, and leaves the context usable.
+[[noreturn]] inline void end_launch(const char* reason) noexcept {
+  const kernel_scope block;
+  block->stop([&] { return block->running_thread() + " " + reason; });
+}
 
 /// Ends the launch and, as on a GPU, the context.
 [[noreturn]] inline void trap(const char* reason, site where) noexcept {
   const kernel_scope block;
-  block->outcome.trapped = true;
+  block->outcome.sticky = status::launch_failure;
+  block->stop([&] { return block->running_thread() + " trapped (" + where.text() + "): " + reason; });
+}
+
+[[noreturn]] inline void fail_assertion(const char* condition, const char* file, unsigned line,
+                                        const char* /*function*/) noexcept {
+  const kernel_scope block;
+  block->outcome.sticky = status::assertion;
   block->stop([&] {
-    return "block " + text(blockIdx) + ", thread " + text(threadIdx) + " trapped (" + where.text() + "): " + reason;
+    std::string failure =
+        block->running_thread() + " failed the assertion `" + condition + "` (" + site{file, line, 0}.text() + ")";
+    static_cast<void>(std::fprintf(stderr, "%s\n", failure.c_str()));  // A GPU prints it too.
+    return failure;
   });
 }
 
-[[noreturn]] inline void fail_assertion(const char* message, const char* file, unsigned line,
-                                        const char* /*function*/) noexcept {
-  trap(message, {file, line, 0});
-}
-
 }  // namespace curail::sim::detail
+
+// assert() calls the C library's __assert_fail. The macro below sends it here, since <cassert> defines assert anew each
+// time that it is included.
+// NOLINTNEXTLINE(readability-redundant-declaration): NDEBUG hides the library's.
+extern "C" void __assert_fail(const char*, const char*, unsigned, const char*) noexcept __attribute__((noreturn));
+
+extern "C" inline __attribute__((noreturn)) void curail_detail_assert_fail(const char* condition, const char* file,
+                                                                           unsigned line,
+                                                                           const char* function) noexcept {
+  if (curail::sim::detail::in_kernel()) curail::sim::detail::fail_assertion(condition, file, line, function);
+  __assert_fail(condition, file, line, function);
+}
+#define __assert_fail curail_detail_assert_fail

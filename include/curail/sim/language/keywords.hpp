@@ -13,8 +13,9 @@
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
-// Blocks that run at the same time each get a thread of the operating system, and so their own copy.
-#define __shared__ thread_local
+// Blocks that run at the same time each get a thread of the operating system, and so their own copy. The tag
+// changes only the symbol's name, so that the linker's complaint about an `extern __shared__` array says what to do.
+#define __shared__ thread_local __attribute__((abi_tag("curail_cannot_simulate_extern_shared_use_dynamic_shared")))
 
 // A section of their own tells these variables from host ones, which a kernel cannot reach.
 #define __managed__ __attribute__((section("curail_managed")))

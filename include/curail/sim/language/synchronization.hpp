@@ -41,7 +41,11 @@ T shuffle(const char* operation, unsigned mask, T value, unsigned source, int wi
   }
   const warp_values values = exchange_in_warp(operation, mask, value, where);
   std::uint64_t bits = values.of[source % 32];
-  if ((values.present >> source % 32 & 1) == 0) std::memset(&bits, poison, sizeof bits);
+  if ((values.present >> source % 32 & 1) == 0) {
+    const kernel_scope block;
+    std::memset(&bits, watcher != nullptr ? watcher->read_absent_lane(operation, source % 32, where) : poison,
+                sizeof bits);
+  }
   std::memcpy(static_cast<void*>(&value), &bits, sizeof value);
   return value;
 }

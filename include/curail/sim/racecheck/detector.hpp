@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <curail/sim/racecheck/absent_lanes.hpp>
 #include <curail/sim/racecheck/findings.hpp>
 #include <curail/sim/racecheck/thread_knowledge.hpp>
 #include <memory>
@@ -39,10 +40,11 @@ class race_detector final : public observer {
   access_listener* listener = nullptr;
 
   /// A bad address ends the launch, so that access never happens.
-  void access(std::uintptr_t address, std::size_t bytes, memory_access made, bool needs_value) {
+  void access(std::uintptr_t address, std::size_t bytes, std::size_t alignment, memory_access made, bool needs_value) {
     if (bytes == 0 || is_private(address)) return;
+    if (made.kind == flavour::is_volatile) count_polls(address, made);
     watched_memory* const memory = state_->memories.find(address);
-    if (memory != nullptr && memory->is_ignored) return;
+    if (memory != nullptr && memory->is_ignored && !came_from_host(*memory, address)) return;
     // A struct is copied after both its hooks, so a read does not settle the write before it.
     settle_read();
     if (made.writes) settle_write();
@@ -50,9 +52,7 @@ class race_detector final : public observer {
     const thread_knowledge& self = state_->knowledge.current();
     made.thread = self.id;
     made.time = state_->knowledge.order.now();
-    if (memory == nullptr || (!memory->holds(address + bytes - 1) && memory->name != memory_map::unnamed)) {
-      here.block->stop([&] { return describe_stray(made, memory, address); });
-    }
+    stop_if_illegal(made, memory, address, bytes, alignment);
     placed_access placed{made, memory, address - memory->first,
                          (std::min)(bytes, memory->first + memory->bytes - address)};
     if (listener != nullptr) listener->begin_access(placed);
@@ -72,12 +72,26 @@ class race_detector final : public observer {
     // The plain read that starts a compare-and-swap loop is only a guess, which the swap verifies.
     placed_access& guess = state_->read;
     if (kind == atomic_kind::compare_exchange && guess.memory != nullptr && guess.data() == address) guess = {};
-    access(address_of(address), bytes, {{}, 0, code, true, flavour::atomic}, kind != atomic_kind::exchange);
+    access(address_of(address), bytes, bytes, {{}, 0, code, true, flavour::atomic}, kind != atomic_kind::exchange);
   }
 
   void thread_stops() override {
+    std::fill(std::begin(state_->polled), std::end(state_->polled), 0);
     settle_read();
     settle_write();
+  }
+
+  unsigned char read_absent_lane(const char* operation, unsigned lane, site where) override {
+    return state_->absent_lanes.value_for([&] {
+      return here.block->running_thread() + " read lane " + std::to_string(lane) + ", which is absent from its " +
+             operation + " (" + where.text() + "), and what the block wrote depends on such an undefined value";
+    });
+  }
+
+  void end_turn(block_runner& block) override {
+    if (const std::string shuffle = state_->absent_lanes.finish(); !shuffle.empty()) {
+      block.outcome.note(block.launch, shuffle);
+    }
   }
 
   void fence(bool block_only) override {
@@ -112,11 +126,19 @@ class race_detector final : public observer {
     if (listener != nullptr) listener->end_phase(block, true);
   }
 
-  void begin_launch() override { state_ = std::make_unique<launch_state>(); }
+  void begin_launch(const kernel_launch& launch) override {
+    state_ = std::make_unique<launch_state>();
+    if (launch.options.reaches_pageable_memory) return;
+    std::vector<std::uintptr_t>& words = state_->argument_words;
+    words.resize(launch.argument_bytes / sizeof(std::uintptr_t));
+    std::memcpy(words.data(), launch.arguments, words.size() * sizeof(std::uintptr_t));
+    std::sort(words.begin(), words.end());
+  }
 
   /// A read of unwritten memory is reported last: if it raced with the write, the race says more.
   void end_launch(const kernel_launch& launch, launch_outcome& outcome) override {
     if (!state_->unwritten.empty()) outcome.note(launch, state_->unwritten);
+    const machine_lock lock;  // The state keeps allocations alive.
     state_.reset();
   }
 
@@ -130,14 +152,50 @@ class race_detector final : public observer {
     placed_access write;
     std::vector<unsigned char> overwritten;
     std::string unwritten;
+    std::vector<std::uintptr_t> argument_words;  ///< Sorted.
+    std::uintptr_t polled[61]{};                 ///< By code address: what the running thread last read as volatile.
+    absent_lane_trial absent_lanes;
   };
+
+  /// A global may be a __device__ variable, but a GPU cannot follow the address that the host has for it. The constants
+  /// of a file are watched as one, so there only the very address counts.
+  [[nodiscard]] bool came_from_host(const watched_memory& memory, std::uintptr_t address) const {
+    if (!memory.is_static) return false;
+    const std::vector<std::uintptr_t>& words = state_->argument_words;
+    const auto word = std::lower_bound(words.begin(), words.end(), memory.is_ignored ? address : memory.first);
+    if (word == words.end() || *word > address) return false;
+    const machine_lock lock;
+    return allocation_holding(memory.at(address - memory.first)) == nullptr;
+  }
+
+  void stop_if_illegal(const memory_access& made, const watched_memory* memory, std::uintptr_t address,
+                       std::size_t bytes, std::size_t alignment) const {
+    if (memory == nullptr || (!memory->holds(address + bytes - 1) && memory->name != memory_map::unnamed)) {
+      here.block->stop([&] { return describe_stray(made, memory, address); });
+    }
+    if (came_from_host(*memory, address)) here.block->stop([&] { return describe_host_variable(made, *memory); });
+    if (address % alignment != 0) {
+      here.block->stop([&] { return describe_misaligned(made, *memory, address - memory->first, alignment); });
+    }
+  }
+
+  /// A thread that reads one volatile address again, at one place and with no write between, is polling it.
+  void count_polls(std::uintptr_t address, const memory_access& made) {
+    if (made.writes) {
+      here.block->outcome.spins = 0;
+      std::fill(std::begin(state_->polled), std::end(state_->polled), 0);
+    } else if (std::exchange(state_->polled[address_of(made.code) % 61], address) == address) {
+      here.block->spin("a volatile variable", 8);
+    }
+  }
 
   /// The thread's stack and arguments, and the simulator's own variables.
   static bool is_private(std::uintptr_t address) noexcept {
     const auto within = [address](const auto& object) { return address - address_of(&object) < sizeof object; };
     const kernel_launch& launch = here.block->launch;
     return here.block->current_stack().holds(address) || within(here) || within(threadIdx) || within(blockIdx) ||
-           within(blockDim) || within(gridDim) || address - address_of(launch.arguments.get()) < launch.argument_bytes;
+           within(blockDim) || within(gridDim) || within(running_grid_id) ||
+           address - address_of(launch.arguments) < launch.argument_bytes;
   }
 
   /// All of it, since a struct's padding is never written.
@@ -162,7 +220,10 @@ class race_detector final : public observer {
   void settle_read() { judge(std::exchange(state_->read, {})); }
 
   void settle_write() {
-    if (listener != nullptr && state_->write.memory != nullptr) listener->write_done();
+    if (const placed_access& write = state_->write; write.memory != nullptr) {
+      if (listener != nullptr) listener->write_done();
+      if (write.memory->owner == nullptr) state_->absent_lanes.note_write({write.data(), write.bytes});
+    }
     judge(std::exchange(state_->write, {}));
   }
 

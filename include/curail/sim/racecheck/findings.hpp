@@ -50,6 +50,17 @@ inline std::string describe_unwritten(const memory_access& access, const watched
   return describe(access, "read", "updated", describe(memory, offset)) + ", which nothing had written";
 }
 
+inline std::string describe_misaligned(const memory_access& access, const watched_memory& memory, std::size_t offset,
+                                       std::size_t alignment) {
+  return describe(access, "tried to read", "tried to write", describe(memory, offset)) +
+         ", which is misaligned: the access needs a multiple of " + std::to_string(alignment) + " bytes";
+}
+
+inline std::string describe_host_variable(const memory_access& access, const watched_memory& memory) {
+  return describe(access, "tried to read", "tried to write", memory.name.empty() ? "a constant" : memory.name) +
+         " through its host address, which came in an argument; pass a buffer, or symbol(variable)";
+}
+
 /// `memory` is where the access begins, if it begins in any.
 inline std::string describe_stray(const memory_access& access, const watched_memory* memory, std::uintptr_t address) {
   const auto sentence = [&](const std::string& what, const char* problem) {
@@ -62,9 +73,12 @@ inline std::string describe_stray(const memory_access& access, const watched_mem
                         " bytes of dynamic shared memory",
                     ", past its end");
   }
-  const allocation* const below = allocation_below(address);
+  const machine_lock lock;
+  const std::shared_ptr<allocation> below = allocation_below(address);
   const std::size_t offset = below != nullptr ? address - address_of(below->data) : 0;
-  if (below == nullptr || offset >= below->bytes + 4096) return sentence("an address", " that is in no allocation");
+  if (below == nullptr || offset >= below->bytes + 4096) {
+    return sentence("an address", " that is in no allocation: the host's memory, or memory that has been freed");
+  }
   return sentence(
       "byte " + std::to_string(offset) + " of " + describe_allocation(address_of(below->data), below->bytes),
       offset < below->bytes ? ", which is not allocated at this point in the stream" : ", past its end");

@@ -9,40 +9,51 @@
 
 #if !defined(CURAIL_DETAIL_THREAD_INSTRUMENTED)
 #error "curail: race detection needs -fsanitize=thread when compiling, and not when linking; link curail::racecheck"
-#elif defined(__clang__)
-#define CURAIL_DETAIL_UNWATCHED __attribute__((disable_sanitizer_instrumentation))
-#else
-#define CURAIL_DETAIL_UNWATCHED __attribute__((no_sanitize_thread))
 #endif
 #define CURAIL_DETAIL_HOOK extern "C" inline __attribute__((used, noinline)) CURAIL_DETAIL_UNWATCHED
 
 namespace curail::sim::detail {
 
 // Every file of such a program sets this before its own globals, one of which may allocate.
-static const bool detector_installed = (watcher = &detector()) != nullptr;
+static const bool detector_installed = [] {
+  const machine_lock lock;
+  watcher = &detector();
+  return machine().tracks_writes = true;
+}();
 
-CURAIL_DETAIL_UNWATCHED inline void observe(const volatile void* address, std::size_t bytes, bool writes, flavour kind,
-                                            const void* code) noexcept {
+CURAIL_DETAIL_UNWATCHED inline void observe(const volatile void* address, std::size_t bytes, std::size_t alignment,
+                                            bool writes, flavour kind, const void* code) noexcept {
   if (!here.in_user_code) return;
   here.in_user_code = false;
-  detector().access(address_of(address), bytes, {{}, 0, code, writes, kind}, !writes);
+  // The detector allocates, and must not run out of stack while it holds the allocator's lock.
+  constexpr std::size_t detectors_stack = 64 << 10;
+  if (here.block->current_stack().is_past_end(address_of(__builtin_frame_address(0)), detectors_stack)) {
+    here.block->crash(block_runner::stack_overflow, 0);
+  }
+  detector().access(address_of(address), bytes, alignment, {{}, 0, code, writes, kind}, !writes);
   here.in_user_code = true;
 }
 
 }  // namespace curail::sim::detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-non-const-parameter): the compiler fixes these signatures.
-#define CURAIL_DETAIL_OBSERVE(address, bytes, writes, kind) \
-  curail::sim::detail::observe(address, bytes, writes, curail::sim::detail::flavour::kind, __builtin_return_address(0))
+#define CURAIL_DETAIL_OBSERVE(address, bytes, alignment, writes, kind)                                \
+  curail::sim::detail::observe(address, bytes, alignment, writes, curail::sim::detail::flavour::kind, \
+                               __builtin_return_address(0))
 
-#define CURAIL_DETAIL_ACCESS_HOOKS(prefix, bytes, kind)                                                              \
-  CURAIL_DETAIL_HOOK void prefix##read##bytes(void* address) { CURAIL_DETAIL_OBSERVE(address, bytes, false, kind); } \
-  CURAIL_DETAIL_HOOK void prefix##write##bytes(void* address) { CURAIL_DETAIL_OBSERVE(address, bytes, true, kind); }
-#define CURAIL_DETAIL_SIZED_HOOKS(bytes)                           \
-  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_, bytes, plain)                \
-  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_unaligned_, bytes, plain)      \
-  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_volatile_, bytes, is_volatile) \
-  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_unaligned_volatile_, bytes, is_volatile)
+// The compiler picks a hook by the alignment that the source promises, which a GPU relies on.
+#define CURAIL_DETAIL_ACCESS_HOOKS(prefix, bytes, alignment, kind) \
+  CURAIL_DETAIL_HOOK void prefix##read##bytes(void* address) {     \
+    CURAIL_DETAIL_OBSERVE(address, bytes, alignment, false, kind); \
+  }                                                                \
+  CURAIL_DETAIL_HOOK void prefix##write##bytes(void* address) {    \
+    CURAIL_DETAIL_OBSERVE(address, bytes, alignment, true, kind);  \
+  }
+#define CURAIL_DETAIL_SIZED_HOOKS(bytes)                                  \
+  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_, bytes, bytes, plain)                \
+  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_unaligned_, bytes, 1, plain)          \
+  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_volatile_, bytes, bytes, is_volatile) \
+  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_unaligned_volatile_, bytes, 1, is_volatile)
 CURAIL_DETAIL_SIZED_HOOKS(1)
 CURAIL_DETAIL_SIZED_HOOKS(2)
 CURAIL_DETAIL_SIZED_HOOKS(4)
@@ -50,23 +61,23 @@ CURAIL_DETAIL_SIZED_HOOKS(8)
 CURAIL_DETAIL_SIZED_HOOKS(16)
 
 CURAIL_DETAIL_HOOK void __tsan_read_range(void* address, long bytes) {
-  CURAIL_DETAIL_OBSERVE(address, static_cast<std::size_t>(bytes), false, plain);
+  CURAIL_DETAIL_OBSERVE(address, static_cast<std::size_t>(bytes), 1, false, plain);
 }
 CURAIL_DETAIL_HOOK void __tsan_write_range(void* address, long bytes) {
-  CURAIL_DETAIL_OBSERVE(address, static_cast<std::size_t>(bytes), true, plain);
+  CURAIL_DETAIL_OBSERVE(address, static_cast<std::size_t>(bytes), 1, true, plain);
 }
 CURAIL_DETAIL_HOOK void* __tsan_memmove(void* to, const void* from, std::size_t bytes) {
-  CURAIL_DETAIL_OBSERVE(from, bytes, false, plain);
-  CURAIL_DETAIL_OBSERVE(to, bytes, true, plain);
+  CURAIL_DETAIL_OBSERVE(from, bytes, 1, false, plain);
+  CURAIL_DETAIL_OBSERVE(to, bytes, 1, true, plain);
   return __builtin_memmove(to, from, bytes);
 }
 CURAIL_DETAIL_HOOK void* __tsan_memcpy(void* to, const void* from, std::size_t bytes) {
-  CURAIL_DETAIL_OBSERVE(from, bytes, false, plain);
-  CURAIL_DETAIL_OBSERVE(to, bytes, true, plain);
+  CURAIL_DETAIL_OBSERVE(from, bytes, 1, false, plain);
+  CURAIL_DETAIL_OBSERVE(to, bytes, 1, true, plain);
   return __builtin_memmove(to, from, bytes);
 }
 CURAIL_DETAIL_HOOK void* __tsan_memset(void* to, int value, std::size_t bytes) {
-  CURAIL_DETAIL_OBSERVE(to, bytes, true, plain);
+  CURAIL_DETAIL_OBSERVE(to, bytes, 1, true, plain);
   return __builtin_memset(to, value, bytes);
 }
 

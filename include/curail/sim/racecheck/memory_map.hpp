@@ -3,7 +3,8 @@
 
 #include <array>
 #include <cstdint>
-#include <curail/sim/runtime/allocations.hpp>
+#include <curail/sim/execution/block_runner.hpp>
+#include <curail/sim/model/memory.hpp>
 #include <map>
 #include <string>
 #include <tuple>
@@ -50,6 +51,8 @@ struct watched_memory {
   std::vector<unsigned char> own_flags{};
   std::unordered_map<std::size_t, std::array<byte_history, page_bytes>> pages{};
   bool is_ignored = false;  ///< Constants, and the counters of --coverage.
+  bool is_static = false;   ///< A global that the program has not used as a symbol, so perhaps the host's.
+  std::shared_ptr<allocation> kept{};
   std::size_t cached_index = 0;
   byte_history* cached_page = nullptr;
 };
@@ -78,14 +81,12 @@ class memory_map {
     const auto above = known_.upper_bound(address);
     if (above != known_.begin() && std::prev(above)->second.holds(address)) return &std::prev(above)->second;
 
-    if (allocation* const memory = allocation_below(address);
-        memory != nullptr && address - address_of(memory->data) < memory->bytes && memory->from != origin::variable) {
-      if (!memory->usable) return nullptr;
-      return &insert({address_of(memory->data),
-                      memory->bytes,
-                      {},
-                      nullptr,
-                      memory->written.empty() ? nullptr : memory->written.data()});
+    bool is_symbol = false;
+    {
+      const machine_lock lock;
+      const auto memory = allocation_holding(reinterpret_cast<void*>(address));  // NOLINT(performance-no-int-to-ptr)
+      is_symbol = memory != nullptr && memory->from == origin::variable;
+      if (memory != nullptr && !is_symbol) return memory->usable ? &add_allocation(memory) : nullptr;
     }
     for (const block_runner* const block : blocks_) {  // A __shared__ variable of a device function.
       const loaded_file file = block == here.block ? file_holding(address_of(block->launch.kernel)) : block->file;
@@ -99,11 +100,13 @@ class memory_map {
     if (!file.constants.empty()) {
       watched_memory& constants = insert({address_of(file.constants.data()), file.constants.size(), {}, nullptr});
       constants.is_ignored = true;
+      constants.is_static = true;
       return &constants;
     }
     const symbol variable = variable_at(file, STT_OBJECT, address - file.base);
     watched_memory& memory = insert({file.base + variable.offset, variable.bytes, variable.name, nullptr});
     memory.is_ignored = variable.name.starts_with("__gcov");
+    memory.is_static = !is_symbol;
     return &memory;
   }
 
@@ -130,6 +133,13 @@ class memory_map {
 
   watched_memory& insert(watched_memory&& memory) {
     return known_.try_emplace(memory.first, std::move(memory)).first->second;
+  }
+
+  watched_memory& add_allocation(const std::shared_ptr<allocation>& from) {
+    watched_memory& memory = insert(
+        {address_of(from->data), from->bytes, {}, nullptr, from->written.empty() ? nullptr : from->written.data()});
+    memory.kept = from;
+    return memory;
   }
 
   watched_memory& add_shared(const block_runner& block, std::uintptr_t first, std::size_t bytes, std::string name,

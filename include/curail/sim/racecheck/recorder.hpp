@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <curail/sim/model/tasks.hpp>
 #include <curail/sim/racecheck/detector.hpp>
 #include <curail/sim/racecheck/trace_data.hpp>
 #include <map>
@@ -139,8 +140,8 @@ class recorder final : access_listener {
 
   /// Earlier work is not recorded, and later work is.
   void listen(access_listener* listener) {
-    const std::lock_guard lock(machine().mutex);
-    run_everything();
+    const machine_lock lock;
+    run_device(every_device);
     if (listener != nullptr || detector().listener == this) detector().listener = listener;
   }
 

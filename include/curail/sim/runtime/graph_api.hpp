@@ -1,139 +1,227 @@
-// Stream capture and graphs. A replay runs the operations one after another, in the order they were captured.
+// Stream capture and graphs.
 #pragma once
 
-#include <algorithm>
-#include <curail/sim/runtime/stream_api.hpp>
+#include <cstddef>
+#include <curail/sim/model/graphs.hpp>
+#include <curail/sim/runtime/calls.hpp>
 #include <memory>
+#include <span>
 #include <utility>
+#include <vector>
 
 namespace curail::sim::detail {
 
-/// Ends the capture whatever else happens.
-inline cudaGraph_t end_capture(const stream_pointer& origin) {
-  demand(origin->capture != nullptr && origin->capture->streams.front() == origin, cudaErrorIllegalState);
-  const auto ended = machine().captures.extract(origin->capture->shared_from_this());
-  const capture_state& capture = *ended.key();
-  capture_clock joined = origin->clock;
-  bool all_joined = true;
-  for (const stream_pointer& member : capture.streams) {
-    all_joined = all_joined && joined[member.get()] == member->clock[member.get()];
-    member->capture = nullptr;
-    member->clock.clear();
+inline graph_state& graph_for(cudaGraph_t handle) { return *machine().graphs.at(handle, status::invalid_value); }
+
+inline executable_graph& instance_for(cudaGraphExec_t handle) {
+  return *machine().executables.at(handle, status::invalid_value);
+}
+
+/// A node's handle is its address.
+inline const graph_node& node_for(cudaGraphNode_t handle) {
+  return output(reinterpret_cast<const graph_node*>(handle));
+}
+
+inline cudaGraphNode_t handle_of(const graph_node* node) noexcept {
+  return reinterpret_cast<cudaGraphNode_t>(const_cast<graph_node*>(node));
+}
+
+inline std::vector<const graph_node*> nodes_for(const graph_state& graph, const cudaGraphNode_t* handles,
+                                                std::size_t count) {
+  demand(handles != nullptr || count == 0);
+  std::vector<const graph_node*> nodes;
+  for (cudaGraphNode_t handle : std::span(handles, count)) {
+    const graph_node& node = node_for(handle);
+    demand(node.index < graph.nodes.size() && graph.nodes[node.index].get() == &node);
+    nodes.push_back(&node);
   }
-  if (capture.invalidated || !all_joined) machine().graphs.live.erase(ended.mapped());
-  demand(!capture.invalidated, cudaErrorStreamCaptureInvalidated);
-  demand(all_joined, cudaErrorStreamCaptureUnjoined);
-  return ended.mapped();
+  return nodes;
+}
+
+inline cudaGraphNodeType node_type(work_kind kind) noexcept {
+  switch (kind) {
+    case work_kind::kernel: return cudaGraphNodeTypeKernel;
+    case work_kind::copy: return cudaGraphNodeTypeMemcpy;
+    case work_kind::set: return cudaGraphNodeTypeMemset;
+    case work_kind::callback: return cudaGraphNodeTypeHost;
+    case work_kind::allocate: return cudaGraphNodeTypeMemAlloc;
+    case work_kind::free: return cudaGraphNodeTypeMemFree;
+    case work_kind::record: return cudaGraphNodeTypeEventRecord;
+    case work_kind::wait: return cudaGraphNodeTypeWaitEvent;
+    case work_kind::graph: return cudaGraphNodeTypeGraph;
+    default: return cudaGraphNodeTypeEmpty;
+  }
+}
+
+/// Asking about the legacy stream beside a blocking stream's capture is refused, and breaks nothing.
+inline cudaStreamCaptureStatus capture_status(const stream_state& stream) {
+  for (const auto& capture : machine().captures) demand(!depends_on(stream, *capture), status::capture_implicit);
+  if (stream.capture == nullptr) return cudaStreamCaptureStatusNone;
+  return stream.capture->invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
+}
+
+inline void instantiate_into(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
+  constexpr unsigned long long known_to_cuda = 1 | 4 | 8;
+  demand_flags(flags, known_to_cuda);
+  demand(flags == 0, status::not_supported);
+  output_handle(executable, [=] { return machine().executables.insert(instantiate(graph_for(graph))); });
 }
 
 namespace api {
 
 inline cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  std::swap(*mode, caller.capture_mode);
+  *mode = static_cast<cudaStreamCaptureMode>(std::exchange(caller.mode, static_cast<capture_mode>(*mode)));
   return cudaSuccess;
 }
 
-inline cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mode) {
-  return call([=] {
-    const stream_pointer stream = stream_for(handle);
-    demand(!stream->legacy, cudaErrorStreamCaptureUnsupported);
-    demand(stream->capture == nullptr, cudaErrorIllegalState);
-    const auto capture = std::make_shared<capture_state>();
-    capture->mode = mode;
-    join_capture(stream, *capture, {});
-    machine().captures.emplace(capture, machine().graphs.insert(capture->graph));
+inline cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+  return call("cudaStreamBeginCapture", [=] {
+    demand(static_cast<unsigned>(mode) <= cudaStreamCaptureModeRelaxed);
+    begin_capture(stream_for(stream), static_cast<capture_mode>(mode));
   });
 }
 
 inline cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  cudaGraph_t made = nullptr;
-  const std::lock_guard lock(machine().mutex);
-  const cudaError_t status = release_call([&] { made = end_capture(stream_for(stream)); });
-  if (status != cudaSuccess) machine().graphs.live.erase(std::exchange(made, nullptr));
-  *graph = made;
-  return status;
+  std::uintptr_t made = 0;
+  const cudaError_t result =
+      call<call_kind::release>("cudaStreamEndCapture", [&] { made = end_capture(stream_for(stream)); });
+  const machine_lock lock;
+  if (result != cudaSuccess || graph == nullptr) machine().graphs.live.erase(std::exchange(made, 0));
+  if (graph != nullptr) output_handle(graph, [=] { return made; });
+  return result;
 }
 
-inline cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatus* status,
-                                            std::nullptr_t /*id*/ = nullptr, cudaGraph_t* graph = nullptr) {
-  return call([=] {
-    capture_state* const capture = stream_for(handle)->capture;
-    output(status) = cudaStreamCaptureStatusNone;
-    if (capture == nullptr) return;
-    *status = capture->invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
-    if (graph != nullptr) *graph = machine().captures.at(capture->shared_from_this());
+inline cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatus* capturing,
+                                            unsigned long long* id = nullptr, cudaGraph_t* graph = nullptr,
+                                            const cudaGraphNode_t** dependencies = nullptr,
+                                            const cudaGraphEdgeData** edges = nullptr, std::size_t* count = nullptr) {
+  return call("cudaStreamGetCaptureInfo", [=] {
+    const stream_state& stream = *stream_for(handle);
+    output(capturing) = capture_status(stream);
+    if (stream.capture == nullptr) return;
+    if (id != nullptr) *id = stream.capture->id;
+    if (graph != nullptr) output_handle(graph, [&] { return stream.capture->graph_handle; });
+    if (dependencies != nullptr) {
+      *dependencies = static_cast<const cudaGraphNode_t*>(static_cast<const void*>(stream.frontier.data()));
+    }
+    if (edges != nullptr) *edges = nullptr;
+    if (count != nullptr) *count = stream.frontier.size();
   });
 }
 
-inline cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return cudaStreamGetCaptureInfo(stream, status);
+inline cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* capturing) {
+  return call("cudaStreamIsCapturing", [=] { output(capturing) = capture_status(*stream_for(stream)); });
+}
+
+inline cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t handle, cudaGraphNode_t* dependencies,
+                                                       const cudaGraphEdgeData* edges, std::size_t count,
+                                                       unsigned flags = 0) {
+  return call("cudaStreamUpdateCaptureDependencies", [=] {
+    const stream_pointer stream = stream_for(handle);
+    demand_flags(flags, cudaStreamSetCaptureDependencies);
+    demand(edges == nullptr, status::not_supported);
+    demand(stream->capture != nullptr, status::illegal_state);
+    const std::vector<const graph_node*> nodes = nodes_for(*stream->capture->graph, dependencies, count);
+    if (flags == cudaStreamSetCaptureDependencies) stream->frontier.clear();
+    join_capture(stream, stream->capture, nodes);
+  });
+}
+
+inline cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t handle,
+                                              const cudaGraphNode_t* dependencies, std::size_t count,
+                                              cudaGraph_t child) {
+  return call("cudaGraphAddChildGraphNode", [=] {
+    cudaGraphNode_t& added = output(node);
+    graph_state& graph = graph_for(handle);
+    added = handle_of(add_nested_graph(graph, graph_for(child), nodes_for(graph, dependencies, count)));
+  });
+}
+
+inline cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, std::size_t* count) {
+  return call("cudaGraphGetNodes", [=] {
+    const auto& all = graph_for(graph).nodes;
+    const std::size_t room = nodes != nullptr ? output(count) : 0;
+    for (std::size_t index = 0; index < room; ++index) {
+      nodes[index] = index < all.size() ? handle_of(all[index].get()) : nullptr;
+    }
+    output(count) = nodes != nullptr && room < all.size() ? room : all.size();
+  });
+}
+
+inline cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
+  return call("cudaGraphNodeGetType", [=] { output(type) = node_type(node_for(node).what.kind); });
+}
+
+inline cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, cudaMemAllocNodeParams* parameters) {
+  return call("cudaGraphMemAllocNodeGetParams", [=] {
+    const work& what = node_for(node).what;
+    demand(what.kind == work_kind::allocate);
+    output(parameters) = {};
+    parameters->bytesize = what.memory->bytes;
+    parameters->dptr = what.memory->data;
+  });
 }
 
 inline cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return release_call([=] { remove(machine().graphs, graph); });
+  return call<call_kind::release>("cudaGraphDestroy", [=] { remove(machine().graphs, graph); });
 }
 
-inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
-                                        unsigned long long /*flags*/ = 0) {
-  return call([=] {
-    demand(executable != nullptr);
-    *executable = machine().executables.insert(lookup(machine().graphs, graph, cudaErrorInvalidValue));
-  });
+inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags = 0) {
+  return call("cudaGraphInstantiate", [=] { instantiate_into(executable, graph, flags); });
 }
 
 inline cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
                                                  unsigned long long flags = 0) {
-  return cudaGraphInstantiate(executable, graph, flags);
+  return call("cudaGraphInstantiateWithFlags", [=] { instantiate_into(executable, graph, flags); });
 }
 
 inline cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
-  return release_call([=] { remove(machine().executables, executable); });
+  return call<call_kind::release>("cudaGraphExecDestroy", [=] {
+    refuse_unsafe_call();
+    remove(machine().executables, executable);
+  });
 }
 
 inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
                                        cudaGraphExecUpdateResultInfo* info) {
-  return call([=] {
-    const auto& before = lookup(machine().executables, executable, cudaErrorInvalidValue)->operations;
-    const auto after = lookup(machine().graphs, graph, cudaErrorInvalidValue);
-    const bool alike =
-        std::equal(before.begin(), before.end(), after->operations.begin(), after->operations.end(),
-                   [](const operation& left, const operation& right) { return left.kind == right.kind; });
-    output(info).result = alike ? cudaGraphExecUpdateSuccess : cudaGraphExecUpdateErrorTopologyChanged;
-    demand(alike, cudaErrorGraphExecUpdateFailure);
-    machine().executables.live[executable] = after;
+  return call("cudaGraphExecUpdate", [=] {
+    executable_graph& instance = instance_for(executable);
+    const update_result result = compare(*instance.graph, graph_for(graph));
+    output(info).result = static_cast<cudaGraphExecUpdateResult>(result);
+    demand(result == update_result::done, status::update_failure);
+    instance.graph = std::make_shared<const graph_state>(graph_for(graph));
   });
 }
 
-inline cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t handle) {
-  return call([=] {
-    const stream_pointer stream = stream_for(handle);
-    if (stream->capture != nullptr) break_capture(*stream->capture, cudaErrorStreamCaptureUnsupported);
-    submit(stream, {operation_kind::other, [graph = lookup(machine().executables, executable, cudaErrorInvalidValue)] {
-                      for (const operation& next : graph->operations) {
-                        if (next.run && machine().sticky == cudaSuccess) next.run();
-                      }
-                    }});
-  });
+inline cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
+  return call("cudaGraphLaunch", [=] { replay(instance_for(executable), stream_for(stream)); });
 }
 
 // User objects, with one reference at a time.
 
 inline cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cudaHostFn_t destroy, unsigned references,
-                                        unsigned /*flags*/) {
-  return call([=] {
-    demand(object != nullptr && references == 1, cudaErrorNotSupported);
-    *object = machine().user_objects.insert({data, [destroy](void* owned) { call_back(destroy, owned); }});
+                                        unsigned flags) {
+  return call("cudaUserObjectCreate", [=] {
+    demand(flags == cudaUserObjectNoDestructorSync && destroy != nullptr);
+    demand(references == 1, status::not_supported);
+    const auto retire = [destroy](void* owned) { machine().after_unlocking.push_back({destroy, owned}); };
+    output_handle(object, [=] { return machine().user_objects.insert({data, retire}); });
   });
 }
 
-inline cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned /*count*/ = 1) {
-  return release_call([=] { remove(machine().user_objects, object); });
+inline cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count = 1) {
+  return call<call_kind::release>("cudaUserObjectRelease", [=] {
+    demand(count == 1, status::not_supported);
+    remove(machine().user_objects, object);
+  });
 }
 
-inline cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned /*count*/ = 1,
+inline cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count = 1,
                                              unsigned flags = 0) {
-  return call([=] {
-    lookup(machine().graphs, graph, cudaErrorInvalidValue)->kept.push_back(lookup(machine().user_objects, object));
+  return call("cudaGraphRetainUserObject", [=] {
+    demand_flags(flags, cudaGraphUserObjectMove);
+    demand(count == 1, status::not_supported);
+    graph_for(graph).kept.push_back(machine().user_objects.at(object));
     if (flags == cudaGraphUserObjectMove) remove(machine().user_objects, object);
   });
 }

@@ -1,158 +1,210 @@
 // Allocating, freeing and describing memory.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <curail/sim/runtime/allocations.hpp>
+#include <cstring>
+#include <curail/sim/model/allocations.hpp>
+#include <curail/sim/runtime/calls.hpp>
+#include <span>
 
 namespace curail::sim::detail {
 
-template <class T>
-void allocate_into(T** pointer, std::size_t bytes, cudaMemoryType type, origin from) {
-  refuse_unsafe_call();
-  T*& result = output(pointer);
-  result = bytes == 0 ? nullptr : static_cast<T*>(allocate(bytes, type, from, caller.device)->storage);
+inline void allocate_into(void** pointer, std::size_t bytes, memory_kind kind, origin from) {
+  void*& result = output(pointer);
+  result = allocate(bytes, kind, from);
 }
 
-/// Waits for the device first, as a GPU does. What that work finds is kept for the next real wait.
-inline void free_memory_at(void* pointer, origin one_kind, origin other_kind, cudaError_t otherwise) {
-  refuse_unsafe_call();
-  const allocation* const memory = allocation_holding(pointer);
-  demand_releasable(
-      memory != nullptr && memory->data == pointer && (memory->from == one_kind || memory->from == other_kind),
-      otherwise);
-  if (memory->type == cudaMemoryTypeDevice) {
-    run_device(memory->device);
-  } else {
-    run_everything();
+/// A device, or -1 for the host.
+inline int hinted_place(cudaMemLocation location) {
+  demand(location.type == cudaMemLocationTypeDevice || location.type == cudaMemLocationTypeHost);
+  const bool on_device = location.type == cudaMemLocationTypeDevice;
+  demand(capability_of(capability::concurrent_managed_access, on_device ? location.id : caller.device) != 0,
+         status::invalid_device);
+  return on_device ? location.id : cudaCpuDeviceId;
+}
+
+inline void advise(memory_advice& advice, cudaMemoryAdvise given, int place) {
+  switch (given) {
+    case cudaMemAdviseSetReadMostly: advice.read_mostly = true; break;
+    case cudaMemAdviseUnsetReadMostly: advice.read_mostly = false; break;
+    case cudaMemAdviseSetPreferredLocation: advice.preferred = place; break;
+    case cudaMemAdviseUnsetPreferredLocation: advice.preferred = cudaInvalidDeviceId; break;
+    case cudaMemAdviseSetAccessedBy: advice.accessed_by.insert(place); break;
+    case cudaMemAdviseUnsetAccessedBy: advice.accessed_by.erase(place); break;
+    default: demand(false);
   }
-  machine().allocations.erase(address_of(pointer));
 }
 
-inline void demand_hints(const void* pointer, std::size_t bytes, cudaMemLocation location) {
-  const allocation* const memory = allocation_holding(pointer);
-  demand(memory != nullptr && memory->type == cudaMemoryTypeManaged && bytes != 0 &&
-         bytes <= address_of(memory->data) + memory->bytes - address_of(pointer));
-  const int device = location.type == cudaMemLocationTypeDevice ? location.id : caller.device;
-  demand(attribute(cudaDevAttrConcurrentManagedAccess, device) != 0, cudaErrorInvalidDevice);
+inline void read_advice(const memory_advice& advice, cudaMemRangeAttribute which, std::span<int> values) {
+  demand(values.size() == 1 || (which == cudaMemRangeAttributeAccessedBy && !values.empty()));
+  auto place = advice.accessed_by.begin();
+  switch (which) {
+    case cudaMemRangeAttributeReadMostly: values[0] = advice.read_mostly ? 1 : 0; break;
+    case cudaMemRangeAttributePreferredLocation: values[0] = advice.preferred; break;
+    case cudaMemRangeAttributeAccessedBy:
+      for (int& value : values) value = place != advice.accessed_by.end() ? *place++ : cudaInvalidDeviceId;
+      break;
+    default: demand(false, status::not_supported);
+  }
+}
+
+/// A __device__, __constant__ or __managed__ variable that has been listed.
+inline allocation& variable_at(const void* symbol) {
+  const std::shared_ptr<allocation> memory = allocation_holding(symbol);
+  demand(memory != nullptr && memory->from == origin::variable, status::invalid_symbol);
+  return *memory;
+}
+
+/// The driver's cuPointerGetAttributes, for an allocation's number, its range, and whether cudaMalloc made it. The
+/// runtime has no such call.
+inline int driver_pointer_attributes(unsigned count, const int* wanted, void** results, unsigned long long address) {
+  const machine_lock lock;
+  const auto memory = held_allocation(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  for (unsigned index = 0; index < count; ++index) {
+    std::uint64_t value = 0;
+    switch (wanted[index]) {
+      case 7: value = memory != nullptr ? memory->id : 0; break;
+      case 10: value = memory != nullptr && memory->from == origin::device ? 1 : 0; break;
+      case 11: value = memory != nullptr ? address_of(memory->data) : 0; break;
+      case 12: value = memory != nullptr ? memory->bytes : 0; break;
+      default: return static_cast<int>(status::not_supported);
+    }
+    std::memcpy(results[index], &value, sizeof value);
+  }
+  return 0;
 }
 
 namespace api {
 
-template <class T>
-cudaError_t cudaMalloc(T** pointer, std::size_t bytes) {
-  return call([=] { allocate_into(pointer, bytes, cudaMemoryTypeDevice, origin::device); }, "cudaMalloc");
+inline cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
+                                                    unsigned long long /*flags*/,
+                                                    cudaDriverEntryPointQueryResult* found = nullptr) {
+  const bool known = std::strcmp(name, "cuPointerGetAttributes") == 0;
+  *function = known ? reinterpret_cast<void*>(driver_pointer_attributes) : nullptr;
+  if (found != nullptr) *found = known ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
+  return cudaSuccess;
 }
 
-template <class T>
-cudaError_t cudaMallocManaged(T** pointer, std::size_t bytes, unsigned /*flags*/ = cudaMemAttachGlobal) {
-  return call([=] { allocate_into(pointer, bytes, cudaMemoryTypeManaged, origin::managed); }, "cudaMallocManaged");
+inline cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
+  return call("cudaMalloc", [=] { allocate_into(pointer, bytes, memory_kind::device, origin::device); });
 }
 
-template <class T>
-cudaError_t cudaHostAlloc(T** pointer, std::size_t bytes, unsigned /*flags*/) {
-  return call([=] { allocate_into(pointer, bytes, cudaMemoryTypeHost, origin::pinned); }, "cudaHostAlloc");
+inline cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags = cudaMemAttachGlobal) {
+  return call("cudaMallocManaged", [=] {
+    demand(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
+    allocate_into(pointer, bytes, memory_kind::managed, origin::managed);
+  });
 }
 
-template <class T>
-cudaError_t cudaMallocHost(T** pointer, std::size_t bytes, unsigned flags = 0) {
-  return cudaHostAlloc(pointer, bytes, flags);
+inline cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
+  return call("cudaHostAlloc", [=] {
+    demand_flags(flags, cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined);
+    allocate_into(pointer, bytes, memory_kind::pinned, origin::pinned);
+  });
 }
 
-template <class T>
-cudaError_t cudaMallocPitch(T** pointer, std::size_t* pitch, std::size_t row_bytes, std::size_t rows) {
-  return call(
-      [=] {
-        std::size_t bytes = 0;
-        const std::size_t padded = (row_bytes + 511) / 512 * 512;
-        demand(padded >= row_bytes && !__builtin_mul_overflow(padded, rows, &bytes), cudaErrorMemoryAllocation);
-        output(pitch) = padded;
-        allocate_into(pointer, bytes, cudaMemoryTypeDevice, origin::device);
-      },
-      "cudaMallocPitch");
+inline cudaError_t cudaMallocHost(void** pointer, std::size_t bytes) {
+  return call("cudaMallocHost", [=] { allocate_into(pointer, bytes, memory_kind::pinned, origin::pinned); });
+}
+
+inline cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t row_bytes, std::size_t rows) {
+  return call("cudaMallocPitch", [=] {
+    std::size_t bytes = 0;
+    const std::size_t padded = (row_bytes + 511) / 512 * 512;
+    demand(padded >= row_bytes && !__builtin_mul_overflow(padded, rows, &bytes), status::out_of_memory);
+    output(pitch) = padded;
+    allocate_into(pointer, bytes, memory_kind::device, origin::device);
+  });
 }
 
 inline cudaError_t cudaFree(void* pointer) {
-  return release_call([=] {
-    if (pointer != nullptr) free_memory_at(pointer, origin::device, origin::managed, cudaErrorInvalidValue);
+  return call<call_kind::release>("cudaFree", [=] {
+    const auto is_kind = [](origin from) {
+      return from == origin::device || from == origin::managed || from == origin::pool || from == origin::graph;
+    };
+    if (pointer != nullptr) release(releasable(pointer, is_kind));
   });
 }
 
 inline cudaError_t cudaFreeHost(void* pointer) {
-  return release_call([=] {
-    if (pointer != nullptr) free_memory_at(pointer, origin::pinned, origin::pinned, cudaErrorInvalidValue);
+  return call<call_kind::release>("cudaFreeHost", [=] {
+    if (pointer != nullptr) release(releasable(pointer, [](origin from) { return from == origin::pinned; }));
   });
 }
 
-inline cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned /*flags*/) {
-  return call([=] {
-    refuse_unsafe_call();
-    demand(pointer != nullptr && bytes != 0);
-    if (const allocation* const last = allocation_below(address_of(pointer) + bytes - 1)) {
-      demand(address_of(last->data) + last->bytes <= address_of(pointer),
-             last->from == origin::registered ? cudaErrorHostMemoryAlreadyRegistered : cudaErrorInvalidValue);
-    }
-    list_memory(pointer, bytes, cudaMemoryTypeHost, origin::registered, caller.device);
+inline cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
+  return call("cudaHostRegister", [=] {
+    demand_flags(flags, cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterReadOnly);
+    pin(pointer, bytes, (flags & cudaHostRegisterReadOnly) != 0);
   });
 }
 
 inline cudaError_t cudaHostUnregister(void* pointer) {
-  return release_call(
-      [=] { free_memory_at(pointer, origin::registered, origin::registered, cudaErrorHostMemoryNotRegistered); });
+  return call<call_kind::release>("cudaHostUnregister", [=] {
+    release(releasable(pointer, [](origin from) { return from == origin::registered; }, status::not_registered));
+  });
 }
 
-template <class T>
-cudaError_t cudaHostGetDevicePointer(T** on_device, void* on_host, unsigned /*flags*/) {
-  return call(
-      [=] {
-        const allocation* const memory = allocation_holding(on_host);
-        demand(memory != nullptr && memory->type == cudaMemoryTypeHost);
-        output(on_device) = static_cast<T*>(on_host);
-      },
-      "cudaHostGetDevicePointer");
+inline cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned flags) {
+  return call("cudaHostGetDevicePointer", [=] {
+    demand_flags(flags, 0);
+    const std::shared_ptr<allocation> memory = allocation_holding(on_host);
+    demand(memory != nullptr && memory->kind == memory_kind::pinned);
+    output(on_device) = on_host;
+  });
 }
 
 inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
-  return query_call([=] {
+  return call<call_kind::query>("cudaPointerGetAttributes", [=] {
     void* const address = const_cast<void*>(pointer);
-    output(attributes) = {cudaMemoryTypeUnregistered, -2, nullptr, address};
-    const allocation* const memory = allocation_holding(pointer);
-    if (memory == nullptr || (memory->from == origin::graph && !memory->usable)) return;
-    const auto& peers = device_at(caller.device).peers;
-    const bool on_device = memory->type == cudaMemoryTypeDevice;
-    const bool by_peer =
-        memory->from == origin::device && std::find(peers.begin(), peers.end(), memory->device) != peers.end();
-    const bool reachable = !on_device || memory->device == caller.device || by_peer;
-    *attributes = {memory->type, memory->device, reachable ? address : nullptr, on_device ? nullptr : address};
+    const std::shared_ptr<allocation> memory = held_allocation(pointer);
+    const memory_kind kind = memory != nullptr ? memory->kind : memory_kind::pageable;
+    output(attributes) = {};
+    attributes->type = static_cast<cudaMemoryType>(kind);
+    attributes->device = memory != nullptr ? memory->device : cudaInvalidDeviceId;
+    attributes->devicePointer = memory != nullptr && is_reachable(*memory) ? address : nullptr;
+    attributes->hostPointer = kind != memory_kind::device ? address : nullptr;
   });
 }
 
 inline cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, cudaMemLocation location,
-                                        unsigned /*flags*/, cudaStream_t stream = nullptr) {
-  return call([=] {
-    demand_hints(pointer, bytes, location);
-    submit(stream_for(stream), {operation_kind::other, {}});
+                                        unsigned flags, cudaStream_t handle = nullptr) {
+  return call("cudaMemPrefetchAsync", [=] {
+    const stream_pointer stream = stream_for(handle);
+    refuse_if_capturing(*stream);
+    demand_flags(flags, 0);
+    managed_range(pointer, bytes);
+    hinted_place(location);
+    enqueue(stream, {});
   });
 }
 
-inline cudaError_t cudaMemAdvise(const void* pointer, std::size_t bytes, cudaMemoryAdvise /*advice*/,
+inline cudaError_t cudaMemAdvise(const void* pointer, std::size_t bytes, cudaMemoryAdvise advice,
                                  cudaMemLocation location) {
-  return call([=] { demand_hints(pointer, bytes, location); });
+  return call("cudaMemAdvise", [=] {
+    refuse_unsafe_call();
+    advise(managed_range(pointer, bytes).advice, advice, hinted_place(location));
+  });
 }
 
-template <class T>
-cudaError_t cudaGetSymbolAddress(void** address, const T& variable) {
-  return call([&] { output(address) = device_variable(&variable, sizeof variable); }, "cudaGetSymbolAddress");
+inline cudaError_t cudaMemRangeGetAttribute(void* values, std::size_t value_bytes, cudaMemRangeAttribute which,
+                                            const void* pointer, std::size_t bytes) {
+  return call("cudaMemRangeGetAttribute", [=] {
+    demand(value_bytes % sizeof(int) == 0);
+    read_advice(managed_range(pointer, bytes).advice, which,
+                {&output(static_cast<int*>(values)), value_bytes / sizeof(int)});
+  });
 }
 
-template <class T>
-cudaError_t cudaGetSymbolSize(std::size_t* bytes, const T& variable) {
-  return call(
-      [&] {
-        device_variable(&variable, sizeof variable);
-        output(bytes) = sizeof variable;
-      },
-      "cudaGetSymbolSize");
+inline cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
+  return call("cudaGetSymbolAddress", [=] {
+    variable_at(symbol);
+    output(address) = const_cast<void*>(symbol);
+  });
+}
+
+inline cudaError_t cudaGetSymbolSize(std::size_t* bytes, const void* symbol) {
+  return call("cudaGetSymbolSize", [=] { output(bytes) = variable_at(symbol).bytes; });
 }
 
 }  // namespace api

@@ -1,0 +1,99 @@
+// To host code, a __device__ or __constant__ variable is a stand-in in the host's memory, and a copy to that is lost
+// without a word. This finds the variable that a host range lies in, if any, so that the copy can go to the device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <curail/core/count.hpp>
+#include <curail/runtime/current_device.hpp>
+
+// The linker's names for the zero-initialised variables of this executable or shared library. Stand-ins are among them,
+// apart from those of constants, which hold the right values.
+extern "C" CURAIL_DETAIL_LOCAL char __bss_start[], _end[];  // NOLINT(bugprone-reserved-identifier)
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// CUDA knows a variable only by its first address, so this tries the addresses below a given one. Nothing writes to a
+/// stand-in, so the first byte that is not 0 ends the search.
+class CURAIL_DETAIL_LOCAL stand_in_search {
+ public:
+  static constexpr std::size_t farthest = std::size_t{64} << 20;
+
+  struct variable {
+    std::uintptr_t first;
+    std::size_t bytes;  ///< 0 for none.
+  };
+
+  /// The nearest variable at or below the address, which need not reach it.
+  static variable below(std::uintptr_t address) noexcept {
+    const lock held(memory_mutex);
+    variable found{};
+    std::uintptr_t at = address;
+    for (; at >= reinterpret_cast<std::uintptr_t>(__bss_start) && address - at <= farthest;
+         at = next_try(at, address)) {
+      if (const searched* const known = remembered(at)) {
+        if (at == address) return known->found;
+        found = known->found;
+        break;
+      }
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      const void* const candidate = reinterpret_cast<const void*>(at);
+      if (std::size_t bytes = 0; succeeded(cudaGetSymbolSize(&bytes, candidate))) found = {at, bytes};
+      if (found.bytes != 0 || !is_zero(candidate)) break;
+    }
+    memory[next_place++ % capacity] = {at, address, found};
+    return found;
+  }
+
+ private:
+  struct searched {
+    std::uintptr_t lowest, highest;
+    variable found;
+  };
+
+  /// The longer a variable is, the more strictly it is aligned.
+  static std::uintptr_t next_try(std::uintptr_t at, std::uintptr_t from) noexcept {
+    const std::uintptr_t far_step = from - at < 65536 ? 4 : 16;
+    const std::uintptr_t step = from - at < 16 ? 1 : far_step;
+    return (at - 1) / step * step;
+  }
+
+  __attribute__((no_sanitize("address", "thread"))) static bool is_zero(const void* byte) noexcept {
+    return *static_cast<const volatile char*>(byte) == 0;
+  }
+
+  static const searched* remembered(std::uintptr_t at) noexcept {
+    for (const searched& each : memory) {
+      if (each.lowest <= at && at <= each.highest) return &each;
+    }
+    return nullptr;
+  }
+
+  static constexpr unsigned capacity = 32;
+  static inline mutex memory_mutex;
+  static inline searched memory[capacity];
+  static inline unsigned next_place = 0;
+};
+
+/// The device's address for a byte of a stand-in, and any other address as it is. On the simulator the two are one.
+[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline char* device_address_if_symbol(char* data, source_location where) {
+  const auto address = reinterpret_cast<std::uintptr_t>(data);
+  if (is_simulated || address < reinterpret_cast<std::uintptr_t>(__bss_start) ||
+      address >= reinterpret_cast<std::uintptr_t>(_end)) {
+    return data;
+  }
+  const int device = current_device(where);
+  stand_in_search::variable found{};
+  sparing_last_error([&] {
+    const relaxed_capture_mode relaxed;  // The first use loads the variable's module.
+    if (succeeded(cudaSetDevice(device))) found = stand_in_search::below(address);
+  });
+  if (address - found.first >= found.bytes) return data;
+  const relaxed_capture_mode relaxed;
+  void* on_device = nullptr;
+  expect(cudaGetSymbolAddress(&on_device, static_cast<const void*>(data - (address - found.first))), "finding a symbol",
+         where);
+  return static_cast<char*>(on_device) + (address - found.first);
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -1,0 +1,89 @@
+// Either side of a copy is an owner, a view or a contiguous host range; the destination comes first.
+#pragma once
+
+#include <cstddef>
+#include <curail/copy/operand.hpp>
+#include <curail/copy/prefault.hpp>
+#include <curail/copy/transfer.hpp>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+
+/// Follows the work on the default stream and on every blocking stream, and has finished on the device when it returns.
+/// Throws usage_error, with the destination untouched, if the sizes differ, the sides overlap or a view's memory is
+/// gone.
+template <class To, class From>
+CURAIL_DETAIL_LOCAL void memcpy(To&& to, From&& from, source_location where = source_location::current()) {
+  if constexpr (detail::accepts_operands<false, To, From>) {
+    detail::wait_for_own_stream(to, where);
+    detail::wait_for_own_stream(from, where);
+    detail::copy_and_wait(detail::usable_region(to, cudaStreamLegacy, where),
+                          detail::usable_region(from, cudaStreamLegacy, where), detail::host_range<From>, where);
+  } else {
+    detail::refuse_operands<false, To, From>();
+  }
+}
+
+/// Queues the copy, after the same checks. Keep both sides alive and untouched until the stream has been waited for.
+/// Pageable memory is read or written at an unspecified time before then, and the call may block; pinned does not.
+/// If another stream writes a pinned source, use stream.wait: the default stream's implicit ordering does not cover it.
+template <detail::stream_like Stream, class To, class From>
+CURAIL_DETAIL_LOCAL void memcpy_async(Stream&& stream, To&& to, From&& from,
+                                      source_location where = source_location::current()) {
+  if constexpr (detail::accepts_operands<true, To, From>) {
+    const stream_ref queue = stream;
+    detail::require_alive(queue, where);
+    detail::copy_async(detail::usable_region(to, queue.get(), where), detail::usable_region(from, queue.get(), where),
+                       queue, where);
+  } else {
+    detail::refuse_operands<true, To, From>();
+  }
+}
+
+/// The same as memcpy_async(stream, to, from).
+template <class To, class From>
+  requires(!detail::stream_like<To>)
+CURAIL_DETAIL_LOCAL void memcpy_async(To&& to, From&& from, stream_ref stream,
+                                      source_location where = source_location::current()) {
+  curail::memcpy_async(stream, std::forward<To>(to), std::forward<From>(from), where);
+}
+
+namespace detail {
+
+/// A T of zero bytes, whether or not T has a default constructor.
+template <class T>
+struct blank {
+  T& value() noexcept { return *reinterpret_cast<T*>(bytes); }
+  alignas(T) unsigned char bytes[sizeof(T)]{};
+};
+
+}  // namespace detail
+
+/// Downloads any owner or view, row after row, as memcpy does.
+template <detail::has_role Memory>
+[[nodiscard]] std::vector<detail::value_of<Memory>> to_vector(const Memory& from,
+                                                              source_location where = source_location::current()) {
+  using value = detail::value_of<Memory>;
+  std::vector<value> values;
+  if constexpr (std::is_same_v<value, bool>) {  // std::vector<bool> packs its bits.
+    std::vector<detail::blank<bool>> bytes(from.size());
+    curail::memcpy(std::span(reinterpret_cast<bool*>(bytes.data()), bytes.size()), from, where);
+    for (auto& byte : bytes) values.push_back(byte.value());
+  } else if constexpr (detail::device_copyable<value>) {
+    values.reserve(from.size());
+    const detail::prefault_scope prefault(values.data(), from.size() * sizeof(value), where);
+    if constexpr (std::is_default_constructible_v<value>) {
+      values.resize(from.size());
+    } else {
+      values.resize(from.size(), detail::blank<value>().value());
+    }
+    curail::memcpy(values, from, where);
+  } else {
+    detail::check_element_type<value>();
+  }
+  return values;
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI

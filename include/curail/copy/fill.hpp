@@ -1,0 +1,139 @@
+// Fills need no kernel, so they work for any element size and from a .cpp file.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <curail/copy/operand.hpp>
+#include <curail/copy/transfer.hpp>
+#include <utility>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+namespace detail {
+
+/// Writes the first elements of the first row, and returns how many. A memset carries its value with it, so no host
+/// memory has to outlive the call or the graph that captures it.
+inline std::size_t enqueue_seed(const region& to, const unsigned char* value, cudaStream_t stream,
+                                source_location where) {
+  const std::size_t size = to.element_bytes;
+  const bool one_byte_repeats = std::memcmp(value, value + 1, size - 1) == 0;
+  if (one_byte_repeats) {
+    expect(cudaMemsetAsync(to.data, value[0], to.row_bytes(), stream), "a fill", where);
+    return to.sides.x;
+  }
+  const std::size_t count = smaller(to.sides.x, 1024);
+  for (std::size_t first = 0, last = 0; first < size; first = last) {
+    while (last < size && value[last] == value[first]) ++last;
+    expect(cudaMemset2DAsync(to.data + first, size, value[first], last - first, count, stream), "a fill", where);
+  }
+  return count;
+}
+
+/// Doubles the seed along x, then the row along y, then the slice along z.
+inline void enqueue_fill(region to, const void* value, cudaStream_t stream, decltype(enqueue_copy)& copy,
+                         source_location where) {
+  if (to.is_dense()) to = to.reshaped({to.count(), 1, 1});
+  region done = to;
+  done.sides = {enqueue_seed(to, static_cast<const unsigned char*>(value), stream, where), 1, 1};
+  const auto double_along = [&](std::size_t triple::* axis, std::size_t step) {
+    while (done.sides.*axis < to.sides.*axis) {
+      region from = done;
+      from.sides.*axis = smaller(done.sides.*axis, to.sides.*axis - done.sides.*axis);
+      region next = from;
+      next.data += done.sides.*axis * step;
+      copy(next, from, stream, where);
+      done.sides.*axis += from.sides.*axis;
+    }
+  };
+  double_along(&triple::x, to.element_bytes);
+  double_along(&triple::y, to.pitch);
+  double_along(&triple::z, to.slice_pitch);
+}
+
+inline void fill_and_wait(const region& to, const void* value, source_location where) {
+  if (to.count() == 0) return;
+  require_default_stream("a fill without a stream", where);
+  const device_scope scope = enter_after_callers_work(device_holding(to.data, where), "a fill", where);
+  enqueue_fill(to, value, cudaStreamLegacy, enqueue_copy, where);
+  wait_for_default_stream("a fill", where);
+}
+
+/// Memory that was just allocated on the current device.
+inline void zero_and_wait(void* data, std::size_t bytes, source_location where) {
+  if (bytes == 0) return;
+  expect(cudaMemsetAsync(data, 0, bytes, cudaStreamLegacy), "a fill", where);
+  wait_for_default_stream("a fill", where);
+}
+
+template <class T>
+void wait_and_fill_host(const region& to, const T& value, source_location where) {
+  if (to.count() == 0) return;
+  // Somebody else's span does not say where its memory is.
+  if (const cudaMemoryType type = attributes_of(to.data, where).type;
+      type == cudaMemoryTypeDevice || type == cudaMemoryTypeManaged) {
+    fill_and_wait(to, &reinterpret_cast<const char&>(value), where);
+    return;
+  }
+  require_default_stream("a fill without a stream", where);
+  const device_scope scope = enter_after_callers_work(device_holding(to.data, where), "a fill", where);
+  wait_for_default_stream("a fill", where);
+  for (std::size_t row = 0; row < to.rows(); ++row) {
+    char* const first = to.row(row);
+    for (std::size_t x = 0; x < to.sides.x; ++x) std::memmove(first + (x * sizeof(T)), &value, sizeof(T));
+  }
+}
+
+/// The type of the value that fills `To`; anything at all if `To` is about to be refused.
+struct any_value {
+  template <class T>
+  any_value(const T& /*value*/) noexcept {}
+};
+template <class To>
+struct fill_value : std::type_identity<any_value> {};
+template <contiguous_memory To>
+struct fill_value<To> : std::type_identity<value_of<To>> {};
+
+}  // namespace detail
+
+/// Sets every element of an owner, a view or a host range. It is ordered like memcpy, and has finished on return.
+template <class To>
+CURAIL_DETAIL_LOCAL void fill(To&& to, const typename detail::fill_value<To>::type& value,
+                              source_location where = source_location::current()) {
+  if constexpr (!detail::accepts_operands<false, To>) {
+    detail::refuse_operands<false, To>();
+  } else if constexpr (detail::device_memory<To>) {
+    detail::wait_for_own_stream(to, where);
+    detail::fill_and_wait(detail::usable_region(to, cudaStreamLegacy, where), &reinterpret_cast<const char&>(value),
+                          where);
+  } else {
+    detail::wait_and_fill_host(detail::usable_region(to, cudaStreamLegacy, where), value, where);
+  }
+}
+
+/// Queues a fill of memory that the device can reach. The value is read before the call returns.
+template <detail::stream_like Stream, class To>
+void fill_async(Stream&& stream, To&& to, const typename detail::fill_value<To>::type& value,
+                source_location where = source_location::current()) {
+  if constexpr (!detail::accepts_operands<true, To>) {
+    detail::refuse_operands<true, To>();
+  } else {
+    static_assert(detail::device_memory<To>,
+                  "curail: a stream cannot fill ordinary host memory; use fill, or a pinned_buffer");
+    const stream_ref queue = stream;
+    detail::require_alive(queue, where);
+    const detail::region target = detail::usable_region(to, queue.get(), where);
+    if (target.count() == 0) return;
+    const detail::device_scope scope = detail::enter_stream(queue, "a fill", where);
+    detail::enqueue_fill(target, &reinterpret_cast<const char&>(value), queue.get(),
+                         detail::enqueue_copy_without_blocking, where);
+  }
+}
+
+/// The same as fill_async(stream, to, value).
+template <class To>
+  requires(!detail::stream_like<To>)
+void fill_async(To&& to, const typename detail::fill_value<To>::type& value, stream_ref stream,
+                source_location where = source_location::current()) {
+  curail::fill_async(stream, std::forward<To>(to), value, where);
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -1,0 +1,106 @@
+// What owners, copies and fills ask of their operands: of the types when compiling, and then of the memory.
+#pragma once
+
+#include <curail/copy/bare_symbol.hpp>
+#include <curail/copy/region.hpp>
+#include <curail/core/traits.hpp>
+#include <curail/runtime/memory_checks.hpp>
+#include <span>
+#include <type_traits>
+
+#if CURAIL_DETAIL_CHECKED
+#include <curail/runtime/checked_graph.hpp>
+#endif
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// Instantiated once for each T, so one bad element type is one error however many functions meet it.
+template <class T>
+void check_element_type() noexcept {
+  static_assert(device_copyable<T>,
+                "curail: elements are copied as bytes, so they must be trivially copyable; use a plain struct, or "
+                "specialise curail::is_device_copyable");
+  static_assert(!device_copyable<T> || std::is_same_v<T, std::remove_cv_t<T>>,
+                "curail: an owner's elements are not const; make the owner const instead");
+}
+
+template <class T>
+constexpr void refuse_host_access() noexcept {
+  static_assert(never<T>,
+                "curail: the host cannot index device memory; use to_vector() or memcpy, or a managed_buffer");
+}
+
+/// The memory outlives the expression that names it.
+template <class Operand>
+concept lasting = std::is_lvalue_reference_v<Operand> || (has_role<Operand> && !owner<Operand>) ||
+                  std::ranges::enable_borrowed_range<std::remove_cvref_t<Operand>>;
+
+enum class operand_problem { none, not_memory, different_types, const_destination, not_copyable, temporary };
+
+template <bool Async, class To, class From>
+constexpr operand_problem find_operand_problem() noexcept {
+  if constexpr (!contiguous_memory<To> || !contiguous_memory<From>) {
+    return operand_problem::not_memory;
+  } else if constexpr (!std::is_same_v<value_of<To>, value_of<From>>) {
+    return operand_problem::different_types;
+  } else if constexpr (std::is_const_v<element_of<To>>) {
+    return operand_problem::const_destination;
+  } else if constexpr (!device_copyable<value_of<To>>) {
+    return operand_problem::not_copyable;
+  } else {
+    return lasting<To> && (!Async || lasting<From>) ? operand_problem::none : operand_problem::temporary;
+  }
+}
+
+template <bool Async, class To, class From = To>
+constexpr bool accepts_operands = find_operand_problem<Async, To, From>() == operand_problem::none;
+
+template <bool Async, class To, class From = To>
+constexpr void refuse_operands() noexcept {
+  constexpr operand_problem problem = find_operand_problem<Async, To, From>();
+  static_assert(problem != operand_problem::not_memory,
+                "curail: each side of a copy or fill is an owner, a view or a contiguous host range; wrap a pointer "
+                "in device_span or std::span");
+  static_assert(problem != operand_problem::different_types,
+                "curail: a copy needs one element type on both sides; convert on the host or in a kernel");
+  static_assert(problem != operand_problem::const_destination,
+                "curail: the destination is const; it comes first, and must be writable");
+  static_assert(problem != operand_problem::temporary,
+                "curail: a temporary is gone before the copied data can be used; name it, and keep it until the wait");
+  if constexpr (problem == operand_problem::not_copyable) check_element_type<value_of<To>>();
+}
+
+inline void require_usable_operand(const tagged_range& range, cudaStream_t stream, source_location where) {
+  text problem("%s", "");
+  if (!is_usable(range, stream, problem, where)) refuse(text("the view %s", problem.c_str()), where);
+}
+
+/// Throws usage_error unless work on the stream can use the memory. An ordinary owner's needs no asking.
+template <class Memory>
+CURAIL_DETAIL_LOCAL region usable_region(Memory& memory, [[maybe_unused]] cudaStream_t stream,
+                                         [[maybe_unused]] source_location where) {
+  region whole = region_of(memory);
+  if (whole.count() == 0) return whole;
+  if constexpr (device_memory<Memory>) {
+    if constexpr (!owner<Memory> || requires { memory.stream(); })
+      require_usable_operand(range_of(memory), stream, where);
+    if constexpr (std::is_same_v<decltype(memory.curail_tag()), allocation_tag>) note_use(range_of(memory), where);
+  } else if constexpr (!requires { memory.get_allocator(); }) {
+    char* const given = whole.data;
+    whole.data = device_address_if_symbol(given, where);
+    allocation_tag tag = whole.data != given ? allocation_tag::unnumbered() : allocation_tag();
+    if constexpr (has_role<Memory>) tag = memory.curail_tag().is_set() ? memory.curail_tag() : tag;
+    if (tag.is_set()) require_usable_operand({whole.data, whole.span_bytes(), tag}, stream, where);
+  }
+  return whole;
+}
+
+/// A blocking call first waits for a stream-ordered operand's own stream, which may not be a blocking one.
+template <class Operand>
+void wait_for_own_stream([[maybe_unused]] const Operand& operand, [[maybe_unused]] source_location where) {
+  if constexpr (owner<Operand> && requires { operand.stream(); }) {
+    if (!operand.empty()) operand.stream().synchronize(where);
+  }
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

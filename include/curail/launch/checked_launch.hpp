@@ -1,0 +1,80 @@
+// What a launch from a checked file does besides: it looks at the memory in its arguments, and says whose its faults
+// are.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <curail/launch/diagnosis.hpp>
+#include <curail/runtime/checked_graph.hpp>
+#include <curail/runtime/fault_watch.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+CURAIL_DETAIL_LOCAL inline void check_memory_argument(const launch_request& launch, std::size_t position,
+                                                      const tagged_range& range, std::size_t alignment) {
+  text problem("%s", "");
+  if (!is_usable(range, launch.plan.stream.get(), problem, launch.plan.where)) {
+    refuse_launch(launch, text("argument %zu, the view %s", position, problem.c_str()));
+  }
+  if (range.bytes != 0 && reinterpret_cast<std::uintptr_t>(range.first) % alignment != 0) {
+    refuse_launch(launch, text("argument %zu, the view at %p, is not aligned to the %zu bytes that its elements need",
+                               position, const_cast<const void*>(range.first), alignment));
+  }
+  note_use(range, launch.plan.where);
+}
+
+inline void note_pointer_argument(const launch_request& launch, const volatile void* pointer) {
+  checked_graph::note_use(pointer, launch.plan.where);
+}
+
+/// Finds the views in a struct or a lambda's captures by their tags. One whose memory has gone may never be used, so it
+/// is not refused, but marked so that using it is a fault.
+[[gnu::noinline]] inline void check_hidden_views(const launch_request& launch, void* argument, std::size_t bytes) {
+  struct view_head {
+    allocation_tag tag;
+    const volatile void* first;
+  };
+  for (std::size_t offset = 0; offset + sizeof(view_head) <= bytes; offset += alignof(view_head)) {
+    void* const place = static_cast<char*>(argument) + offset;
+    view_head view{};
+    std::memcpy(static_cast<void*>(&view), place, sizeof view);
+    if (!view.tag.is_set() || reinterpret_cast<std::uintptr_t>(view.first) >> 48 != 0) continue;
+    if (view.tag.contradicts(facts_of(view.first))) {
+      view.tag = allocation_tag::freed();
+      std::memcpy(place, &view, sizeof view);
+    } else {
+      note_use({view.first, 1, view.tag}, launch.plan.where);
+    }
+  }
+}
+
+/// Queues the kernel that tells the device whose the next launch is, and keeps other threads' launches from coming
+/// between the two.
+class [[nodiscard]] announced_launch {
+ public:
+  CURAIL_DETAIL_LOCAL announced_launch(const launch_request& launch, const cudaLaunchConfig_t& config) {
+    if (queue_announcement == nullptr) return;  // This library has no checked kernel of its own.
+    const source_location where = launch.plan.where;
+    const bool is_replayed = is_capturing(config.stream, where);
+    origin_id origin = unknown_origin;
+    if (!is_replayed) {
+      origin = fault_origins::note_launch(config.stream, owner_of(launch.plan.stream), 0, where);
+    } else if (const checked_graph* const graph = checked_graph::current()) {
+      origin = graph->origin();
+    }
+    // The branches of a graph run side by side, and so need places of their own.
+    const auto branch =
+        static_cast<unsigned>((reinterpret_cast<std::uintptr_t>(config.stream) * 0x9E37'79B9'7F4A'7C15) >> 56);
+    const cudaError_t status = queue_announcement(
+        config.stream, fault_watches[current_watch(where)].load()->tables(), origin + (is_replayed ? branch : 0),
+        {0, origin, shape_digest(config.gridDim, config.blockDim)}, is_replayed);
+    // With no code for this device, the launch itself will say so.
+    if (!succeeded(status) && status != cudaErrorNoKernelImageForDevice) fail_launch(launch, status);
+  }
+
+ private:
+  optional_lock in_order_ = keep_numbering();
+};
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

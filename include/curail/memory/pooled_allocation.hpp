@@ -1,0 +1,109 @@
+// Untyped memory that is allocated and freed in a stream's order: what a stream_buffer is made of.
+#pragma once
+
+#include <cstddef>
+#include <curail/memory/allocation.hpp>
+#include <curail/memory/memory_pool.hpp>
+#include <utility>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// Empty, and makes no CUDA call, when it has no elements.
+class pooled_allocation {
+ public:
+  pooled_allocation() noexcept = default;
+
+  /// A null pool is the default one of the stream's device.
+  [[gnu::noinline]] pooled_allocation(std::size_t count, element_layout element, const stream_ref& on,
+                                      const memory_pool* pool, source_location where)
+      : stream_(on), stream_keeper_(keep_alive(on)) {
+    const std::size_t bytes = byte_count(count, element.bytes, where);
+    if (bytes == 0) return;
+    const device_scope scope = enter_stream(on, "an allocation", where);
+    pool_ = handle_of(pool != nullptr ? *pool : default_pool(where));
+    cudaMemPool_t source = pool_.require("pool", where);
+    if (const int device = current_device(where); device != pool_.device()) {
+      refuse(text("a pool of device %d cannot serve a stream of device %d", pool_.device(), device), where);
+    }
+    watch_for_faults(where);
+    belongs_to_graph_ = is_capturing(on.get(), where);
+    if (belongs_to_graph_) graph_ = shared_handle<cudaGraph_t>(this_thread.capture);
+
+    const relaxed_capture_mode relaxed;
+    void* block = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes + element.padding(), source, on.get());
+    // A pool finds out that there is too little by taking all there is, and keeps it.
+    if (status == cudaErrorMemoryAllocation) static_cast<void>(succeeded(cudaMemPoolTrimTo(source, 0)));
+    expect_allocated(status, bytes, cudaMemoryTypeDevice, where);
+    block_ = block;
+    data_ = element.first_in(block);
+    count_ = count;
+  }
+
+  pooled_allocation(pooled_allocation&& other) noexcept { swap(other); }
+  pooled_allocation& operator=(pooled_allocation&& other) noexcept {
+    pooled_allocation(std::move(other)).swap(*this);
+    return *this;
+  }
+
+  [[gnu::noinline]] ~pooled_allocation() {
+    if (block_ != nullptr) release_on(device(), "freeing pool memory", [this] { return free(); });
+  }
+
+  void swap(pooled_allocation& other) noexcept {
+    std::swap(block_, other.block_);
+    std::swap(data_, other.data_);
+    std::swap(count_, other.count_);
+    std::swap(stream_, other.stream_);
+    std::swap(stream_keeper_, other.stream_keeper_);
+    std::swap(pool_, other.pool_);
+    std::swap(graph_, other.graph_);
+    std::swap(belongs_to_graph_, other.belongs_to_graph_);
+    std::swap(tag_, other.tag_);
+  }
+
+  /// Looks up the tag, which is empty until then.
+  void identify() noexcept {
+    if (data_ != nullptr) tag_ = belongs_to_graph_ ? allocation_tag::unnumbered() : allocation_tag::of(data_);
+  }
+
+  [[nodiscard]] void* data() const noexcept { return data_; }
+  [[nodiscard]] std::size_t count() const noexcept { return count_; }
+  [[nodiscard]] int device() const noexcept { return pool_.device(); }
+  [[nodiscard]] const stream_ref& stream() const noexcept { return stream_; }
+  [[nodiscard]] allocation_tag tag() const noexcept { return tag_; }
+
+ private:
+  /// A stream that is capturing can free only a graph's memory, and a graph's memory that outlives the capture is used
+  /// on the streams of its replays. In both cases only a wait for the device puts the release in order.
+  [[nodiscard]] cudaError_t free() const noexcept {
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    const cudaError_t asked = cudaStreamIsCapturing(stream_.get(), &capture);
+    const bool is_closed = !succeeded(asked) && asked == cudaErrorStreamCaptureImplicit;
+    const bool is_recording = is_closed || capture != cudaStreamCaptureStatusNone;
+    if (belongs_to_graph_ && is_recording) {
+      return capture == cudaStreamCaptureStatusActive ? cudaFreeAsync(block_, stream_.get()) : cudaSuccess;
+    }
+    if (!is_recording && (!belongs_to_graph_ || asked != cudaSuccess)) {
+      const cudaError_t freed = cudaFreeAsync(block_, stream_.get());
+      return freed != cudaSuccess ? freed : asked;
+    }
+    const bool capture_failed = graph_.shared_state() != nullptr && graph_.get() == nullptr;
+    if (belongs_to_graph_ && (capture_failed || facts_of(block_).bytes == 0)) return cudaSuccess;  // It never ran.
+    const cudaError_t waited = wait_by_freeing();
+    const cudaError_t freed = cudaFree(block_);
+    return freed != cudaSuccess ? freed : waited;
+  }
+
+  void* block_ = nullptr;
+  void* data_ = nullptr;
+  std::size_t count_ = 0;
+  stream_ref stream_;
+  stream_handle stream_keeper_;
+  pool_handle pool_;
+  shared_handle<cudaGraph_t> graph_;  ///< While that lives, no other graph is given this address.
+  bool belongs_to_graph_ = false;
+  allocation_tag tag_;
+};
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

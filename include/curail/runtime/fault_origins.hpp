@@ -1,0 +1,115 @@
+// Who launched a checked kernel, and so which wait is to throw its fault.
+#pragma once
+
+#include <curail/core/fault_channel.hpp>
+#include <curail/runtime/faults.hpp>
+#include <curail/runtime/shared_handle.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// A stream that checked kernels were launched on, or a graph with the stream of its latest replay.
+struct fault_origin {
+  origin_id id = 0;
+  bool is_graph = false;
+  int device = 0;
+  cudaStream_t stream = nullptr;
+  handle_watcher stream_owner{};
+  const void* thread = nullptr;  ///< The latest to launch; null once it has ended.
+  bool is_blocking = false;
+  bool follows_others = false;
+};
+
+/// Remembers the latest origins. The fault of one that has been forgotten goes to any wait.
+class CURAIL_DETAIL_PROCESS_WIDE fault_origins {
+ public:
+  [[nodiscard]] static origin_id new_id() noexcept {
+    const origin_id id = last_id.fetch_add(1) + 1;
+    return id > unknown_origin ? id : last_id.fetch_add(2) + 2;
+  }
+
+  /// Notes that this thread queues checked kernels on a stream of the current device: itself, or by replaying `graph`.
+  static origin_id note_launch(cudaStream_t stream, handle_watcher owner, origin_id graph, source_location where) {
+    const int device = current_device(where);
+    unsigned flags = 0;
+    if (stream != cudaStreamLegacy) expect(cudaStreamGetFlags(stream, &flags), "looking up a stream", where);
+    static thread_local const departure on_leaving;
+    const lock held(table_mutex);
+    fault_origin* origin = graph != 0 ? find(graph) : find(stream, device);
+    if (origin == nullptr) origin = &add(graph != 0 ? graph : new_id());
+    origin->is_graph = graph != 0;
+    origin->device = device;
+    origin->stream = stream;
+    if (owner.owner() != nullptr || graph != 0) origin->stream_owner = owner;
+    origin->thread = &this_thread;
+    origin->is_blocking = (flags & cudaStreamNonBlocking) == 0;
+    return origin->id;
+  }
+
+  static void note_follower(cudaStream_t stream, source_location where) {
+    const int device = current_device(where);
+    const lock held(table_mutex);
+    fault_origin* origin = find(stream, device);
+    if (origin == nullptr) origin = &add(new_id());
+    origin->device = device;
+    origin->stream = stream;
+    origin->thread = origin->thread != nullptr ? origin->thread : &this_thread;
+    origin->follows_others = true;
+  }
+
+  /// A fault goes to a wait for its own stream or for the whole device. Other waits cover it too, through the default
+  /// stream or an event, but take it only from the thread that launched the kernel, or from one that has ended.
+  [[nodiscard]] static bool goes_to(const fault_record& fault, const awaited& work) noexcept {
+    const lock held(table_mutex);
+    const fault_origin* const origin = find(fault.origin);
+    if (origin == nullptr) return true;
+    const bool same_device = work.device == origin->device;
+    if (same_device && (work.what == awaited::whole_device || is_on(*origin, work.stream))) return true;
+    if (origin->thread != nullptr && origin->thread != &this_thread) return false;
+    if (fault.is_guess || work.what != awaited::one_stream || origin->stream_owner.is_destroyed()) return true;
+    const fault_origin* const waited = find(work.stream, work.device);
+    if (waited != nullptr && waited->follows_others) return true;
+    if (work.stream == cudaStreamLegacy) return same_device && origin->is_blocking;
+    return same_device && origin->stream == cudaStreamLegacy && (waited == nullptr || waited->is_blocking);
+  }
+
+ private:
+  struct departure {
+    ~departure() {
+      const lock held(table_mutex);
+      for (fault_origin& origin : table) {
+        if (origin.thread == &this_thread) origin.thread = nullptr;
+      }
+    }
+  };
+
+  static bool is_on(const fault_origin& origin, cudaStream_t stream) noexcept {
+    return origin.stream == stream && !origin.stream_owner.is_destroyed() &&
+           (stream != cudaStreamPerThread || origin.thread == &this_thread);
+  }
+
+  static fault_origin* find(origin_id id) noexcept {
+    for (unsigned index = 0; index < used(); ++index) {
+      if (table[index].id == id) return &table[index];
+    }
+    return nullptr;
+  }
+
+  static fault_origin* find(cudaStream_t stream, int device) noexcept {
+    for (unsigned back = 1; back <= used(); ++back) {
+      fault_origin& origin = table[(added - back) % capacity];
+      if (!origin.is_graph && origin.device == device && is_on(origin, stream)) return &origin;
+    }
+    return nullptr;
+  }
+
+  static fault_origin& add(origin_id id) noexcept { return table[added++ % capacity] = {id}; }
+  static unsigned used() noexcept { return added < capacity ? static_cast<unsigned>(added) : capacity; }
+
+  static constexpr unsigned capacity = 1024;
+  static inline mutex table_mutex;
+  static inline fault_origin table[capacity];
+  static inline unsigned long long added = 0;
+  static inline atomic<origin_id> last_id{unknown_origin};
+};
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -1,0 +1,111 @@
+// Whether the memory that a view names is still there, and is all in one allocation.
+#pragma once
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <curail/core/allocation_tag.hpp>
+#include <curail/core/shape.hpp>
+#include <curail/runtime/stream_ref.hpp>
+#include <vector>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// From a view's first byte to its last.
+struct tagged_range {
+  const volatile void* first;
+  std::size_t bytes;
+  allocation_tag tag;
+};
+
+template <class Memory>
+tagged_range range_of(const Memory& memory) noexcept {
+  constexpr std::size_t element_bytes = sizeof(element_of<const Memory>);
+  std::size_t bytes = memory.size() * element_bytes;
+  if constexpr (pitched<Memory>) {
+    const triple sides = padded(memory.shape(), 1);
+    if (bytes != 0) {
+      bytes = ((sides.z - 1) * memory.slice_pitch_bytes()) + ((sides.y - 1) * memory.pitch_bytes()) +
+              (sides.x * element_bytes);
+    }
+  }
+  return {memory.data(), bytes, memory.curail_tag()};
+}
+
+/// Whether a capture on this stream has allocated the address, which exists only while its graph runs.
+inline bool is_allocated_by_capture(const volatile void* address, cudaStream_t stream, source_location where) {
+  const char* const action = "looking up a graph's memory";
+  cudaGraph_t graph = nullptr;
+  std::size_t count = 0;
+  expect(get_capture_point(stream, &graph, nullptr, nullptr), action, where);
+  expect(cudaGraphGetNodes(graph, nullptr, &count), action, where);
+  std::vector<cudaGraphNode_t> nodes(count);
+  if (count != 0) expect(cudaGraphGetNodes(graph, nodes.data(), &count), action, where);
+  while (count-- > 0) {
+    cudaGraphNodeType type{};
+    expect(cudaGraphNodeGetType(nodes[count], &type), action, where);
+    if (type != cudaGraphNodeTypeMemAlloc) continue;
+    cudaMemAllocNodeParams block{};
+    expect(cudaGraphMemAllocNodeGetParams(nodes[count], &block), action, where);
+    if (reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(block.dptr) < block.bytesize) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// The addresses of freed device memory stay reserved, and cannot be read.
+inline bool is_readable_by_host(const volatile void* address) noexcept {
+  char byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{const_cast<void*>(address), 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+}
+
+inline bool is_usable_without_allocation(const tagged_range& range, cudaStream_t stream, source_location where) {
+  if (is_capturing(stream, where) && (range.tag.is_set() || is_allocated_by_capture(range.first, stream, where))) {
+    return true;
+  }
+  return !range.tag.is_set() && device_attribute(cudaDevAttrPageableMemoryAccess, current_device(where), where) != 0 &&
+         is_readable_by_host(range.first);
+}
+
+/// Host ranges that were pinned side by side serve as one.
+inline bool is_pinned_to_end(const tagged_range& range, source_location where) {
+  const auto* const first = static_cast<const volatile char*>(range.first);
+  for (std::size_t offset = 0; offset < range.bytes; offset += facts_of(first + offset).bytes_from(first + offset)) {
+    cudaPointerAttributes found{};
+    expect(cudaPointerGetAttributes(&found, const_cast<const char*>(first + offset)), "looking up a pointer", where);
+    if (found.type != cudaMemoryTypeHost) return false;
+  }
+  return true;
+}
+
+/// Sets `problem`, which completes "the view ...", and returns false unless work on the stream can use the range.
+[[gnu::noinline]] inline bool is_usable(const tagged_range& range, cudaStream_t stream, text& problem,
+                                        source_location where) {
+  if (range.bytes == 0) return true;
+  const allocation_facts facts = facts_of(range.first);
+  const void* const address = const_cast<const void*>(range.first);
+  if (range.tag.contradicts(facts)) {
+    problem =
+        text("at %p outlived its memory, which has been freed or replaced; take a new view from the owner", address);
+  } else if (facts.bytes == 0) {
+    if (is_usable_without_allocation(range, stream, where)) return true;
+    problem = text(
+        "at %p is in no allocation of CUDA's: it is the host's memory, it has been freed, or it belongs to "
+        "a graph that has not been replayed",
+        address);
+  } else if (range.bytes > facts.bytes_from(range.first) && !is_pinned_to_end(range, where)) {
+    problem = text("at %p spans %zu bytes, and its allocation ends after %zu", address, range.bytes,
+                   facts.bytes_from(range.first));
+  } else {
+    return true;
+  }
+  return false;
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

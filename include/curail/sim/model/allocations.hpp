@@ -1,0 +1,102 @@
+// Memory that is allocated, pinned and freed at once, outside any stream's order.
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <curail/sim/model/pools.hpp>
+#include <memory>
+#include <vector>
+
+namespace curail::sim::detail {
+
+/// Managed memory cannot be oversubscribed here.
+inline void* allocate(std::size_t bytes, memory_kind kind, origin from) {
+  refuse_unsafe_call();
+  if (bytes == 0) return nullptr;
+  demand(kind == memory_kind::pinned || make_room(bytes, caller.device), status::out_of_memory);
+  const std::shared_ptr<allocation> memory = new_storage(bytes, kind, from, caller.device);
+  make_fresh(*memory);
+  return memory->data;
+}
+
+/// The allocation that begins at the pointer, if is_kind(its origin).
+template <class Test>
+std::shared_ptr<allocation> releasable(const void* pointer, Test is_kind, status otherwise = status::invalid_value) {
+  refuse_unsafe_call();
+  std::shared_ptr<allocation> memory = held_allocation(pointer);
+  demand_releasable(memory != nullptr && memory->data == pointer && is_kind(memory->from), otherwise);
+  return memory;
+}
+
+/// Waits for the device first, as a GPU does, except for stream-ordered memory. What that work finds is kept for the
+/// next real wait.
+inline void release(const std::shared_ptr<allocation>& memory) {
+  if (memory->from == origin::pool || memory->from == origin::graph) {
+    const task_pointer at_once = add_task(release_of(memory), memory->device, {});
+    give_back(memory, at_once);
+    run_until(at_once);
+    return;
+  }
+  run_device(memory->kind == memory_kind::device ? memory->device : every_device);
+  unlist(*memory);
+}
+
+/// Whether the process may write to the whole range.
+inline bool is_writable(const void* data, std::size_t bytes) {
+  std::FILE* const mappings = std::fopen("/proc/self/maps", "re");
+  if (mappings == nullptr) return true;
+  bool writable = true;
+  std::uintptr_t first = 0, last = 0;
+  char rights[5]{};
+  while (writable && std::fscanf(mappings, "%zx-%zx %4s%*[^\n]", &first, &last, rights) == 3) {
+    writable = last <= address_of(data) || address_of(data) + bytes <= first || rights[1] == 'w';
+  }
+  static_cast<void>(std::fclose(mappings));
+  return writable;
+}
+
+inline void pin(void* data, std::size_t bytes, bool read_only) {
+  refuse_unsafe_call();
+  demand(data != nullptr && bytes != 0);
+  demand(!read_only || capability_of(capability::read_only_pinning) != 0, status::not_supported);
+  if (const std::shared_ptr<allocation> last = allocation_below(address_of(data) + bytes - 1)) {
+    demand(address_of(last->data) + last->bytes <= address_of(data),
+           last->from == origin::registered ? status::already_registered : status::invalid_value);
+  }
+  demand(read_only || is_writable(data, bytes));
+  list_memory(data, bytes, memory_kind::pinned, origin::registered, caller.device)->read_only = read_only;
+}
+
+/// Whether the current device's kernels may use the memory.
+inline bool is_reachable(const allocation& memory) {
+  return memory.kind != memory_kind::device || memory.device == caller.device ||
+         (memory.from == origin::device && device_at(caller.device).peers.contains(memory.device));
+}
+
+/// The managed allocation that holds a range.
+inline allocation& managed_range(const void* pointer, std::size_t bytes) {
+  const std::shared_ptr<allocation> memory = allocation_holding(pointer);
+  demand(memory != nullptr && memory->kind == memory_kind::managed && bytes != 0 &&
+         fits_in(*memory, {pointer, bytes}, {bytes, 1, 1}));
+  return *memory;
+}
+
+/// Finishes the device's work and frees its memory, streams and events.
+inline void reset_device(int device) {
+  machine_state& state = machine();
+  run_device(device);
+  std::vector<std::shared_ptr<allocation>> doomed;
+  for (const auto& [address, memory] : state.allocations) {
+    if (memory->device == device && memory->from != origin::variable && memory->from != origin::pool) {
+      doomed.push_back(memory);
+    }
+  }
+  for (const auto& memory : doomed) unlist(*memory);
+  const auto on_device = [=](const auto& entry) { return entry.second->device == device; };
+  std::erase_if(state.streams.live, on_device);
+  std::erase_if(state.events.live, on_device);
+  state.sticky = status::success;
+  state.finding.clear();
+}
+
+}  // namespace curail::sim::detail

@@ -1,0 +1,148 @@
+// Instantiating, updating and replaying graphs. A replay turns each node into a task with the node's dependencies.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <curail/sim/model/waits.hpp>
+#include <memory>
+#include <set>
+#include <utility>
+#include <vector>
+
+namespace curail::sim::detail {
+
+inline bool has_memory_nodes(const graph_state& graph) {
+  return std::any_of(graph.nodes.begin(), graph.nodes.end(), [](const auto& node) { return node->what.memory; });
+}
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the program has nested its graphs.
+
+inline std::uint64_t count_kernels(const graph_state& graph) {
+  std::uint64_t count = 0;
+  for (const auto& node : graph.nodes) {
+    if (node->what.kind == work_kind::kernel) ++count;
+    if (node->what.kind == work_kind::graph) count += count_kernels(*node->what.nested);
+  }
+  return count;
+}
+
+/// The numbers are those of cudaGraphExecUpdateResult.
+enum class update_result { done = 0, failed = 1, topology = 2, node_type = 3, parameters = 5, attributes = 8 };
+
+inline update_result compare(const graph_state& before, const graph_state& after);
+
+inline update_result compare(const work& before, const work& after) {
+  if (before.kind != after.kind) return update_result::node_type;
+  const bool has_rows = before.bytes.y * before.bytes.z * after.bytes.y * after.bytes.z != 1;
+  switch (before.kind) {
+    case work_kind::graph: return compare(*before.nested, *after.nested);
+    case work_kind::allocate: return update_result::failed;
+    case work_kind::copy: return has_rows ? update_result::parameters : update_result::done;
+    case work_kind::set:
+      return has_rows && before.bytes != after.bytes ? update_result::parameters : update_result::done;
+    case work_kind::kernel:
+      return before.launch->cooperative != after.launch->cooperative ? update_result::attributes : update_result::done;
+    default: return update_result::done;
+  }
+}
+
+/// Whether a GPU can patch one graph into the other, or why not.
+inline update_result compare(const graph_state& before, const graph_state& after) {
+  const auto same_edges = [](const auto& left, const auto& right) {
+    return std::equal(left->after.begin(), left->after.end(), right->after.begin(), right->after.end(),
+                      [](const graph_node* one, const graph_node* other) { return one->index == other->index; });
+  };
+  if (!std::equal(before.nodes.begin(), before.nodes.end(), after.nodes.begin(), after.nodes.end(), same_edges)) {
+    return update_result::topology;
+  }
+  for (std::size_t index = 0; index < before.nodes.size(); ++index) {
+    const update_result result = compare(before.nodes[index]->what, after.nodes[index]->what);
+    if (result != update_result::done) return result;
+  }
+  return update_result::done;
+}
+
+struct replay_state {
+  const stream_pointer& stream;
+  std::uint64_t next_grid_id;
+};
+
+/// Adds a task for each node, behind `start`, and returns one that follows them all.
+inline task_pointer add_tasks(const std::shared_ptr<const graph_state>& graph, const task_pointer& start,
+                              replay_state& replay) {
+  const int device = replay.stream->device;
+  std::vector<task_pointer> tasks;
+  for (const auto& node : graph->nodes) {
+    const work& what = node->what;
+    std::vector<task_pointer> after;
+    for (const graph_node* const earlier : node->after) after.push_back(tasks[earlier->index]);
+    if (after.empty()) after.push_back(start);
+    if (what.kind == work_kind::wait) after.push_back(what.event->recorded);
+    task_pointer added = add_task(what, device, std::move(after));
+    if (what.kind == work_kind::kernel) added->grid_id = replay.next_grid_id++;
+    if (what.kind == work_kind::record) mark(*what.event, added, replay.stream);
+    tasks.push_back(what.kind == work_kind::graph ? add_tasks(what.nested, added, replay) : added);
+  }
+  tasks.push_back(start);
+  return add_task({.nested = graph}, device, std::move(tasks));  // It keeps the graph's callbacks and memory alive.
+}
+
+// NOLINTEND(misc-no-recursion)
+
+/// A graph with memory of its own has one instance at a time, since the addresses are fixed.
+inline std::shared_ptr<executable_graph> instantiate(graph_state& graph) {
+  refuse_unsafe_call();
+  demand(!has_memory_nodes(graph) || graph.instance.expired(), status::not_supported);
+  auto made = std::make_shared<executable_graph>(
+      executable_graph{std::make_shared<const graph_state>(graph), machine().last_grid_id + 1});
+  machine().last_grid_id += count_kernels(graph);
+  graph.instance = made;
+  return made;
+}
+
+inline const graph_node* add_nested_graph(graph_state& parent, const graph_state& nested,
+                                          std::vector<const graph_node*> after) {
+  demand(!has_memory_nodes(nested), status::not_supported);
+  return add_node(parent, {.kind = work_kind::graph, .nested = std::make_shared<const graph_state>(nested)},
+                  std::move(after));
+}
+
+/// Hands the program what a replay allocates, and takes back what it frees. Refuses to allocate what is still held from
+/// the last replay, or to free what is not held.
+inline void settle_memory(const graph_state& graph, int device) {
+  std::set<const allocation*> own;
+  std::size_t bytes = 0;
+  for (const auto& node : graph.nodes) {
+    const allocation* const block = node->what.memory.get();
+    if (node->what.kind == work_kind::free) demand(own.erase(block) == 1 || block->held);
+    if (node->what.kind != work_kind::allocate) continue;
+    demand(!block->held);
+    own.insert(block);
+    bytes += block->bytes;
+  }
+  memory_use& use = machine().use[device];
+  if (const std::size_t needed = use.graph_held + bytes; needed > use.graph_reserved) {
+    demand(make_room(needed - use.graph_reserved, device), status::out_of_memory);
+    use.graph_reserved = needed;
+  }
+  for (const auto& node : graph.nodes) {
+    const std::shared_ptr<allocation>& block = node->what.memory;
+    if (node->what.kind == work_kind::free) give_back(block, nullptr);
+    if (node->what.kind != work_kind::allocate) continue;
+    block->held = true;
+    block->id = ++machine().last_serial;
+    machine().use[block->device].graph_held += block->bytes;
+  }
+}
+
+/// The replays of one instance follow each other, whatever their streams.
+inline void replay(executable_graph& instance, const stream_pointer& stream) {
+  refuse_if_capturing(*stream);
+  refuse_legacy_during_capture(*stream);
+  settle_memory(*instance.graph, stream->device);
+  const task_pointer start = enqueue(stream, {}, {instance.last_replay});
+  replay_state state{stream, instance.first_grid_id};
+  instance.last_replay = enqueue(stream, {}, {add_tasks(instance.graph, start, state)});
+}
+
+}  // namespace curail::sim::detail

@@ -1,0 +1,130 @@
+// All the state of the modelled machine, and the lock that every other file of the model expects to be held.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <curail/sim/model/device.hpp>
+#include <curail/sim/model/objects.hpp>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#define CURAIL_DETAIL_PROCESS_WIDE __attribute__((visibility("default")))
+
+namespace curail::sim::detail {
+
+/// What a test can change, and put back.
+struct settings {
+  std::vector<device_settings> devices{1};
+  bool peer_access = true;
+  std::uint64_t seed = 0;
+  std::chrono::milliseconds idle_time{250};
+  status sticky = status::success;
+  std::string finding{};  ///< Waiting for the next wait.
+};
+
+struct deferred_call {
+  void (*function)(void*);
+  void* data;
+};
+
+struct machine_state : settings {
+  std::mutex mutex;
+  std::condition_variable task_finished;
+  std::atomic<int> waiting_threads{0};
+  executor* kernels = nullptr;
+  bool tracks_writes = false;
+
+  std::map<std::uintptr_t, std::shared_ptr<allocation>> allocations;
+  std::map<int, memory_use> use;  ///< By device.
+  handle_table<stream_state> streams;
+  handle_table<event_state> events;
+  handle_table<graph_state> graphs;
+  handle_table<executable_graph> executables;
+  handle_table<pool_state> pools;
+  handle_table<void> user_objects;
+  std::vector<std::shared_ptr<pool_state>> all_pools;  ///< A destroyed pool lasts until its memory is freed.
+  std::map<int, std::uintptr_t> default_pools;
+  std::map<std::pair<int, std::thread::id>, stream_pointer> default_streams;  ///< The legacy one has no thread.
+  std::vector<std::shared_ptr<capture_state>> captures;
+  std::map<std::uint64_t, task_pointer> unfinished;  ///< By serial.
+  std::vector<deferred_call> after_unlocking;
+
+  std::uint64_t last_serial = 0;  ///< Of tasks, allocations and captures.
+  std::uint64_t last_grid_id = 0;
+  std::uint64_t bad_releases = 0;
+};
+
+/// Never destroyed, so that a global owner may outlive everything else.
+CURAIL_DETAIL_PROCESS_WIDE inline machine_state& machine() {
+  static auto* const state = new machine_state;
+  return *state;
+}
+
+struct host_thread_state {
+  int device = 0;
+  status last_error = status::success;
+  capture_mode mode = capture_mode::global;
+  call_site call{};
+  bool is_called_back = false;  ///< It runs a kernel or a host callback, which may not call the runtime.
+  char finding[1024]{};         ///< The last finding that this thread was given.
+};
+
+CURAIL_DETAIL_PROCESS_WIDE inline constinit thread_local host_thread_state caller;
+
+/// Runs the program's own code, which may take long and may ask for the lock.
+class [[nodiscard]] unlocked_scope {
+ public:
+  unlocked_scope() : was_called_back_(std::exchange(caller.is_called_back, true)) { machine().mutex.unlock(); }
+  ~unlocked_scope() {
+    machine().mutex.lock();
+    caller.is_called_back = was_called_back_;
+  }
+  unlocked_scope(const unlocked_scope&) = delete;
+  unlocked_scope& operator=(const unlocked_scope&) = delete;
+
+ private:
+  bool was_called_back_;
+};
+
+class [[nodiscard]] machine_lock {
+ public:
+  machine_lock() { machine().mutex.lock(); }
+  ~machine_lock() {
+    while (!machine().after_unlocking.empty()) {
+      const std::vector<deferred_call> calls = std::exchange(machine().after_unlocking, {});
+      const unlocked_scope unlocked;
+      for (const deferred_call& each : calls) each.function(each.data);
+    }
+    machine().mutex.unlock();
+  }
+  machine_lock(const machine_lock&) = delete;
+  machine_lock& operator=(const machine_lock&) = delete;
+};
+
+inline device_settings& device_at(int index) {
+  demand(index >= 0 && std::cmp_less(index, machine().devices.size()), status::invalid_device);
+  return machine().devices[static_cast<std::size_t>(index)];
+}
+
+inline int capability_of(capability which, int device = caller.device) {
+  const auto& capabilities = device_at(device).capabilities;
+  demand(capabilities.contains(which));
+  return capabilities.at(which);
+}
+
+/// For a release of something that is not there to release.
+inline void demand_releasable(bool condition, status otherwise = status::invalid_value) {
+  if (!condition) ++machine().bad_releases;
+  demand(condition, otherwise);
+}
+
+template <class State>
+void remove(handle_table<State>& table, const void* handle) {
+  demand_releasable(table.live.erase(address_of(handle)) == 1, status::invalid_handle);
+}
+
+}  // namespace curail::sim::detail

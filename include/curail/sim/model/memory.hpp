@@ -1,0 +1,117 @@
+// The table of everything that a kernel can reach, and what copies and memsets do to it.
+#pragma once
+
+#include <cstdlib>
+#include <cstring>
+#include <curail/sim/model/machine.hpp>
+#include <memory>
+
+namespace curail::sim::detail {
+
+/// The last allocation that begins at or below the address, or null.
+inline std::shared_ptr<allocation> allocation_below(std::uintptr_t address) {
+  const auto above = machine().allocations.upper_bound(address);
+  return above == machine().allocations.begin() ? nullptr : std::prev(above)->second;
+}
+
+inline std::shared_ptr<allocation> allocation_holding(const void* pointer) {
+  std::shared_ptr<allocation> below = allocation_below(address_of(pointer));
+  return below != nullptr && address_of(pointer) - address_of(below->data) < below->bytes ? below : nullptr;
+}
+
+/// What a GPU's driver knows of: not what the program has freed, nor what a graph has yet to allocate.
+inline std::shared_ptr<allocation> held_allocation(const void* pointer) {
+  std::shared_ptr<allocation> memory = allocation_holding(pointer);
+  return memory != nullptr && memory->held ? memory : nullptr;
+}
+
+inline std::size_t free_memory(int device) {
+  const memory_use& use = machine().use[device];
+  const std::size_t taken = use.allocated + use.graph_reserved;
+  const std::size_t total = device_at(device).memory_bytes;
+  return taken < total ? total - taken : 0;
+}
+
+inline bool counts_as_allocated(const allocation& memory) noexcept {
+  return memory.storage != nullptr && memory.kind != memory_kind::pinned && memory.from != origin::graph;
+}
+
+inline void make_fresh(allocation& memory) {
+  std::memset(memory.data, poison, memory.bytes);
+  // The host writes to other kinds unseen.
+  if (machine().tracks_writes && memory.kind == memory_kind::device) memory.written.assign(memory.bytes, 0);
+}
+
+/// Lists memory that the program already has.
+inline std::shared_ptr<allocation> list_memory(const void* data, std::size_t bytes, memory_kind kind, origin from,
+                                               int device) {
+  auto memory = std::make_shared<allocation>();
+  memory->data = static_cast<char*>(const_cast<void*>(data));
+  memory->bytes = bytes;
+  memory->kind = kind;
+  memory->from = from;
+  memory->device = device;
+  memory->id = ++machine().last_serial;
+  return machine().allocations[address_of(data)] = memory;
+}
+
+inline void unlist(const allocation& memory) {
+  const auto found = machine().allocations.find(address_of(memory.data));
+  if (found == machine().allocations.end() || found->second.get() != &memory) return;  // A reset took it.
+  if (counts_as_allocated(memory)) machine().use[memory.device].allocated -= memory.bytes;
+  machine().allocations.erase(found);
+}
+
+/// Lists new storage, whatever room the device has. Under race detection a gap follows, for overruns to land in.
+inline std::shared_ptr<allocation> new_storage(std::size_t bytes, memory_kind kind, origin from, int device) {
+  void* storage = nullptr;
+  demand(bytes <= device_at(device).memory_bytes &&
+             posix_memalign(&storage, 256, bytes + (machine().tracks_writes ? 4096 : 0)) == 0,
+         status::out_of_memory);
+  auto memory = list_memory(storage, bytes, kind, from, device);
+  memory->storage = storage;
+  if (counts_as_allocated(*memory)) machine().use[device].allocated += bytes;
+  return memory;
+}
+
+/// Whether all of the box lies in the allocation in which it begins.
+inline bool fits_in(const allocation& memory, const box& side, extent3 bytes) noexcept {
+  const std::size_t last_row = address_of(side.row(bytes.y - 1, bytes.z - 1)) - address_of(memory.data);
+  return last_row <= memory.bytes && bytes.x <= memory.bytes - last_row;
+}
+
+/// False for a box that a graph remembers from an allocation which has gone.
+inline bool still_exists(const box& side, extent3 bytes) {
+  if (side.is_pageable) return true;
+  const std::shared_ptr<allocation> memory = allocation_holding(side.data);
+  return memory != nullptr && fits_in(*memory, side, bytes);
+}
+
+/// Null where race detection does not follow the memory, which then counts as written.
+inline unsigned char* written_flags(const char* address) {
+  const std::shared_ptr<allocation> memory = machine().tracks_writes ? allocation_holding(address) : nullptr;
+  return memory != nullptr && !memory->written.empty()
+             ? &memory->written[address_of(address) - address_of(memory->data)]
+             : nullptr;
+}
+
+inline void move_rows(const box& to, const box& from, extent3 bytes) {
+  for (std::size_t z = 0; z < bytes.z; ++z) {
+    for (std::size_t y = 0; y < bytes.y; ++y) {
+      std::memmove(to.row(y, z), from.row(y, z), bytes.x);
+      if (unsigned char* const flags = written_flags(to.row(y, z))) {
+        const unsigned char* const source = written_flags(from.row(y, z));
+        source != nullptr ? std::memmove(flags, source, bytes.x) : std::memset(flags, 1, bytes.x);
+      }
+    }
+  }
+}
+
+inline void set_rows(const box& to, int value, extent3 bytes) {
+  for (std::size_t y = 0; y < bytes.y; ++y) {
+    std::memset(to.row(y, 0), value, bytes.x);
+    if (unsigned char* const flags = written_flags(to.row(y, 0))) std::memset(flags, 1, bytes.x);
+  }
+}
+
+}  // namespace curail::sim::detail

@@ -1,0 +1,175 @@
+// The things that the runtime hands out.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <curail/sim/model/work.hpp>
+#include <map>
+#include <memory>
+#include <set>
+#include <thread>
+#include <utility>
+#include <vector>
+
+namespace curail::sim::detail {
+
+using time_point = std::chrono::steady_clock::time_point;
+
+/// A chain of tasks in which each follows the one before.
+struct lane {
+  std::uint64_t queued = 0;
+  std::uint64_t done = 0;
+};
+
+/// For each lane with unfinished tasks, how many of them come earlier.
+using vector_clock = std::map<std::shared_ptr<lane>, std::uint64_t>;
+
+/// Queued work: a node of the one graph that orders everything, on all streams and in all replays.
+struct task {
+  work what;
+  int device = 0;
+  std::uint64_t serial = 0;
+  std::uint64_t grid_id = 0;
+  std::vector<std::shared_ptr<task>> after{};  ///< The latest first. Emptied as they finish.
+  std::shared_ptr<lane> chain{};
+  std::uint64_t position = 0;                   ///< In its lane, from 1.
+  std::shared_ptr<const vector_clock> clock{};  ///< Says nothing of its own lane.
+  bool started = false;
+  bool done = false;
+  time_point time{};  ///< When it was queued, and later when it finished.
+};
+
+/// Null stands for work that has finished.
+using task_pointer = std::shared_ptr<task>;
+
+/// Never changes once it is in a graph, so a copy of the graph shares it.
+struct graph_node {
+  work what;
+  std::vector<const graph_node*> after;
+  std::size_t index;
+};
+
+struct graph_state {
+  std::vector<std::shared_ptr<const graph_node>> nodes;  ///< Each comes after those that it depends on.
+  std::vector<std::shared_ptr<void>> kept;
+  std::weak_ptr<const void> instance;
+};
+
+struct executable_graph {
+  std::shared_ptr<const graph_state> graph;
+  std::uint64_t first_grid_id = 0;  ///< Its kernels keep their numbers through replays and updates.
+  task_pointer last_replay{};
+};
+
+enum class capture_mode { global, thread_local_only, relaxed };
+
+struct stream_state;
+
+struct capture_state {
+  std::uint64_t id = 0;
+  std::uintptr_t graph_handle = 0;
+  std::shared_ptr<graph_state> graph = std::make_shared<graph_state>();
+  capture_mode mode = capture_mode::global;
+  std::thread::id thread = std::this_thread::get_id();
+  std::vector<std::shared_ptr<stream_state>> streams;  ///< The origin first.
+  bool invalidated = false;
+};
+
+struct stream_state {
+  int device = 0;
+  bool blocking = true;
+  bool legacy = false;
+  int priority = 0;
+  task_pointer last{};
+  task_pointer polled{};  ///< A query has said "not ready" about this.
+
+  std::vector<task_pointer> blocking_work{};  ///< Of the legacy stream: what its next task waits for.
+
+  std::shared_ptr<capture_state> capture{};
+  std::vector<const graph_node*> frontier{};  ///< What the next captured node depends on.
+};
+
+using stream_pointer = std::shared_ptr<stream_state>;
+
+struct event_state {
+  int device = 0;
+  bool timed = true;
+  task_pointer recorded{};
+  stream_pointer stream{};
+  bool captured = false;  ///< Its latest record was part of a capture, which may have ended.
+  std::weak_ptr<capture_state> capture{};
+  std::vector<const graph_node*> frontier{};
+  bool awaits_replay = false;  ///< A graph will record it.
+};
+
+enum class memory_kind { pageable, pinned, device, managed };
+enum class origin { device, managed, pinned, registered, variable, pool, graph };
+
+struct pool_state;
+
+/// What cudaMemAdvise was told, for a whole allocation.
+struct memory_advice {
+  bool read_mostly = false;
+  int preferred = -2;  ///< A device, -1 for the host, or -2 for none.
+  std::set<int> accessed_by{};
+};
+
+struct allocation {
+  allocation() = default;
+  allocation(const allocation&) = delete;
+  allocation& operator=(const allocation&) = delete;
+  ~allocation() { std::free(storage); }
+
+  char* data = nullptr;
+  std::size_t bytes = 0;
+  memory_kind kind = memory_kind::device;
+  origin from = origin::device;
+  int device = 0;
+  std::uint64_t id = 0;                ///< New each time that the program is given this memory.
+  void* storage = nullptr;             ///< Null if the memory is the program's own.
+  std::vector<unsigned char> written;  ///< A flag a byte; empty unless race detection follows this memory.
+  bool held = true;                    ///< By the program. A pool's memory and a graph's outlast that.
+  bool usable = true;                  ///< At this point in stream order.
+  bool read_only = false;
+  memory_advice advice;
+  std::shared_ptr<pool_state> pool;
+  task_pointer freed_by;
+  std::weak_ptr<void> graph_keeper;
+};
+
+struct pool_state {
+  int device = 0;
+  bool is_default = false;
+  std::uint64_t release_threshold = 0;
+  std::uint64_t used = 0;
+  std::uint64_t peak_used = 0;
+  std::uint64_t reserved = 0;
+  std::uint64_t stranded = 0;  ///< Reserved by a request that then failed.
+  std::multimap<std::size_t, std::shared_ptr<allocation>> free_blocks{};
+};
+
+/// The live objects of one kind, by handle.
+template <class State>
+class handle_table {
+ public:
+  /// A handle is never an address, and never used twice, so a stale one is always noticed.
+  std::uintptr_t insert(std::shared_ptr<State> state) {
+    live.emplace(next_ += 16, std::move(state));
+    return next_;
+  }
+
+  [[nodiscard]] std::shared_ptr<State> at(const void* handle, status otherwise = status::invalid_handle) const {
+    const auto found = live.find(address_of(handle));
+    demand(found != live.end(), otherwise);
+    return found->second;
+  }
+
+  std::map<std::uintptr_t, std::shared_ptr<State>> live;
+
+ private:
+  std::uintptr_t next_ = 0;
+};
+
+}  // namespace curail::sim::detail

@@ -1,0 +1,143 @@
+// Stream-ordered memory, from a pool or from a graph.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <curail/sim/model/streams.hpp>
+#include <memory>
+#include <utility>
+
+namespace curail::sim::detail {
+
+inline std::uintptr_t create_pool(int device, bool is_default = false) {
+  demand(capability_of(capability::memory_pools, device) != 0, status::not_supported);
+  return machine().pools.insert(
+      machine().all_pools.emplace_back(std::make_shared<pool_state>(pool_state{device, is_default})));
+}
+
+inline std::uintptr_t default_pool_of(int device) {
+  auto& pools = machine().default_pools;
+  if (!pools.contains(device)) pools.emplace(device, create_pool(device, true));
+  return pools.at(device);
+}
+
+/// Gives back a pool's free blocks until at most `keep` bytes are reserved.
+inline void trim(pool_state& pool, std::uint64_t keep) {
+  if (pool.reserved <= keep) return;
+  machine().use[pool.device].allocated -= pool.stranded;
+  pool.reserved -= std::exchange(pool.stranded, 0);
+  for (auto block = pool.free_blocks.begin(); block != pool.free_blocks.end() && pool.reserved > keep;) {
+    if (!is_done(block->second->freed_by)) {
+      ++block;
+      continue;
+    }
+    pool.reserved -= block->first;
+    unlist(*block->second);
+    block = pool.free_blocks.erase(block);
+  }
+}
+
+/// What pools do at every wait.
+inline void shrink_pools() {
+  for (const auto& pool : machine().all_pools) trim(*pool, pool->release_threshold);
+  std::erase_if(machine().all_pools, [](const auto& pool) { return pool.use_count() == 1; });
+}
+
+inline void trim_graph_memory(int device) {
+  const auto& unfinished = machine().unfinished;
+  const bool in_use = std::any_of(unfinished.begin(), unfinished.end(), [](const auto& entry) {
+    return entry.second->what.memory != nullptr && entry.second->what.memory->from == origin::graph;
+  });
+  memory_use& use = machine().use[device];
+  if (!in_use) use.graph_reserved = use.graph_held;
+}
+
+/// Whether the device has this many bytes free, once its pools have given back what they do not use.
+inline bool make_room(std::size_t bytes, int device) {
+  if (bytes > free_memory(device)) {
+    for (const auto& pool : machine().all_pools) trim(*pool, 0);
+  }
+  return bytes <= free_memory(device);
+}
+
+/// A freed block serves any stream that follows its release. Only the oldest and the newest are tried.
+inline std::shared_ptr<allocation> take_block(const std::shared_ptr<pool_state>& pool, std::size_t bytes,
+                                              const stream_state& stream) {
+  if (const auto [oldest, end] = pool->free_blocks.equal_range(bytes); oldest != end) {
+    for (const auto& candidate : {std::prev(end), oldest}) {
+      if (precedes(candidate->second->freed_by, stream.last)) return pool->free_blocks.extract(candidate).mapped();
+    }
+  }
+  if (!make_room(bytes, pool->device)) {  // A GPU's pool finds that out by taking all there is.
+    const std::size_t rest = free_memory(pool->device);
+    machine().use[pool->device].allocated += rest;
+    pool->stranded += rest;
+    pool->reserved += rest;
+    throw refusal{status::out_of_memory};
+  }
+  auto block = new_storage(bytes, memory_kind::device, origin::pool, pool->device);
+  block->pool = pool;
+  block->usable = false;
+  pool->reserved += bytes;
+  return block;
+}
+
+/// The graph owns the address, which each replay allocates anew.
+inline std::shared_ptr<allocation> graph_block(graph_state& graph, std::size_t bytes, int device) {
+  auto block = new_storage(bytes, memory_kind::device, origin::graph, device);
+  block->held = block->usable = false;
+  block->graph_keeper = graph.kept.emplace_back(block.get(), [block](const void* /*same*/) {
+    if (!block->held && !block->usable) unlist(*block);
+  });
+  return block;
+}
+
+inline work release_of(std::shared_ptr<allocation> block) {
+  return {.kind = work_kind::free, .runs_after_failure = true, .memory = std::move(block)};
+}
+
+inline void* allocate_in_order(std::size_t bytes, const std::shared_ptr<pool_state>& pool,
+                               const stream_pointer& stream) {
+  if (bytes == 0) return nullptr;
+  std::shared_ptr<allocation> block;
+  if (stream->capture != nullptr) {
+    block = graph_block(*stream->capture->graph, bytes, pool->device);
+  } else {
+    refuse_unsafe_call();
+    refuse_legacy_during_capture(*stream);
+    block = take_block(pool, bytes, *stream);
+    block->held = true;
+    block->id = ++machine().last_serial;
+    pool->used += bytes;
+    pool->peak_used = (std::max)(pool->peak_used, pool->used);
+  }
+  submit(stream, {.kind = work_kind::allocate, .memory = block});
+  return block->data;
+}
+
+/// The program gives up a block, which `release` makes unusable.
+inline void give_back(const std::shared_ptr<allocation>& block, task_pointer release) {
+  block->held = false;
+  if (block->from == origin::graph) machine().use[block->device].graph_held -= block->bytes;
+  if (block->pool == nullptr) return;
+  block->freed_by = std::move(release);
+  block->pool->used -= block->bytes;
+  block->pool->free_blocks.emplace(block->bytes, block);
+}
+
+inline void free_in_order(void* pointer, const stream_pointer& stream) {
+  const std::shared_ptr<allocation> block = allocation_holding(pointer);
+  const bool is_start = block != nullptr && block->data == pointer;
+  if (stream->capture != nullptr) {
+    demand(is_start && block->from == origin::graph);
+    capture_work(*stream, release_of(block));
+    return;
+  }
+  refuse_unsafe_call();
+  demand_releasable(is_start && block->held);
+  demand(block->kind != memory_kind::managed, status::not_supported);
+  demand(block->kind == memory_kind::device && block->from != origin::variable);
+  give_back(block, enqueue(stream, release_of(block)));
+}
+
+}  // namespace curail::sim::detail

@@ -1,0 +1,65 @@
+// Stream order.
+#pragma once
+
+#include <curail/sim/model/capture.hpp>
+#include <curail/sim/model/idle.hpp>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace curail::sim::detail {
+
+inline constexpr int highest_priority = -5;
+
+/// A device's legacy stream, or else one thread's own default stream.
+inline stream_pointer default_stream(int device, std::thread::id thread = {}) {
+  stream_pointer& stream = machine().default_streams[{device, thread}];
+  if (stream == nullptr)
+    stream = std::make_shared<stream_state>(stream_state{device, true, thread == std::thread::id()});
+  return stream;
+}
+
+/// Queues work behind the stream's own, behind `after`, and behind what the legacy stream and blocking streams wait for
+/// in each other.
+inline task_pointer enqueue(const stream_pointer& stream, work what, std::vector<task_pointer> after = {}) {
+  refuse_legacy_during_capture(*stream);
+  constexpr std::size_t longest_queue = 1 << 16;  // A GPU's queue fills up too.
+  if (machine().unfinished.size() >= longest_queue) run_until(task_pointer(machine().unfinished.begin()->second));
+
+  stream_state& legacy = *default_stream(stream->device);
+  std::vector<task_pointer>& blocking_work = legacy.blocking_work;
+  after.push_back(stream->last);
+  if (stream->legacy) {
+    after.insert(after.end(), blocking_work.begin(), blocking_work.end());
+    blocking_work.clear();
+  } else if (stream->blocking) {
+    after.push_back(legacy.last);
+    if (!blocking_work.empty() && blocking_work.back() == stream->last) blocking_work.pop_back();
+  }
+  what.caller = caller.call;
+  stream->last = add_task(std::move(what), stream->device, std::move(after));
+  if (stream->last->what.kind == work_kind::kernel) stream->last->grid_id = ++machine().last_grid_id;
+  if (stream->blocking && !stream->legacy) {
+    if (blocking_work.size() == blocking_work.capacity()) std::erase_if(blocking_work, is_done);
+    blocking_work.push_back(stream->last);
+  }
+  idle_runner::watch();
+  return stream->last;
+}
+
+/// Queues the work, or records it and returns null if the stream is capturing.
+inline task_pointer submit(const stream_pointer& stream, work what) {
+  if (stream->capture == nullptr) return enqueue(stream, std::move(what));
+  capture_work(*stream, std::move(what));
+  return nullptr;
+}
+
+/// Everything that a wait for this stream covers.
+inline task_pointer end_of(const stream_pointer& stream) {
+  refuse_if_capturing(*stream);
+  refuse_legacy_during_capture(*stream);
+  std::erase_if(stream->blocking_work, is_done);
+  return stream->blocking_work.empty() ? stream->last : enqueue(stream, {});
+}
+
+}  // namespace curail::sim::detail

@@ -1,0 +1,153 @@
+// Orders tasks and runs them. A task runs when something waits for it, so a missing wait gives a wrong result.
+#pragma once
+
+#include <algorithm>
+#include <curail/sim/model/memory.hpp>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace curail::sim::detail {
+
+inline bool is_done(const task_pointer& point) noexcept { return point == nullptr || point->done; }
+
+/// Whether `earlier` has finished by the time that anything after `later` starts.
+inline bool precedes(const task_pointer& earlier, const task_pointer& later) {
+  if (is_done(earlier) || is_done(later)) return is_done(earlier);
+  if (earlier->chain == later->chain) return earlier->position <= later->position;
+  const auto known = later->clock->find(earlier->chain);
+  return known != later->clock->end() && earlier->position <= known->second;
+}
+
+/// Continues the lane of a task that it follows, if one is still the last in its lane, and merges their clocks.
+inline void place_in_order(task& added) {
+  for (const task_pointer& earlier : added.after) {
+    if (added.chain == nullptr && earlier->position == earlier->chain->queued) added.chain = earlier->chain;
+  }
+  if (added.chain == nullptr) added.chain = std::make_shared<lane>();
+  added.position = ++added.chain->queued;
+  if (added.after.size() == 1 && added.after[0]->chain == added.chain) {
+    added.clock = added.after[0]->clock;
+    return;
+  }
+  vector_clock merged;
+  const auto learn = [&](const std::shared_ptr<lane>& chain, std::uint64_t position) {
+    if (position > chain->done) merged[chain] = (std::max)(merged[chain], position);
+  };
+  for (const task_pointer& earlier : added.after) {
+    learn(earlier->chain, earlier->position);
+    for (const auto& [chain, position] : *earlier->clock) learn(chain, position);
+  }
+  added.clock = std::make_shared<const vector_clock>(std::move(merged));
+}
+
+inline task_pointer add_task(work what, int device, std::vector<task_pointer> after) {
+  std::erase_if(after, is_done);
+  std::sort(after.begin(), after.end(),
+            [](const task_pointer& left, const task_pointer& right) { return left->serial > right->serial; });
+  auto added = std::make_shared<task>(task{std::move(what), device, ++machine().last_serial, 0, std::move(after)});
+  added->time = std::chrono::steady_clock::now();
+  place_in_order(*added);
+  return machine().unfinished[added->serial] = added;
+}
+
+inline outcome run_transfer(const work& what) {
+  if (!still_exists(what.written, what.bytes) || !still_exists(what.read, what.bytes)) {
+    return {std::string("an earlier ") + what.caller.function + " used memory that had been freed when its turn came",
+            status::illegal_address};
+  }
+  what.kind == work_kind::copy ? move_rows(what.written, what.read, what.bytes)
+                               : set_rows(what.written, what.value, what.bytes);
+  return {};
+}
+
+inline outcome run_kernel(const task& next) {
+  machine_state& state = machine();
+  const bool reaches_host =
+      std::cmp_less(next.device, state.devices.size()) && capability_of(capability::pageable_access, next.device) != 0;
+  const run_options options{state.seed, next.grid_id, reaches_host, &state.waiting_threads};
+  const unlocked_scope unlocked;
+  return state.kernels->run(*next.what.launch, options);
+}
+
+/// Once the context is lost, only releases still happen.
+inline outcome perform(const task& next) {
+  const work& what = next.what;
+  const status context = machine().sticky;
+  if (context != status::success && !what.runs_after_failure) return {};
+  switch (what.kind) {
+    case work_kind::kernel: return run_kernel(next);
+    case work_kind::copy:
+    case work_kind::set: return run_transfer(what);
+    case work_kind::callback: {
+      const unlocked_scope unlocked;
+      what.function(what.data.get(), context);
+      return {};
+    }
+    case work_kind::allocate:
+    case work_kind::free:
+      make_fresh(*what.memory);
+      what.memory->usable = what.kind == work_kind::allocate;
+      if (!what.memory->usable && what.memory->pool == nullptr && what.memory->graph_keeper.expired()) {
+        unlist(*what.memory);
+      }
+      return {};
+    default: return {};
+  }
+}
+
+/// `finding` keeps the first thing that goes wrong, or else what ended the context.
+inline void run_task(task& next, std::string& finding) {
+  next.started = true;
+  outcome result = perform(next);
+  if (finding.empty() || result.sticky != status::success) finding = std::move(result.finding);
+  if (machine().sticky == status::success) machine().sticky = result.sticky;
+  next.done = true;
+  next.time = std::chrono::steady_clock::now();
+  next.what = {};
+  next.clock = nullptr;
+  ++next.chain->done;
+  machine().unfinished.erase(next.serial);
+  machine().task_finished.notify_all();
+}
+
+/// Runs the task and all that it follows, earliest first. What another thread has started, it waits for.
+inline void advance_to(const task_pointer& goal, std::string& finding) {
+  for (std::vector<task_pointer> path{goal}; !path.empty();) {
+    const task_pointer next = path.back();
+    if (is_done(next)) {
+      path.pop_back();
+    } else if (next->started) {
+      std::unique_lock lock(machine().mutex, std::adopt_lock);
+      machine().task_finished.wait(lock);
+      static_cast<void>(lock.release());
+    } else if (next->after.empty()) {
+      run_task(*next, finding);
+    } else if (next->after.back()->done) {
+      next->after.pop_back();
+    } else {
+      path.push_back(next->after.back());
+    }
+  }
+}
+
+/// advance_to for a thread of the program, which meanwhile does nothing else.
+inline void run_until(const task_pointer& goal, std::string& finding = machine().finding) {
+  ++machine().waiting_threads;
+  advance_to(goal, finding);
+  --machine().waiting_threads;
+}
+
+inline constexpr int every_device = -1;
+
+/// Runs what has been queued so far.
+inline void run_device(int device, std::string& finding = machine().finding) {
+  std::vector<task_pointer> queued;
+  for (const auto& [serial, each] : machine().unfinished) {
+    if (device == every_device || each->device == device) queued.push_back(each);
+  }
+  for (const task_pointer& each : queued) run_until(each, finding);
+}
+
+}  // namespace curail::sim::detail

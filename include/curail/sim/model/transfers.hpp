@@ -1,0 +1,72 @@
+// Copies and memsets. Each returns as early as a GPU's may, and blocks where a GPU's does.
+#pragma once
+
+#include <cstddef>
+#include <curail/sim/model/waits.hpp>
+#include <memory>
+#include <vector>
+
+namespace curail::sim::detail {
+
+/// Notes whether the box is pageable, and refuses one that runs past the allocation in which it begins.
+inline memory_kind classify(box& side, extent3 bytes, const stream_state& stream, bool is_written) {
+  demand(side.data != nullptr);
+  demand(side.pitch >= bytes.x, status::invalid_pitch);
+  // A GPU keeps 32 bits of a slice's rows, and then writes to the wrong place without a word.
+  demand(bytes.z == 1 || std::cmp_less_equal(side.slice_pitch / side.pitch, capability_of(capability::pitch_bytes)));
+  const std::shared_ptr<allocation> memory = allocation_holding(side.data);
+  if (memory == nullptr) return memory_kind::pageable;
+  demand(memory->held || (memory->from == origin::graph && stream.capture != nullptr));
+  demand(fits_in(*memory, side, bytes) && !(is_written && memory->read_only));
+  side.is_pageable = false;
+  return memory->kind;
+}
+
+inline bool is_host(memory_kind kind) noexcept { return kind == memory_kind::pageable || kind == memory_kind::pinned; }
+
+/// What the caller says of a copy, which a GPU holds it to only where the memory is pageable.
+struct copy_direction {
+  bool to_device;
+  bool from_device;
+};
+
+/// A pageable source is read during the call, a pageable destination makes the call wait, and the rest is deferred.
+inline void copy(box to, box from, extent3 bytes, copy_direction claimed, const stream_pointer& stream,
+                 bool synchronous) {
+  if (bytes.volume() == 0) return;
+  const memory_kind to_kind = classify(to, bytes, *stream, true);
+  const memory_kind from_kind = classify(from, bytes, *stream, false);
+  demand(!(claimed.to_device && to.is_pageable) && !(claimed.from_device && from.is_pageable));
+  const bool pageable = to.is_pageable || from.is_pageable;
+
+  work transfer{.kind = work_kind::copy, .written = to, .read = from, .bytes = bytes};
+  // CUDA 13.0 also reads a small pinned source at once if the legacy stream is idle, whatever blocking streams hold.
+  const bool is_inlined = from_kind == memory_kind::pinned && !synchronous && stream->legacy && is_done(stream->last) &&
+                          bytes.volume() <= 8192;
+  const bool is_staged = (from.is_pageable || is_inlined) && to_kind == memory_kind::device && !stream->capture;
+  if (is_staged) {
+    if (synchronous) wait_until(end_of(stream));
+    const auto staged = std::make_shared<std::vector<char>>(bytes.volume());
+    transfer.data = staged;
+    transfer.read = box(staged->data(), bytes.x, bytes.y);
+    move_rows(transfer.read, from, bytes);
+  }
+  const task_pointer end = submit(stream, std::move(transfer));
+  if (end == nullptr || is_staged || (to_kind == memory_kind::device && from_kind == memory_kind::device)) return;
+  if (synchronous) {
+    wait_until(end);
+  } else if (pageable || (is_host(to_kind) && is_host(from_kind))) {
+    run_until(end);
+  }
+}
+
+inline void set(box to, int value, extent3 bytes, const stream_pointer& stream, bool synchronous) {
+  if (bytes.volume() == 0) return;
+  demand(to.pitch >= bytes.x);
+  const memory_kind kind = classify(to, bytes, *stream, true);
+  demand(!to.is_pageable);
+  const task_pointer end = submit(stream, {.kind = work_kind::set, .written = to, .bytes = bytes, .value = value});
+  if (synchronous && kind != memory_kind::device) wait_until(end);
+}
+
+}  // namespace curail::sim::detail

@@ -1,0 +1,120 @@
+// What a stream queues and a graph records, as plain data, and the executor that runs its kernels.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <curail/sim/model/status.hpp>
+#include <memory>
+#include <string>
+
+namespace curail::sim::detail {
+
+/// Fills fresh memory: far from zero as a number of any type (-1.7e38 as a float), so that it shows in a sum.
+inline constexpr unsigned char poison = 0xFE;
+
+inline std::uintptr_t address_of(const volatile void* pointer) noexcept {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+struct extent3 {
+  [[nodiscard]] std::size_t volume() const noexcept { return x * y * z; }
+  friend bool operator==(const extent3&, const extent3&) = default;
+
+  std::size_t x = 1, y = 1, z = 1;
+};
+
+/// Rows of bytes: one side of a copy or memset.
+struct box {
+  box() noexcept = default;
+  box(const void* first, std::size_t row_pitch, std::size_t slice_rows = 0) noexcept
+      : data(static_cast<char*>(const_cast<void*>(first))), pitch(row_pitch), slice_pitch(row_pitch * slice_rows) {}
+
+  [[nodiscard]] char* row(std::size_t y, std::size_t z) const noexcept {
+    return data + (z * slice_pitch) + (y * pitch);
+  }
+
+  char* data = nullptr;
+  std::size_t pitch = 0;
+  std::size_t slice_pitch = 0;
+  bool is_pageable = true;
+};
+
+struct kernel_work {
+  const void* kernel = nullptr;
+  extent3 grid;
+  extent3 block;
+  extent3 cluster;
+  std::size_t shared_bytes = 0;
+  bool cooperative = false;
+  std::shared_ptr<const void> arguments;  ///< In a form that the executor chooses.
+};
+
+/// The runtime call that made a piece of work.
+struct call_site {
+  const char* function = "";
+  const void* return_address = nullptr;
+};
+
+struct allocation;
+struct event_state;
+struct graph_state;
+
+enum class work_kind { nothing, kernel, copy, set, callback, allocate, free, record, wait, graph };
+
+/// Only the members that its kind names are in use.
+struct work {
+  work_kind kind = work_kind::nothing;
+  call_site caller{};
+
+  box written{};  ///< copy, set
+  box read{};     ///< copy
+  extent3 bytes{};
+  int value = 0;  ///< set
+
+  std::shared_ptr<const kernel_work> launch{};  ///< kernel
+
+  void (*function)(void* data, status context) = nullptr;  ///< callback
+  std::shared_ptr<void> data{};                            ///< callback; a copy's staged source
+  bool runs_after_failure = false;
+
+  std::shared_ptr<allocation> memory{};         ///< allocate, free
+  std::shared_ptr<event_state> event{};         ///< record, wait: in a graph
+  std::shared_ptr<const graph_state> nested{};  ///< graph
+};
+
+/// What nvcc tells a GPU about a kernel.
+struct kernel_facts {
+  const char* name = "";  ///< Mangled; valid while the kernel is loaded.
+  std::size_t static_shared_bytes = 0;
+  int registers = 0;
+  int most_threads = 0;
+};
+
+/// What went wrong in a piece of work.
+struct outcome {
+  std::string finding;              ///< Empty if nothing did.
+  status sticky = status::success;  ///< Set if a GPU would have lost its context.
+};
+
+struct run_options {
+  std::uint64_t seed;
+  std::uint64_t grid_id;
+  bool reaches_pageable_memory;
+  const std::atomic<int>* waiting_threads;  ///< While it is 0, a kernel that spins may be waiting for the host.
+};
+
+/// The model's only way to a kernel's code.
+class executor {
+ public:
+  /// Called with the model locked. Throws a refusal for what is no kernel of this device.
+  virtual kernel_facts describe(const void* kernel) = 0;
+
+  /// Called with the model unlocked, from any thread.
+  virtual outcome run(const kernel_work& launch, const run_options& options) = 0;
+
+ protected:
+  ~executor() = default;
+};
+
+}  // namespace curail::sim::detail

@@ -1,0 +1,175 @@
+// What a checked kernel does about a bad access: it tells the host, counts, and carries on. A thread that left at once
+// would strand those that wait for it at a barrier, a flag or a lock.
+//
+// Every checked kernel pays for the registers of these functions, so no loop is unrolled and nothing calls out.
+#pragma once
+
+#include <cstddef>
+#include <curail/core/allocation_tag.hpp>
+#include <curail/core/shape.hpp>
+#include <curail/view/runaway.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
+
+static __device__ fault_channel this_files_channel;
+
+static __global__ void announce_launch(launch_tables* tables, unsigned place, announcement told, bool is_replayed) {
+  told.grid_id = grid_id() + 1;
+  tables->announcements[place % launch_tables::launches] = told;
+  if (is_replayed) ++tables->replays[told.grid_id % launch_tables::blocks];
+}
+
+static const checked_file this_file([] {
+  queue_announcement = [](cudaStream_t stream, launch_tables* tables, unsigned place, announcement told,
+                          bool replayed) {
+    return launch_unseen(stream, announce_launch, tables, place, told, replayed);
+  };
+  return [](const fault_channel& channel, cudaStream_t stream) {
+    return cudaMemcpyToSymbolAsync(this_files_channel, &channel, sizeof channel, 0, cudaMemcpyHostToDevice, stream);
+  };
+}());
+
+/// So many bad accesses by one warp suggest a loop that runs until it reads some value. From here on its reads give 1,
+/// -1, 2, -2 and so on, so that it can end by itself and release what it holds.
+inline constexpr unsigned guessing_count = 1 << 20;
+/// From here on the thread is ended, and so is each other thread of its launch at its next bad access.
+inline constexpr unsigned ending_count = 1 << 23;
+
+template <class T>
+__device__ inline T fresh(const T& value) noexcept {
+  return *static_cast<const volatile T*>(&value);
+}
+
+/// Differs for each launch, and for each replay of one.
+__device__ inline unsigned this_launch(const launch_tables& tables) noexcept {
+  return static_cast<unsigned>(grid_id()) + (tables.replays[grid_id() % launch_tables::blocks] * 0x9E37'7900U);
+}
+
+__device__ inline unsigned this_block(unsigned launch) noexcept {
+  return (launch * 0x9E37'79B1U) + (((blockIdx.z * gridDim.y) + blockIdx.y) * gridDim.x) + blockIdx.x;
+}
+
+__device__ inline unsigned least_count(const launch_tables& tables, unsigned launch) noexcept {
+  const unsigned long long entry = fresh(tables.least_counts[launch % launch_tables::launches]);
+  return entry >> 32 == launch ? static_cast<unsigned>(entry) : 0;
+}
+
+/// Claims the record of this launch's origin, or returns null if an earlier fault of that origin has it. Work of
+/// another thread can come between an announcement and its launch, so a near one of the same shape will do.
+__device__ inline fault_record* claim_record(const fault_channel& channel) noexcept {
+  origin_id origin = unknown_origin;
+  unsigned nearest = 16;
+  CURAIL_DETAIL_ROLLED
+  for (const announcement& told : channel.tables->announcements) {
+    const unsigned long long distance = grid_id() - fresh(told.grid_id);
+    if (distance >= nearest || fresh(told.shape) != shape_digest(gridDim, blockDim)) continue;
+    nearest = static_cast<unsigned>(distance);
+    origin = fresh(told.origin);
+  }
+  CURAIL_DETAIL_ROLLED
+  for (unsigned step = 0; step < fault_records::capacity; ++step) {
+    fault_record* const record = &channel.records->records[(origin + step) % fault_records::capacity];
+    const origin_id holder = atomicCAS(&record->origin, 0U, origin);
+    if (holder == origin) return nullptr;
+    if (holder != 0) continue;
+    record->is_guess = nearest != 0;
+    record->grid_id = grid_id();
+    return record;
+  }
+  channel.records->overflowed = 1;
+  return nullptr;
+}
+
+/// Keeps the end of a long text: that is where a path has the file's name.
+template <std::size_t Capacity>
+__device__ inline void copy_text(char (&to)[Capacity], const char* from) noexcept {
+  const char* end = from;
+  CURAIL_DETAIL_ROLLED
+  while (*end != '\0') ++end;
+  if (static_cast<std::size_t>(end - from) >= Capacity) from = end - (Capacity - 1);
+  CURAIL_DETAIL_ROLLED
+  for (char* next = to; (*next = *from) != '\0'; ++next) ++from;
+}
+
+/// Counts a bad access, and ends a runaway. Returns the record to fill if this is its origin's first fault.
+[[gnu::cold]] static __device__ __noinline__ fault_record* report_bad_access() noexcept {
+  [[maybe_unused]] const unwatched_scope unwatched;
+  launch_tables& tables = *this_files_channel.tables;
+  const unsigned launch = this_launch(tables);
+  unsigned& posted = tables.posted[launch % launch_tables::launches];
+  if (fresh(posted) != launch && atomicExch(&posted, launch) != launch) {
+    if (fault_record* const record = claim_record(this_files_channel)) return record;
+  }
+
+  warp_tally& tally = tables.tallies[warp_place() % launch_tables::warps];
+  const unsigned block = this_block(launch);
+  const unsigned least = least_count(tables, launch);
+  const unsigned counted = tally.block == block ? tally.count + 1 : 1;
+  const unsigned count = counted < least ? least : counted;
+  tally.block = block;
+  tally.count = count;
+  if (count > least && (count == guessing_count || count == ending_count)) {
+    tables.least_counts[launch % launch_tables::launches] = (static_cast<unsigned long long>(launch) << 32) | count;
+  }
+  if (count >= ending_count) end_thread(tables, block);
+  return nullptr;
+}
+
+[[gnu::cold]] static __device__ __noinline__ void publish(fault_record* record, const char* file,
+                                                          const char* function) noexcept {
+  [[maybe_unused]] const unwatched_scope unwatched;
+  record->access.block = blockIdx;
+  record->access.thread = threadIdx;
+  copy_text(record->access.function, function);
+  copy_text(record->access.file, file);
+  __threadfence_system();
+  atomicExch(&record->complete, 1U);
+  __threadfence_system();
+  atomicExch(&this_files_channel.records->any_complete, 1U);
+  __threadfence_system();
+}
+
+__device__ inline void fault(source_location site, int rank, triple index, triple extent, bool freed) noexcept {
+  [[maybe_unused]] const unwatched_scope unwatched;
+  if (this_files_channel.records == nullptr) {  // No curail launch or allocation came first, so no wait is listening.
+    fail_assertion("curail: an index is out of bounds", site.file_name(), site.line(), site.function_name());
+  }
+  fault_record* const record = report_bad_access();
+  if (record == nullptr) return;
+  bad_access& access = record->access;
+  access.line = site.line();
+  access.rank = rank;
+  access.index = index;
+  access.extent = extent;
+  access.freed = freed;
+  publish(record, site.file_name(), site.function_name());
+  if constexpr (CURAIL_DETAIL_TRAPS) __trap();
+}
+
+template <class Number>
+[[gnu::cold]] static __device__ __noinline__ Number* guessing_cell(type_tag<Number> /*type*/) noexcept {
+  [[maybe_unused]] const unwatched_scope unwatched;
+  launch_tables& tables = *this_files_channel.tables;
+  warp_tally& tally = tables.tallies[warp_place() % launch_tables::warps];
+  const bool is_guessing = tally.block == this_block(this_launch(tables)) && tally.count > guessing_count;
+  const int step = is_guessing ? static_cast<int>(tally.count - guessing_count) : 0;
+  auto* const cell = reinterpret_cast<Number*>(&tally.spare_cell);
+  *cell = static_cast<Number>(step % 2 != 0 ? (step + 1) / 2 : -step / 2);
+  return cell;
+}
+
+[[gnu::cold]] static __device__ __noinline__ void end_if_launch_has_ended() noexcept {
+  if (this_files_channel.tables == nullptr) return;
+  launch_tables& tables = *this_files_channel.tables;
+  const unsigned launch = this_launch(tables);
+  if (least_count(tables, launch) >= ending_count) end_thread(tables, this_block(launch));
+}
+
+template <class T>
+__device__ inline void follow_ended_launch(type_tag<T> /*type*/) noexcept {
+  if (is_time_to_look()) [[unlikely]] {
+    end_if_launch_has_ended();
+  }
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE

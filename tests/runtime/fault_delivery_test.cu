@@ -1,0 +1,104 @@
+// Which wait throws a checked kernel's fault.
+#define CURAIL_CHECKED 1
+
+#include <atomic>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "support/threads.hpp"
+
+namespace fault_delivery_test {
+
+__global__ void store(cr::device_span<int> cells, int index) { cells[index] = 1; }
+
+__global__ void store_shared(int index, int* sink) {
+  __shared__ cr::shared_array<int, 1> cell;
+  cell[index] = 1;
+  *sink = cell[0];
+}
+
+/// The index of the fault that the call throws, or 0.
+template <class Call>
+int fault_of(Call call) {
+  try {
+    call();
+  } catch (const cr::kernel_fault& fault) {
+    return static_cast<int>(fault.access().index.x);
+  }
+  return 0;
+}
+
+TEST_CASE("among eight threads, each fault reaches the guilty one and none is lost") {
+  constexpr int rounds = cr::is_simulated ? 24 : 1200;
+  std::atomic<int> wrong{0};
+  const std::string failures = support::run_together(8, [&](int thread) {
+    const cr::stream stream = thread < 4 ? cr::stream() : cr::stream(cr::non_blocking);
+    cr::device_buffer<int> cell(1), other(1);
+    const int index = thread % 2 == 0 ? thread + 1 : 0;
+    const cr::graph graph = cr::capture([&](cr::stream_ref s) { cr::launch<1, 1>(s, store, cell, index); });
+    for (int round = 0; round < rounds; ++round) {
+      cr::memcpy_async(stream, other, cell);  // CUDA gives this a kernel's number too.
+      if (round % 3 == 0) cr::launch<1, 1>(stream, store, cell, index);
+      if (round % 3 == 1) cr::launch<1, 1>(stream, store_shared, index, cell);
+      if (round % 3 == 2) graph.launch(stream);
+      if (index == 0 && fault_of([&] { static_cast<void>(other.to_vector()); }) != 0) ++wrong;
+      if (fault_of([&] { stream.synchronize(); }) != index) ++wrong;
+    }
+  });
+  CHECK(failures == "");
+  CHECK(wrong == 0);
+  CHECK(fault_of([] { cr::synchronize(); }) == 0);
+}
+
+TEST_CASE("a fault belongs to its stream, and a wait for the device throws each in turn") {
+  cr::device_buffer<int> cell(1);
+  const cr::stream first, second, clean(cr::non_blocking);
+  cr::event after_clean;
+  for (const bool by_stream : {true, false}) {
+    cr::launch<1, 1>(first, store, cell, 1);
+    cr::launch<1, 1>(second, store, cell, 2);
+    cr::launch<1, 1>(clean, store, cell, 0);
+    after_clean.record(clean);
+    cr::check(cudaDeviceSynchronize());
+    CHECK(fault_of([&] { clean.synchronize(); }) == 0);
+    CHECK(fault_of([&] { after_clean.synchronize(); }) == 0);
+    if (by_stream) CHECK(fault_of([&] { second.synchronize(); }) == 2);
+    CHECK(fault_of([] { cr::synchronize(); }) == 1);
+    CHECK(fault_of([] { cr::synchronize(); }) == (by_stream ? 0 : 2));
+  }
+}
+
+TEST_CASE("a wait that covers another stream's work throws its fault") {
+  cr::device_buffer<int> cell(1);
+  const cr::stream blocking, producer(cr::non_blocking), consumer(cr::non_blocking);
+  cr::launch<1, 1>(blocking, store, cell, 1);
+  CHECK(fault_of([&] { static_cast<void>(cell.to_vector()); }) == 1);
+  cr::launch<1, 1>(store, cell, 2);
+  cr::launch<1, 1>(blocking, store, cell, 0);
+  CHECK(fault_of([&] { blocking.synchronize(); }) == 2);
+  cr::launch<1, 1>(producer, store, cell, 3);
+  consumer.wait(producer);
+  CHECK(fault_of([&] { consumer.synchronize(); }) == 3);
+  std::thread([&] { cr::launch<1, 1>(blocking, store, cell, 4); }).join();
+  CHECK(fault_of([&] { static_cast<void>(cell.to_vector()); }) == 4);
+}
+
+TEST_CASE("the fault of a raw launch, replayed or not, goes to the next wait") {
+  cr::device_buffer<int> cell(1);
+  const cr::stream other, stream;
+  const auto raw = [&](cr::stream_ref on) {
+    const cudaLaunchConfig_t config{1, 1, 0, on, nullptr, 0};
+    cr::check(cudaLaunchKernelEx(&config, store, cell.span(), 5));
+  };
+  cr::launch<1, 1>(other, store, cell, 0);
+  raw(stream);
+  CHECK(fault_of([&] { stream.synchronize(); }) == 5);
+  const cr::graph graph = cr::capture(raw);
+  for (int replay = 0; replay < 2; ++replay) {
+    graph.launch(stream);
+    CHECK(fault_of([&] { stream.synchronize(); }) == 5);
+  }
+}
+
+}  // namespace fault_delivery_test

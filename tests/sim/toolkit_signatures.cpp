@@ -1,0 +1,16 @@
+// The simulator's entry points compile against the toolkit's own headers, and have its signatures.
+#include <cuda_runtime_api.h>
+
+#if !defined(CURAIL_SIMULATOR) && CUDART_VERSION >= 13000
+#include <curail/sim/runtime/copy_api.hpp>
+#include <curail/sim/runtime/device_api.hpp>
+#include <curail/sim/runtime/graph_api.hpp>
+#include <curail/sim/runtime/launch_api.hpp>
+#include <curail/sim/runtime/memory_api.hpp>
+#include <curail/sim/runtime/pool_api.hpp>
+#include <curail/sim/runtime/stream_api.hpp>
+#include <type_traits>
+
+#define SAME_SIGNATURE(name) static_assert(std::is_same_v<decltype(::name), decltype(curail::sim::detail::api::name)>);
+CURAIL_DETAIL_CALLS(SAME_SIGNATURE)
+#endif
