@@ -21,11 +21,11 @@ int main() {
   for (std::size_t first = 0; first < count; first += chunk) {
     const cr::stream& stream = streams[first / chunk % streams.size()];
     const std::size_t size = std::min(chunk, count - first);
-    cr::stream_buffer<int> scratch(size, stream);  // Freed in stream order, after the download.
+    cr::stream_buffer<int> scratch(stream, size);  // Freed in stream order, after the download.
     const cr::device_span<int> values = scratch;
-    cr::memcpy_async(values, input.subspan(first, size), stream);
-    cr::for_each(size, stream, [=] __device__(std::size_t i) { values[i] = (3 * values[i]) + 1; });
-    cr::memcpy_async(output.subspan(first, size), values, stream);
+    cr::memcpy_async(stream, values, input.subspan(first, size));
+    cr::for_each(stream, size, [=] __device__(std::size_t i) { values[i] = (3 * values[i]) + 1; });
+    cr::memcpy_async(stream, output.subspan(first, size), values);
   }
   for (const cr::stream& stream : streams) stream.synchronize();
 

@@ -22,8 +22,8 @@ int main() {
   cr::device_buffer<int> even(heat), odd(heat);
   const auto everywhere = cr::cover<128>(heat.size());
   const cr::graph two_steps = cr::capture([&](cr::stream_ref recording) {
-    cr::launch(everywhere.on(recording), smooth, even, odd);
-    cr::launch(everywhere.on(recording), smooth, odd, even);
+    cr::launch(recording, everywhere, smooth, even, odd);
+    cr::launch(recording, everywhere, smooth, odd, even);
   });
   const cr::stream stream;
   const float milliseconds = cr::time_ms(stream, [&] {
