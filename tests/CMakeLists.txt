@@ -49,6 +49,14 @@ foreach(backend IN LISTS curail_backends)
       "gave $<IF:$<STREQUAL:${switch},CHECKED>,cudaSuccess,cudaErrorLaunchFailure>")
   endforeach()
 
+  curail_program(process_${backend} ${backend} copy/process_test.cu)
+  target_link_libraries(process_${backend} PRIVATE test_main)
+  foreach(case fork fork_during_copy exit_in_signal_handler affinity idle quota)
+    curail_test(copy.process.${case} ${backend} $<TARGET_FILE:process_${backend}> --test-case=${case})
+    set_tests_properties(${backend}.copy.process.${case} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ;curail:"
+      ENVIRONMENT LSAN_OPTIONS=detect_leaks=0) # These leave without unwinding.
+  endforeach()
+
   curail_program(fatal_${backend} ${backend} runtime/fatal_test.cu)
   target_link_libraries(fatal_${backend} PRIVATE test_main)
   foreach(case unwinding callback exit reset)
@@ -92,6 +100,17 @@ if(gpu IN_LIST curail_backends)
     PROPERTIES RUN_SERIAL ON) # They count the card's free memory, or time against a slow kernel.
   curail_program(planted_bugs_gpu gpu sim/planted_bugs_main.cu)
   target_include_directories(planted_bugs_gpu PRIVATE .)
+
+  foreach(name first second)
+    add_library(${name}_plugin_gpu MODULE copy/plugin.cu)
+    target_link_libraries(${name}_plugin_gpu PRIVATE curail::curail)
+  endforeach()
+  add_executable(plugins_gpu copy/plugins_test.cpp)
+  target_compile_options(plugins_gpu PRIVATE -Wall -Wextra -Wconversion -Werror)
+  target_link_libraries(plugins_gpu PRIVATE test_main ${CMAKE_DL_LIBS})
+  curail_test(copy.plugins gpu $<TARGET_FILE:plugins_gpu>)
+  set_tests_properties(gpu.copy.plugins PROPERTIES
+    ENVIRONMENT "FIRST_PLUGIN=$<TARGET_FILE:first_plugin_gpu>;SECOND_PLUGIN=$<TARGET_FILE:second_plugin_gpu>")
 
   curail_program(no_device gpu runtime/no_device_test.cpp)
   target_link_libraries(no_device PRIVATE test_main)

@@ -14,7 +14,7 @@ int main() {
 
   std::size_t bytes = 0;
   cr::check(cub::DeviceReduce::Sum(nullptr, bytes, values.data(), sum.data(), values.size(), stream.get()));
-  cr::stream_buffer<std::byte> scratch(bytes, stream);
+  cr::stream_buffer<std::byte> scratch(stream, bytes);
   cr::check(cub::DeviceReduce::Sum(scratch.data(), bytes, values.data(), sum.data(), values.size(), stream.get()));
   expect<int>("1000 threes", {sum.get()}, {3000});
 }

@@ -12,7 +12,11 @@ if(gpu IN_LIST curail_backends)
 
   curail_program(bench_checked gpu main.cpp checked_mode.cu mode_kernels.cu $<TARGET_OBJECTS:checked_kernels>)
   curail_program(bench_gpu gpu main.cpp copies.cu vector_add.cu overheads.cu)
-  target_compile_definitions(bench_gpu PRIVATE NVCC="${CMAKE_CUDA_COMPILER}" SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_definitions(bench_gpu PRIVATE NVCC="${CMAKE_CUDA_COMPILER}" SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    FRESH_UPLOADS="$<TARGET_FILE:fresh_uploads>")
+  curail_program(fresh_uploads gpu fresh_uploads.cu)
+  target_link_libraries(fresh_uploads PRIVATE benchmark::benchmark)
+  add_dependencies(bench_gpu fresh_uploads)
   target_link_libraries(bench_checked PRIVATE benchmark::benchmark)
   target_link_libraries(bench_gpu PRIVATE benchmark::benchmark)
   if(curail_has_card)

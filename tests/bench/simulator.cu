@@ -57,4 +57,23 @@ void barrier(benchmark::State& state) {
 }
 COMPARISON(barrier, 15);
 
+void live_buffers(benchmark::State& state) {
+  const cr::stream stream;
+  const auto make = [&](int count) {
+    return bench::timed([&, count] {
+      std::vector<cr::device_buffer<int>> plain;
+      std::vector<cr::stream_buffer<int>> pooled;
+      for (int i = 0; i < count; ++i) {
+        plain.emplace_back(1);
+        pooled.emplace_back(stream, 1);
+      }
+      pooled.clear();
+      stream.synchronize();
+    });
+  };
+  const auto times = bench::medians(state, {make(100'000), make(10'000)});
+  bench::report_time("100,000 live buffers of each of two kinds", "10,000", times[0], times[1], 15);
+}
+COMPARISON(live_buffers, 3);
+
 }  // namespace

@@ -22,6 +22,40 @@ TEST_CASE("staged copies are exact around every threshold") {
   }
 }
 
+TEST_CASE("so are those of parts of a volume, on either side") {
+  const eager_staging staging(3);
+  support::generator random(29);
+  for (int round = 0; round < 40; ++round) {
+    const cr::shape part{random.between(1, 700), random.between(1, 30), random.between(1, 6)};
+    const cr::shape whole{part.x + random.between(0, 9), part.y + random.between(0, 2), part.z + 1};
+    const cr::coord<3> corner{whole.x - part.x, whole.y - part.y, 1};
+    const auto values = random.values<int>(part.size());
+    std::vector<int> wanted(whole.size(), 7);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::size_t row = i / part.x;
+      wanted[((((row / part.y) + 1) * whole.y + corner.y + (row % part.y)) * whole.x) + corner.x + (i % part.x)] =
+          values[i];
+    }
+    cr::device_buffer<int> cells(whole.size(), 7);
+    const auto on_device = cr::device_view(cells, whole).subview(corner, part);
+    cr::memcpy(on_device, values);
+    CAPTURE(round);
+    REQUIRE(cells.to_vector() == wanted);
+
+    std::vector<int> back(values.size());
+    cr::memcpy(back, on_device);
+    REQUIRE(back == values);
+
+    std::vector<int> padded(whole.size(), 7);
+    const auto on_host = cr::host_view(padded, whole).subview(corner, part);
+    cr::memcpy(on_host, on_device);
+    REQUIRE(padded == wanted);
+    cr::device_buffer<int> dense(part.size(), 0);
+    cr::memcpy(dense, on_host);
+    REQUIRE(dense.to_vector() == values);
+  }
+}
+
 TEST_CASE("so they are with the default slots, as threads join") {
   support::generator random(23);
   cr::staging_options options;

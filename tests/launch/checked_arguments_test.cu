@@ -112,6 +112,7 @@ TEST_CASE("a graph is refused once any memory that it uses is freed or replaced"
     cell = cr::device_buffer<int>(1);
     CHECK_REFUSED(graph.launch(), "cannot replay the graph: the 4 bytes", "checked_arguments_test.cu",
                   "freed or replaced");
+    CHECK_REFUSED(cr::capture([&](cr::stream_ref s) { graph.launch(s); }), "freed or replaced");
     CHECK(cell.to_vector()[0] == 0);
     graph.update(work);
     graph.launch();

@@ -86,8 +86,7 @@ TEST_CASE("require_streams refuses what names no stream, for its scope") {
   const cr::graph graph = cr::capture([](cr::stream_ref) {});
   {
     const cr::require_streams strict;
-    CHECK_REFUSED((cr::launch<1, 1>(add_to_each, cells, 1)), "add_to_each", "require_streams",
-                  support::at_line(__LINE__));
+    CHECK_REFUSED((cr::launch<1, 1>(add_to_each, cells, 1)), "require_streams", support::at_line(__LINE__));
     CHECK_REFUSED(cr::launch(cr::cover<32>(2), add_to_each, cells, 1), "needs a stream");
     CHECK_REFUSED(cr::for_each(2, add_index{cells}), "needs a stream");
     CHECK_REFUSED(cr::memcpy(cells, host), "a copy without a stream is refused inside require_streams");

@@ -126,6 +126,26 @@ TEST_CASE("a stream_buffer that is kept from a capture serves one replay") {
   });
 }
 
+TEST_CASE("another graph may use it, and dropping it inside a later capture frees it at once") {
+  const cr::stream stream;
+  cr::device_buffer<int> result(1);
+  cr::stream_buffer<int> kept;
+  const cr::graph first = cr::capture(stream, [&] {
+    kept = cr::stream_buffer<int>(stream, 1);
+    cr::fill_async(stream, kept, 300);
+  });
+  const cr::graph second = cr::capture(stream, [&] { cr::memcpy_async(stream, result, kept); });
+  first.launch(stream);
+  second.launch(stream);
+  const cr::graph third = cr::capture(stream, [&] {
+    kept = {};
+    cr::launch<1, 1>(stream, add_to_each, result, 1);
+  });
+  third.launch(stream);
+  third.launch(stream);
+  CHECK(result.to_vector()[0] == 302);
+}
+
 TEST_CASE("one that is kept from a capture that failed is dropped without a word") {
   const support::failure_log failures;
   cr::stream_buffer<int> kept;

@@ -85,7 +85,7 @@ TEST_CASE("inside capture, whatever waits or would run at once is refused") {
   const cr::stream outer;
   const cr::graph other = cr::capture([](cr::stream_ref) {});
   const cr::graph work = cr::capture([&](cr::stream_ref s) {
-    CHECK_REFUSED((cr::launch<1, 1>(add_to_each, cells, 1)), "add_to_each", ".on(stream)");
+    CHECK_REFUSED((cr::launch<1, 1>(add_to_each, cells, 1)), "add_to_each", "that stream first");
     CHECK_REFUSED(cr::memcpy(cells, host), "a copy without a stream cannot be captured");
     CHECK_REFUSED(cr::memcpy_async(cells, host, nullptr), "a copy cannot be captured");
     CHECK_REFUSED((cr::launch<1, 1>(outer, add_to_each, cells, 1)), "needs the capture's stream");

@@ -164,7 +164,7 @@ RAW_CASE("an event is recorded by a replay only if the record is external") {
     cr::check(cudaEventRecordWithFlags(unrecorded, on, cudaEventRecordExternal));
   });
   CHECK(cudaEventSynchronize(unrecorded) == cudaSuccess);
-  CHECK(fails_with(cudaEventElapsedTime(&milliseconds, unrecorded, unrecorded), cudaErrorInvalidValue));
+  CHECK(fails_with(cudaEventElapsedTime(&milliseconds, unrecorded, unrecorded), cudaErrorInvalidResourceHandle));
   graph.launch(other);
   CHECK(cudaEventSynchronize(unrecorded) == cudaSuccess);
   CHECK(cudaEventElapsedTime(&milliseconds, unrecorded, unrecorded) == cudaSuccess);
@@ -233,11 +233,18 @@ RAW_CASE("what an update can patch") {
       if (forked || moved) join(on, other.get());
     };
   };
-  const work allocate = [](cudaStream_t on) {
-    void* memory = nullptr;
-    cr::check(cudaMallocAsync(&memory, 4, on));
-    cr::check(cudaFreeAsync(memory, on));
+  const auto with_scratch = [&](auto use) -> work {
+    return [=](cudaStream_t on) {
+      char* memory = nullptr;
+      cr::check(cudaMallocAsync(&memory, 4, on));
+      cr::check(use(memory, on));
+      cr::check(cudaFreeAsync(memory, on));
+    };
   };
+  const work launches = with_scratch([](char* /*memory*/, cudaStream_t on) { return raw::launch_nothing(on); });
+  const work sets = with_scratch([](char* memory, cudaStream_t on) { return cudaMemsetAsync(memory, 0, 4, on); });
+  const work copies = with_scratch(
+      [&](char* memory, cudaStream_t on) { return cudaMemcpyAsync(device.data(), memory, 4, cudaMemcpyDefault, on); });
   char *const cells = device.data(), *const host = pinned.data();
   CHECK(result(copy(cells, host, 4), copy(host, cells, 400)) == cudaGraphExecUpdateSuccess);
   CHECK(result(copy(cells, cells + 4096, 8, 2), copy(cells, cells + 4096, 8, 2)) ==
@@ -247,7 +254,9 @@ RAW_CASE("what an update can patch") {
   CHECK(result(set(0, 2), copy(cells, host, 4)) == cudaGraphExecUpdateErrorNodeTypeChanged);
   CHECK(result(kernels(false, false), kernels(false, true)) == cudaGraphExecUpdateSuccess);
   CHECK(result(kernels(false, false), kernels(true, false)) == cudaGraphExecUpdateErrorTopologyChanged);
-  CHECK(result(allocate, allocate) == cudaGraphExecUpdateError);
+  CHECK(result(launches, launches) == cudaGraphExecUpdateSuccess);
+  CHECK(result(sets, sets) == cudaGraphExecUpdateError);
+  CHECK(result(copies, copies) == cudaGraphExecUpdateError);
 }
 
 RAW_CASE("flags and kinds that do not exist are refused") {

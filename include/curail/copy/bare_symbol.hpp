@@ -17,7 +17,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// stand-in, so the first byte that is not 0 ends the search.
 class CURAIL_DETAIL_LOCAL stand_in_search {
  public:
-  static constexpr std::size_t farthest = std::size_t{64} << 20;
+  static constexpr std::size_t farthest = std::size_t{16} << 20;
 
   struct variable {
     std::uintptr_t first;
@@ -27,12 +27,16 @@ class CURAIL_DETAIL_LOCAL stand_in_search {
   /// The nearest variable at or below the address, which need not reach it.
   static variable below(std::uintptr_t address) noexcept {
     const lock held(memory_mutex);
+    for (const searched& each : memory) {
+      if (each.highest == address) return each.found;
+    }
     variable found{};
     std::uintptr_t at = address;
     for (; at >= reinterpret_cast<std::uintptr_t>(__bss_start) && address - at <= farthest;
          at = next_try(at, address)) {
-      if (const searched* const known = remembered(at)) {
-        if (at == address) return known->found;
+      // An earlier search may have stepped over a short variable, so it counts only where this one takes long steps
+      // too.
+      if (const searched* const known = address - at >= near_bytes ? remembered(at) : nullptr) {
         found = known->found;
         break;
       }
@@ -53,7 +57,7 @@ class CURAIL_DETAIL_LOCAL stand_in_search {
 
   /// The longer a variable is, the more strictly it is aligned.
   static std::uintptr_t next_try(std::uintptr_t at, std::uintptr_t from) noexcept {
-    const std::uintptr_t far_step = from - at < 65536 ? 4 : 16;
+    const std::uintptr_t far_step = from - at < near_bytes ? 4 : 16;
     const std::uintptr_t step = from - at < 16 ? 1 : far_step;
     return (at - 1) / step * step;
   }
@@ -69,6 +73,7 @@ class CURAIL_DETAIL_LOCAL stand_in_search {
     return nullptr;
   }
 
+  static constexpr std::size_t near_bytes = 65536;
   static constexpr unsigned capacity = 32;
   static inline mutex memory_mutex;
   static inline searched memory[capacity];

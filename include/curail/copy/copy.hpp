@@ -73,11 +73,13 @@ template <detail::has_role Memory>
     for (auto& byte : bytes) values.push_back(byte.value());
   } else if constexpr (detail::device_copyable<value>) {
     values.reserve(from.size());
-    const detail::prefault_scope prefault(values.data(), from.size() * sizeof(value), where);
-    if constexpr (std::is_default_constructible_v<value>) {
-      values.resize(from.size());
-    } else {
-      values.resize(from.size(), detail::blank<value>().value());
+    {
+      const detail::prefault_scope prefault(values.data(), from.size() * sizeof(value));
+      if constexpr (std::is_default_constructible_v<value>) {
+        values.resize(from.size());
+      } else {
+        values.resize(from.size(), detail::blank<value>().value());
+      }
     }
     curail::memcpy(values, from, where);
   } else {

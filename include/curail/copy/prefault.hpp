@@ -6,36 +6,49 @@
 #include <cstddef>
 #include <cstdint>
 #include <curail/copy/staging.hpp>
-#include <curail/runtime/current_device.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// While it lives, other threads map the pages of a large allocation, ahead of the caller's writes.
 class [[nodiscard]] prefault_scope {
  public:
-  prefault_scope(void* memory, std::size_t bytes, source_location where) {
-    // Whole huge pages, so that no two threads wait on one fault.
-    constexpr std::size_t huge_page = std::size_t{2} << 20;
-    const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % huge_page;
-    staging_pool* const pool = staging_pool::instance();
-    if (pool == nullptr || !pool->wants(bytes) || bytes < skipped + huge_page) return;
-    job_.to = static_cast<char*>(memory) + skipped;
-    job_.bytes = (bytes - skipped) / huge_page * huge_page;
-    job_.device = current_device(where);
-    job_.chunk_bytes = huge_page;
-    madvise(job_.to, job_.bytes, MADV_HUGEPAGE);  // Only a hint: the system may have none to give.
-    pool->start(job_);
-    pool_ = pool;
+  CURAIL_DETAIL_LOCAL prefault_scope(void* memory, std::size_t bytes) noexcept
+      : lease_(bytes >= 2 * page && bytes >= staging.smallest_copy.load() ? staging_lease::if_free
+                                                                          : staging_lease::none) {
+    if (lease_.hire_for(bytes) == 0) return;
+    first_ = static_cast<char*>(memory) + (-reinterpret_cast<std::uintptr_t>(memory) % page);
+    pages_ = static_cast<unsigned>(bytes / page) - 1;
+    madvise(first_, pages_ * page, MADV_HUGEPAGE);  // Only a hint: the system may have none to give.
+    staging.crew.begin(map_page, this);
+    staging.crew.offer(pages_);
   }
+
   ~prefault_scope() {
-    if (pool_ != nullptr) pool_->finish();
+    if (pages_ == 0) return;
+    while (mapped_.load() != pages_) {
+      if (!staging.crew.help()) sched_yield();
+    }
+    staging.crew.end();
   }
+
   prefault_scope(const prefault_scope&) = delete;
   prefault_scope& operator=(const prefault_scope&) = delete;
 
  private:
-  staged_job job_{staged_job::kind::prefault, nullptr, nullptr, 0};
-  staging_pool* pool_ = nullptr;
+  static constexpr std::size_t page = staging_lease::huge_page;  // So that no two threads wait on one fault.
+
+  /// Changes no byte, so the owner may write meanwhile. Before Linux 5.14 it does nothing.
+  static void map_page(void* job, unsigned index) noexcept {
+    constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which glibc names only from 2.35.
+    prefault_scope& self = *static_cast<prefault_scope*>(job);
+    madvise(self.first_ + (index * page), page, populate_write);
+    self.mapped_.fetch_add(1);
+  }
+
+  staging_lease lease_;
+  char* first_ = nullptr;
+  unsigned pages_ = 0;
+  atomic<unsigned> mapped_;
 };
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

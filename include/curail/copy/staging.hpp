@@ -1,211 +1,201 @@
-// Large blocking copies to and from pageable memory. The driver stages those on one thread, at a fraction of the
-// link's speed; several threads with their own pinned slots keep the link full.
+// Blocking copies to and from pageable memory. The driver stages those on one thread, at a fraction of the link's
+// speed; several threads that fill one pinned ring keep the link full. This file holds what lasts between copies.
 #pragma once
 
-#include <sched.h>
+#include <sys/mman.h>
 
 #include <cstddef>
 #include <cstdint>
-#include <curail/copy/staging_lane.hpp>
-#include <curail/core/threading.hpp>
+#include <curail/copy/staging_crew.hpp>
 #include <curail/runtime/capture_state.hpp>
 #include <new>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
-namespace detail {
 
-/// Half of the processors that this process may use, up to 8. One thread alone is no faster than the driver.
-inline unsigned default_staging_threads() noexcept {
-  cpu_set_t usable;
-  const int count = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 0;
-  return count < 4 ? 0 : static_cast<unsigned>(smaller(8, static_cast<std::size_t>(count) / 2));
-}
-
-}  // namespace detail
-
+/// How blocking copies of pageable memory are staged. Change what get_staging returns, and pass it to set_staging.
 struct staging_options {
   /// The most threads in one copy, the caller included; 0 switches staging off.
   unsigned threads = detail::default_staging_threads();
-  /// Each thread pins two slots. Larger ones fall out of the cache between the core's turn and the device's.
+  /// The pinned ring has up to two slots of this size for each of those threads.
   std::size_t slot_bytes = std::size_t{2} << 20;
   /// Smaller copies are left to CUDA.
-  std::size_t threshold_bytes = std::size_t{16} << 20;
-  /// Pinning is slow, so one thread joins for each this many bytes of large copies, the present one included, and a
-  /// program that copies little pays for nothing. With 0, the first copy sets up every thread.
-  std::size_t bytes_per_new_thread = std::size_t{32} << 20;
+  std::size_t threshold_bytes = std::size_t{3} << 20;
+  /// Setting up takes time, so a thread is added each time that this many more bytes have been copied, counting the
+  /// present copy, and staging begins with the second. With 0, the first copy sets up every thread.
+  std::size_t bytes_per_new_thread = std::size_t{6} << 20;
 };
 
 namespace detail {
 
-/// A lane with a thread of its own.
-class staging_worker {
- public:
-  explicit staging_worker(std::size_t slot_bytes) noexcept : lane_(slot_bytes) {}
-  ~staging_worker() { start(nullptr); }
-  staging_worker(const staging_worker&) = delete;
-  staging_worker& operator=(const staging_worker&) = delete;
+/// Plain data, so that it belongs to no shared library and is never destroyed.
+struct staging_state {
+  atomic<unsigned> holder;  ///< The thread that has a lease, or 0.
+  atomic<unsigned> waiters;
+  atomic<pid_t> process;
+  atomic<std::size_t> smallest_copy{staging_options{0}.threshold_bytes};
 
-  [[nodiscard]] bool is_running() const noexcept { return thread_.started(); }
-
-  /// Waits for the job before. A null job ends the thread.
-  void start(staged_job* job) noexcept {
-    const lock held(mutex_);
-    while (job_ != nullptr) held.wait();
-    job_ = job;
-    stopping_ = job == nullptr;
-    held.notify();
-  }
-
-  void finish() noexcept {
-    const lock held(mutex_);
-    while (job_ != nullptr) held.wait();
-  }
-
-  void operator()() noexcept {
-    for (const lock held(mutex_); !stopping_;) {
-      if (job_ == nullptr) {
-        held.wait();
-        continue;
-      }
-      if (succeeded(cudaSetDevice(job_->device))) lane_.work(*job_);
-      job_ = nullptr;
-      held.notify();
-    }
-  }
-
- private:
-  staging_lane lane_;
-  mutex mutex_;
-  staged_job* job_ = nullptr;
-  bool stopping_ = false;
-  thread thread_{*this};
+  staging_options options{0};
+  bool has_given_threads = false;  ///< Otherwise each copy asks for the default, which depends on its caller.
+  std::size_t bytes_seen = 0;
+  char* mapping = nullptr;
+  char* ring = nullptr;
+  std::size_t ring_bytes = 0;
+  staging_crew crew;
 };
 
-/// Runs one job at a time: one is enough to fill the link.
-class CURAIL_DETAIL_PROCESS_WIDE staging_pool {
+CURAIL_DETAIL_PROCESS_WIDE inline constinit staging_state staging;
+
+/// One thread's turn with the ring and the crew; one copy at a time is enough to fill the link.
+class [[nodiscard]] staging_lease {
  public:
-  static constexpr unsigned most_threads = 64;
+  enum wanted { none, if_free, in_turn };
 
-  /// Null once the program's exit has destroyed the pool.
-  static staging_pool* instance() noexcept {
-    if (destroyed) return nullptr;
-    static staging_pool pool;
-    return &pool;
+  /// A thread gets no second lease, as it would need in a signal handler that interrupted its copy.
+  explicit staging_lease(wanted when = in_turn) noexcept {
+    if (when == none) return;
+    if (const pid_t process = getpid(), before = staging.process.exchange(process); before != process && before != 0) {
+      forget_parent();
+    }
+    const auto self = static_cast<unsigned>(syscall(SYS_gettid));
+    while (!staging.holder.replace(0, self)) {
+      const unsigned holder = staging.holder.load();
+      if (holder == self || when == if_free) return;
+      staging.waiters.fetch_add(1);
+      if (holder != 0) sleep_on(staging.holder, holder);
+      staging.waiters.fetch_add(~0U);
+    }
+    is_held_ = true;
   }
 
-  [[nodiscard]] bool wants(std::size_t bytes) const noexcept { return bytes >= smallest_job_.load(); }
-
-  /// False if the job was not begun, and is left to the caller.
-  bool copy(staged_job& job) noexcept {
-    const lock held(mutex_);
-    bytes_seen_ += job.bytes;
-    const std::size_t lanes = hire_lanes(bytes_seen_);
-    if (lanes == 0 || !succeeded(cudaStreamCreateWithFlags(&job.stream, cudaStreamNonBlocking))) return false;
-
-    // Several chunks a lane, so that little runs unoverlapped at either end; but chunks of 1 MiB halve the speed of
-    // a download.
-    constexpr std::size_t granule = std::size_t{2} << 20;
-    job.chunk_bytes = smaller(options_.slot_bytes, divide_rounding_up(job.bytes, lanes * 16 * granule) * granule);
-    for (std::size_t i = 0; i + 1 < lanes; ++i) workers_[i]->start(&job);
-    callers_lane_.work(job);
-    for (std::size_t i = 0; i + 1 < lanes; ++i) workers_[i]->finish();
-    job.note(cudaStreamDestroy(job.stream));
-    return job.taken.load() != 0;
+  ~staging_lease() {
+    if (!is_held_) return;
+    staging.holder.store(0);
+    if (staging.waiters.load() != 0) wake_from(staging.holder, 1);
   }
 
-  /// Gives the job to the workers that a copy of its size would have. It must live until `finish` returns.
-  void start(staged_job& job) noexcept {
-    const lock held(mutex_);
-    const std::size_t lanes = hire_lanes(bytes_seen_ + job.bytes);
-    for (std::size_t i = 0; i + 1 < lanes; ++i) workers_[i]->start(&job);
+  staging_lease(const staging_lease&) = delete;
+  staging_lease& operator=(const staging_lease&) = delete;
+
+  [[nodiscard]] bool is_held() const noexcept { return is_held_; }
+
+  [[nodiscard]] static staging_options options() noexcept {
+    staging_options now = staging.options;
+    if (!staging.has_given_threads) now.threads = default_staging_threads();
+    return now;
   }
 
-  void finish() noexcept {
-    const lock held(mutex_);
-    for (std::size_t i = 0; i < worker_count_; ++i) workers_[i]->finish();
+  /// Hires the threads that earlier copies and `bytes` more pay for. Returns the most that there may be, or 0 if
+  /// staging does not pay.
+  CURAIL_DETAIL_LOCAL [[nodiscard]] unsigned hire_for(std::size_t bytes) const noexcept {
+    if (!is_held_ || has_left) return 0;
+    static const leave_at_unload leaving;
+    const staging_options now = options();
+    const std::size_t paid_for =
+        now.bytes_per_new_thread == 0 ? SIZE_MAX : (staging.bytes_seen + bytes) / now.bytes_per_new_thread;
+    if (paid_for < 2 || now.threads == 0) return 0;
+    staging.crew.hire(static_cast<unsigned>(smaller(paid_for, now.threads)) - 1, &has_left);
+    return now.threads;
   }
 
-  staging_options options() noexcept {
-    const lock held(mutex_);
-    return options_;
+  /// Whether the ring is ready. cudaDeviceReset unpins it, so that is asked each time.
+  static bool pin_ring(std::size_t slots) noexcept {
+    const std::size_t bytes = slots * staging.options.slot_bytes;
+    if (staging.ring_bytes < bytes) {
+      free_ring();
+      void* const mapping =
+          mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      if (mapping == MAP_FAILED) return false;
+      staging.mapping = static_cast<char*>(mapping);
+      staging.ring = staging.mapping + (-reinterpret_cast<std::uintptr_t>(mapping) % huge_page);
+      staging.ring_bytes = bytes;
+      madvise(staging.ring, bytes, MADV_HUGEPAGE);  // Huge pages are far quicker to pin.
+    }
+    cudaPointerAttributes found{};
+    return succeeded(cudaPointerGetAttributes(&found, staging.ring)) &&
+           (found.type == cudaMemoryTypeHost ||
+            succeeded(cudaHostRegister(staging.ring, staging.ring_bytes, cudaHostRegisterPortable)));
   }
 
-  /// Frees every thread and slot, and keeps the options unless given new ones.
-  [[gnu::noinline]] void reset(const staging_options* options) noexcept {
-    const lock held(mutex_);
-    if (options != nullptr) options_ = *options;
-    while (worker_count_ > 0) delete workers_[--worker_count_];
-    callers_lane_.reset(options_.slot_bytes);
-    bytes_seen_ = 0;
-    smallest_job_.store(options_.threads == 0 ? SIZE_MAX : options_.threshold_bytes);
+  /// Frees the threads and the ring.
+  static void release() noexcept {
+    staging.crew.dismiss(staging.crew.employer());
+    free_ring();
+    staging.bytes_seen = 0;
   }
 
-  staging_pool(const staging_pool&) = delete;
-  staging_pool& operator=(const staging_pool&) = delete;
+  static constexpr std::size_t huge_page = std::size_t{2} << 20;
 
  private:
-  staging_pool() noexcept { reset(nullptr); }
-  ~staging_pool() {
-    reset(nullptr);
-    destroyed = true;
-  }
-
-  /// Starts the workers that this many bytes pay for. Counts the caller too, or returns 0 if staging does not pay.
-  std::size_t hire_lanes(std::size_t bytes) noexcept {
-    const std::size_t paid_for = options_.bytes_per_new_thread == 0 ? SIZE_MAX : bytes / options_.bytes_per_new_thread;
-    const std::size_t wanted = paid_for < 2 ? 0 : smaller(paid_for, options_.threads);
-    while (worker_count_ + 1 < wanted) {  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): reset deletes them.
-      auto* const worker = new (std::nothrow) staging_worker(options_.slot_bytes);
-      if (worker == nullptr || !worker->is_running()) {
-        delete worker;
-        return worker_count_ + 1;
-      }
-      workers_[worker_count_++] = worker;
+  /// The threads must not outlive the code that they run. Another library's next copy starts new ones.
+  struct CURAIL_DETAIL_LOCAL leave_at_unload {
+    ~leave_at_unload() {
+      has_left = true;
+      const staging_lease lease(if_free);
+      staging.crew.dismiss(&has_left);
+      if (lease.is_held() && staging.crew.employer() == nullptr) free_ring();
     }
-    return wanted;
+  };
+
+  static void free_ring() noexcept {
+    if (staging.mapping == nullptr) return;
+    const relaxed_capture_mode relaxed;
+    // A failure means that the runtime or the context has gone, and the pages are then no longer pinned.
+    if (cudaPointerAttributes found{};
+        succeeded(cudaPointerGetAttributes(&found, staging.ring)) && found.type == cudaMemoryTypeHost) {
+      static_cast<void>(succeeded(cudaHostUnregister(staging.ring)));
+    }
+    munmap(staging.mapping, staging.ring_bytes + huge_page);
+    staging.mapping = nullptr;
+    staging.ring_bytes = 0;
   }
 
-  static inline bool destroyed = false;
+  /// A forked child has neither the threads nor, as far as CUDA is concerned, the ring.
+  static void forget_parent() noexcept {
+    new (&staging.crew) staging_crew;
+    staging.mapping = nullptr;
+    staging.ring_bytes = 0;
+    staging.waiters.store(0);
+    staging.holder.store(0);
+  }
 
-  mutex mutex_;
-  staging_options options_;
-  atomic<std::size_t> smallest_job_;
-  std::size_t bytes_seen_ = 0;
-  staging_lane callers_lane_{0};
-  staging_worker* workers_[most_threads - 1]{};
-  std::size_t worker_count_ = 0;
+  CURAIL_DETAIL_LOCAL static inline bool has_left = false;  ///< Its address names this library.
+  bool is_held_ = false;
 };
 
 }  // namespace detail
 
+/// The options in force. Until set_staging is called, `threads` is the default for the calling thread.
 [[nodiscard]] inline staging_options get_staging() noexcept {
-  detail::staging_pool* const pool = detail::staging_pool::instance();
-  return pool != nullptr ? pool->options() : staging_options{0};
+  const detail::staging_lease lease;
+  return detail::staging_lease::options();
 }
 
-/// Waits for a staged copy in progress, frees the threads and slots, and applies the options to later copies.
+/// Waits for a staged copy in progress, frees the threads and the ring, and applies the options to later copies.
 /// Throws usage_error for more than 64 threads, or a slot outside 4 KiB to 1 GiB.
 inline void set_staging(const staging_options& options, source_location where = source_location::current()) {
+  constexpr unsigned most_threads = detail::staging_crew::most_workers + 1;
   constexpr std::size_t smallest_slot = 4096;
   constexpr std::size_t largest_slot = std::size_t{1} << 30;
-  if (options.threads > detail::staging_pool::most_threads) {
-    detail::refuse(
-        detail::text("%u staging threads are more than %u", options.threads, detail::staging_pool::most_threads),
-        where);
+  if (options.threads > most_threads) {
+    detail::refuse(detail::text("%u staging threads are more than %u", options.threads, most_threads), where);
   }
   if (options.slot_bytes < smallest_slot || options.slot_bytes > largest_slot) {
     detail::refuse(detail::text("a staging slot of %td bytes is outside %zu to %zu",
                                 detail::as_written(options.slot_bytes), smallest_slot, largest_slot),
                    where);
   }
-  const detail::relaxed_capture_mode relaxed;
-  if (detail::staging_pool* const pool = detail::staging_pool::instance()) pool->reset(&options);
+  const detail::staging_lease lease;
+  if (!lease.is_held()) detail::refuse("set_staging cannot be called from a signal handler during a copy", where);
+  detail::staging_lease::release();
+  detail::staging.options = options;
+  detail::staging.has_given_threads = true;
+  detail::staging.smallest_copy.store(options.threads == 0 ? SIZE_MAX : options.threshold_bytes);
 }
 
-/// Waits for a staged copy in progress, and frees the threads and slots. Later copies set them up again.
+/// Waits for a staged copy in progress, and frees the threads and the ring. Later copies set them up again.
 inline void release_staging() noexcept {
-  const detail::relaxed_capture_mode relaxed;
-  if (detail::staging_pool* const pool = detail::staging_pool::instance()) pool->reset(nullptr);
+  const detail::staging_lease lease;
+  if (lease.is_held()) detail::staging_lease::release();
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI

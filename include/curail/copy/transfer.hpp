@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <curail/copy/enqueue.hpp>
-#include <curail/copy/staging.hpp>
+#include <curail/copy/staged_copy.hpp>
 #include <curail/runtime/stream_ref.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -41,9 +41,7 @@ inline void wait_for_default_stream(const char* action, source_location where) {
 }
 
 /// False if the copy is left to the caller.
-inline bool try_staged_copy(const region& to, const region& from, source_location where) {
-  staging_pool* const pool = staging_pool::instance();
-  if (pool == nullptr || !pool->wants(to.bytes()) || !to.is_dense() || !from.is_dense()) return false;
+CURAIL_DETAIL_LOCAL inline bool try_staged_copy(const region& to, const region& from, source_location where) {
   const cudaMemoryType to_type = attributes_of(to.data, where).type;
   const cudaMemoryType from_type = attributes_of(from.data, where).type;
   const bool upload = to_type == cudaMemoryTypeDevice && from_type == cudaMemoryTypeUnregistered;
@@ -52,17 +50,20 @@ inline bool try_staged_copy(const region& to, const region& from, source_locatio
 
   // The plain copy would follow this work, which may still be writing the host's side.
   wait_for_default_stream("a copy", where);
-  staged_job job{upload ? staged_job::kind::upload : staged_job::kind::download, to.data, from.data, to.bytes(),
-                 current_device(where)};
-  const bool staged = pool->copy(job);
-  if (job.status.load() != cudaSuccess) fail(job.status.load(), "a copy", where);
-  return staged;
+  const staging_lease lease;
+  const unsigned threads = lease.hire_for(to.bytes());
+  if (lease.is_held()) staging.bytes_seen += to.bytes();
+  if (threads == 0 || !staging_lease::pin_ring(threads * staged_copy::slots_per_thread(to.bytes(), upload)))
+    return false;
+  staged_copy(upload ? from : to, upload ? to : from, upload, where).run();
+  return true;
 }
 
 /// `from_host_range` spares small uploads a lookup.
-inline void copy_and_wait(region to, region from, bool from_host_range, source_location where) {
+CURAIL_DETAIL_LOCAL inline void copy_and_wait(region to, region from, bool from_host_range, source_location where) {
   if (!match_sides(to, from, where)) return;
   require_default_stream("a copy without a stream", where);
+  const relaxed_capture_mode relaxed;  // cudaMemcpy does not break another thread's capture either.
   const int to_device = device_holding(to.data, where);
   const int from_device = device_holding(from.data, where);
   if (to_device != any_device && from_device != any_device && to_device != from_device) {
@@ -71,7 +72,7 @@ inline void copy_and_wait(region to, region from, bool from_host_range, source_l
   }
   const device_scope scope =
       enter_after_callers_work(to_device != any_device ? to_device : from_device, "a copy", where);
-  if (try_staged_copy(to, from, where)) return;
+  if (to.bytes() >= staging.smallest_copy.load() && try_staged_copy(to, from, where)) return;
   // The driver reads a small host source during the call, pinned or not, even if blocking streams are still writing it.
   const bool from_host =
       from_host_range || (!from.is_on_device && attributes_of(from.data, where).type != cudaMemoryTypeDevice);

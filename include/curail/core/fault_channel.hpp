@@ -55,12 +55,16 @@ struct launch_tables {
   static constexpr unsigned blocks = 4096;
   static constexpr unsigned warps = 16384;
 
-  unsigned posted[launches];  ///< The launches that have filled a record. The host clears these.
   announcement announcements[launches];
-  unsigned long long least_counts[launches];  ///< Where a launch has run away: it, and what its warps count from.
-  unsigned replays[blocks];                   ///< A graph's kernels keep their grid_id, so this tells replays apart.
-  unsigned long long ended_threads[blocks];   ///< A block, and how many of its threads have been ended.
-  warp_tally tallies[warps];
+  unsigned replays[blocks];  ///< A graph's kernels keep their grid_id, so this tells replays apart.
+
+  /// An unannounced kernel has one number in every replay, so the host clears these when it takes such a fault.
+  struct {
+    unsigned posted[launches];                  ///< The launches that have filled a record.
+    unsigned long long least_counts[launches];  ///< Where a launch has run away: it, and what its warps count from.
+    unsigned long long ended_threads[blocks];   ///< A block, and how many of its threads have been ended.
+    warp_tally tallies[warps];
+  } counts;
 };
 
 /// Each checked file has its own, because a file's device code sees no other file's variables.

@@ -17,6 +17,13 @@ CURAIL_DETAIL_LOCAL inline void check_memory_argument(const launch_request& laun
   if (!is_usable(range, launch.plan.stream.get(), problem, launch.plan.where)) {
     refuse_launch(launch, text("argument %zu, the view %s", position, problem.c_str()));
   }
+  // In a capture, is_usable takes whatever is in no allocation for a graph's memory.
+  const source_location where = launch.plan.where;
+  if (range.bytes != 0 && !range.tag.is_set() && facts_of(range.first).bytes == 0 &&
+      is_capturing(launch.plan.stream.get(), where) && !is_usable(range, cudaStreamLegacy, problem, where) &&
+      !is_allocated_by_capture(range.first, launch.plan.stream.get(), where)) {
+    refuse_launch(launch, text("argument %zu, the view %s", position, problem.c_str()));
+  }
   if (range.bytes != 0 && reinterpret_cast<std::uintptr_t>(range.first) % alignment != 0) {
     refuse_launch(launch, text("argument %zu, the view at %p, is not aligned to the %zu bytes that its elements need",
                                position, const_cast<const void*>(range.first), alignment));

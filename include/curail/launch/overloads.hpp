@@ -74,6 +74,9 @@ struct const_patterns {
   std::size_t size = 0;
 };
 
+template <std::size_t Index>
+constexpr std::uint64_t bit = Index < 64 ? std::uint64_t{1} << Index % 64 : 0;
+
 template <bool Constant>
 struct choose {
   template <class Forms>
@@ -85,13 +88,21 @@ struct choose<true> {
   using from = typename Forms::constant;
 };
 
+template <class... Parameters>
+struct signature {
+  using plain = void (*)(Parameters...);
+  template <class Block>
+  using after = void (*)(Block, Parameters...);
+};
+
 template <class Indices, class... Forms>
 struct parameter_list;
 template <std::size_t... Index, class... Forms>
 struct parameter_list<std::index_sequence<Index...>, Forms...> {
-  template <std::uint64_t Mask, class... Prefix>
-  using signature = void (*)(Prefix...,
-                             typename choose<(Index < 64 && (Mask >> Index % 64 & 1) != 0)>::template from<Forms>...);
+  template <std::uint64_t Mask>
+  struct with_mask {
+    using type = signature<typename choose<(Mask & bit<Index>) != 0>::template from<Forms>...>;
+  };
 };
 
 /// A type that no argument has, for a constructor that has nothing to offer.
@@ -105,12 +116,16 @@ struct offers {
   using parameters =
       parameter_list<std::index_sequence_for<Arguments...>, decltype(forms_of<Pointers, Arguments>())...>;
 
+  using as_views = parameters<false>;
+  using as_pointers = parameters<true>;
+  template <std::size_t Kind, std::uint64_t Mask>
+  using signature_of = typename std::conditional_t<Kind == 0, as_views, as_pointers>::template with_mask<Mask>::type;
+
   static constexpr bool has_choice[] = {decltype(forms_of<false, Arguments>())::has_choice..., false};
-  static constexpr const_patterns<128> plain{has_choice};
-  static constexpr const_patterns<64> prefixed{has_choice};
-  static constexpr std::size_t kinds = std::is_same_v<parameters<false>, parameters<true>> ? 1 : 2;
-  static constexpr std::size_t plain_count = kinds * (plain.size - 1);
-  static constexpr std::size_t count = plain_count + (std::is_void_v<Block> ? 0 : kinds * (prefixed.size - 1));
+  static constexpr const_patterns<128> patterns{has_choice};
+  static constexpr std::size_t kinds = std::is_same_v<as_views, as_pointers> ? 1 : 2;
+  static constexpr std::size_t plain_count = kinds * (patterns.size - 1);
+  static constexpr std::size_t count = std::is_void_v<Block> ? plain_count : 2 * plain_count;
 
   /// The four that add no const.
   template <std::size_t Index>
@@ -118,9 +133,9 @@ struct offers {
     if constexpr (Index % 2 >= kinds || (Index >= 2 && std::is_void_v<Block>)) {
       return no_offer<Index>();
     } else if constexpr (Index < 2) {
-      return typename parameters < Index % 2 != 0 > ::template signature<0>();
+      return typename signature_of<Index % 2, 0>::plain();
     } else {
-      return typename parameters < Index % 2 != 0 > ::template signature<0, Block>();
+      return typename signature_of<Index % 2, 0>::template after<Block>();
     }
   }
 
@@ -128,12 +143,12 @@ struct offers {
   struct with_const : std::type_identity<no_offer<Index + 4>> {};
   template <std::size_t Index>
   struct with_const<Index, 0> {
-    using type = typename parameters<Index % kinds != 0>::template signature<plain.masks[(Index / kinds) + 1]>;
+    using type = typename signature_of<Index % kinds, patterns.masks[(Index / kinds) + 1]>::plain;
   };
   template <std::size_t Index>
   struct with_const<Index, 1> {
-    using type = typename parameters<Index % kinds !=
-                                     0>::template signature<prefixed.masks[((Index - plain_count) / kinds) + 1], Block>;
+    using type = typename signature_of<Index % kinds,
+                                       patterns.masks[((Index - plain_count) / kinds) + 1]>::template after<Block>;
   };
 };
 
@@ -149,15 +164,15 @@ auto first_parameter() noexcept {
   }
 }
 
-// One class holds every constructor, since nvcc takes quadratic time to inherit them. They rank as overload resolution
-// ranks them: a plain function, then the more specialised template. So a kernel template gets T, and not const T, where
-// both would do, and the first parameter alone decides only among overloads whose other arguments need converting.
+// One class holds every constructor, since nvcc takes quadratic time to inherit them. Overload resolution prefers an
+// rvalue reference to a const one, and either to a template. So a kernel template gets T, and not const T, where both
+// would do, and the first parameter alone decides only among overloads whose other arguments need converting.
 // clang-format off
 #define CURAIL_DETAIL_TAKE source_location at = source_location::current()) noexcept : base(kernel, at) {}
-#define CURAIL_DETAIL_EXACT(index) CURAIL_DETAIL_LOCAL kernel_picker(decltype(offered::template exact<index>()) kernel, CURAIL_DETAIL_TAKE
+#define CURAIL_DETAIL_EXACT(index) CURAIL_DETAIL_LOCAL kernel_picker(decltype(offered::template exact<index>())&& kernel, CURAIL_DETAIL_TAKE
 #define CURAIL_DETAIL_BY_FIRST(index) template <class Void, class... Others> CURAIL_DETAIL_LOCAL \
   kernel_picker(Void (*kernel)(first<index>, Others...), CURAIL_DETAIL_TAKE
-#define CURAIL_DETAIL_1(index) template <class Void = void> CURAIL_DETAIL_LOCAL kernel_picker(offer<index> kernel, CURAIL_DETAIL_TAKE
+#define CURAIL_DETAIL_1(index) CURAIL_DETAIL_LOCAL kernel_picker(const offer<index>& kernel, CURAIL_DETAIL_TAKE
 #define CURAIL_DETAIL_4(at) CURAIL_DETAIL_1(at) CURAIL_DETAIL_1(at + 1) CURAIL_DETAIL_1(at + 2) CURAIL_DETAIL_1(at + 3)
 #define CURAIL_DETAIL_16(at) CURAIL_DETAIL_4(at) CURAIL_DETAIL_4(at + 4) CURAIL_DETAIL_4(at + 8) CURAIL_DETAIL_4(at + 12)
 #define CURAIL_DETAIL_64(at) \
@@ -173,7 +188,7 @@ class kernel_picker : public picked_kernel<Block, Arguments...> {
  public:
   CURAIL_DETAIL_EXACT(0) CURAIL_DETAIL_EXACT(1) CURAIL_DETAIL_EXACT(2) CURAIL_DETAIL_EXACT(3)
   CURAIL_DETAIL_64(0) CURAIL_DETAIL_64(64) CURAIL_DETAIL_64(128) CURAIL_DETAIL_64(192) CURAIL_DETAIL_64(256)
-  CURAIL_DETAIL_64(320)
+  CURAIL_DETAIL_64(320) CURAIL_DETAIL_64(384) CURAIL_DETAIL_64(448)
   CURAIL_DETAIL_BY_FIRST(0) CURAIL_DETAIL_BY_FIRST(1) CURAIL_DETAIL_BY_FIRST(2) CURAIL_DETAIL_BY_FIRST(3)
 };
 // clang-format on

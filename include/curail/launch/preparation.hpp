@@ -112,9 +112,7 @@ CURAIL_DETAIL_LOCAL inline void require_resident_grid(const launch_request& laun
 CURAIL_DETAIL_LOCAL inline device_scope enter_launch(const launch_request& launch) {
   const launch_plan& plan = launch.plan;
   if (escapes_capture(plan.stream, plan.where)) {
-    refuse_launch(
-        launch,
-        "inside capture, a launch needs the capture's stream; give launch that stream first, or add .on(stream)");
+    refuse_launch(launch, "inside capture, a launch needs the capture's stream; give launch that stream first");
   }
   if (this_thread.require_streams != 0 && !is_named(plan.stream)) {
     refuse_launch(launch, "inside require_streams, a launch needs a stream; give launch the stream first");

@@ -81,7 +81,8 @@ class pooled_allocation {
     const cudaError_t asked = cudaStreamIsCapturing(stream_.get(), &capture);
     const bool is_closed = !succeeded(asked) && asked == cudaErrorStreamCaptureImplicit;
     const bool is_recording = is_closed || capture != cudaStreamCaptureStatusNone;
-    if (belongs_to_graph_ && is_recording) {
+    const bool is_unallocated = belongs_to_graph_ && facts_of(block_).bytes == 0;
+    if (is_unallocated && is_recording) {
       return capture == cudaStreamCaptureStatusActive ? cudaFreeAsync(block_, stream_.get()) : cudaSuccess;
     }
     if (!is_recording && (!belongs_to_graph_ || asked != cudaSuccess)) {
@@ -89,10 +90,19 @@ class pooled_allocation {
       return freed != cudaSuccess ? freed : asked;
     }
     const bool capture_failed = graph_.shared_state() != nullptr && graph_.get() == nullptr;
-    if (belongs_to_graph_ && (capture_failed || facts_of(block_).bytes == 0)) return cudaSuccess;  // It never ran.
+    if (is_unallocated || capture_failed) return cudaSuccess;  // It never ran.
     const cudaError_t waited = wait_by_freeing();
-    const cudaError_t freed = cudaFree(block_);
+    const cudaError_t freed = free_on_new_stream();
     return freed != cudaSuccess ? freed : waited;
+  }
+
+  /// cudaFree would do, but a pool goes on counting what that frees as used.
+  [[nodiscard]] cudaError_t free_on_new_stream() const noexcept {
+    cudaStream_t stream = nullptr;
+    if (!succeeded(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking))) return cudaFree(block_);
+    const cudaError_t freed = cudaFreeAsync(block_, stream);
+    const cudaError_t destroyed = cudaStreamDestroy(stream);
+    return freed != cudaSuccess ? freed : destroyed;
   }
 
   void* block_ = nullptr;

@@ -8,6 +8,28 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
+/// Whether a capture on this stream has allocated the address, which exists only while its graph runs.
+inline bool is_allocated_by_capture(const volatile void* address, cudaStream_t stream, source_location where) {
+  const char* const action = "looking up a graph's memory";
+  cudaGraph_t graph = nullptr;
+  std::size_t count = 0;
+  expect(get_capture_point(stream, &graph, nullptr, nullptr), action, where);
+  expect(cudaGraphGetNodes(graph, nullptr, &count), action, where);
+  std::vector<cudaGraphNode_t> nodes(count);
+  if (count != 0) expect(cudaGraphGetNodes(graph, nodes.data(), &count), action, where);
+  while (count-- > 0) {
+    cudaGraphNodeType type{};
+    expect(cudaGraphNodeGetType(nodes[count], &type), action, where);
+    if (type != cudaGraphNodeTypeMemAlloc) continue;
+    cudaMemAllocNodeParams block{};
+    expect(cudaGraphMemAllocNodeGetParams(nodes[count], &block), action, where);
+    if (reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(block.dptr) < block.bytesize) {
+      return true;
+    }
+  }
+  return false;
+}
+
 class checked_graph : public graph_note {
  public:
   /// That of the graph which this thread is capturing, or null.
@@ -39,7 +61,7 @@ class checked_graph : public graph_note {
                   facts.bytes, captured_at.file_name(), captured_at.line()),
              where);
     }
-    fault_origins::note_launch(stream.get(), owner_of(stream), origin_, where);
+    if (!is_capturing(stream.get(), where)) fault_origins::note_launch(stream.get(), owner_of(stream), origin_, where);
   }
 
  private:

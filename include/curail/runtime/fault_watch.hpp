@@ -73,7 +73,7 @@ class fault_watch {
 
   /// Takes the earliest of the faults for which is_wanted(record) holds.
   template <class Test>
-  bool take(bad_access& access, Test is_wanted) noexcept {
+  bool take(fault_record& taken, Test is_wanted) noexcept {
     __atomic_store_n(&pinned_.records.any_complete, 0, order);
     fault_record* earliest = nullptr;
     int complete = 0;
@@ -84,7 +84,7 @@ class fault_watch {
     }
     if (complete > (earliest != nullptr ? 1 : 0)) __atomic_store_n(&pinned_.records.any_complete, 1, order);
     if (earliest == nullptr) return false;
-    access = earliest->access;
+    taken = *earliest;
     __atomic_store_n(&earliest->complete, 0, order);
     __atomic_store_n(&earliest->origin, 0, order);
     return true;
@@ -92,11 +92,10 @@ class fault_watch {
 
   bool take_overflow() noexcept { return __atomic_exchange_n(&pinned_.records.overflowed, 0, order) != 0; }
 
-  /// Lets a kernel that a graph replays unannounced, under one number every time, report again.
-  void forget_posts(source_location where) const {
+  void clear_counts(source_location where) const {
     const relaxed_capture_mode relaxed;
     const auto stream = side_stream(where);
-    expect(cudaMemsetAsync(channel_.tables, 0, sizeof(launch_tables::posted), stream.get()), action, where);
+    expect(cudaMemsetAsync(&channel_.tables->counts, 0, sizeof(launch_tables::counts), stream.get()), action, where);
     expect(cudaStreamSynchronize(stream.get()), action, where);
   }
 
@@ -146,9 +145,9 @@ class report_at_exit {
         const lock held(checked_file::list_mutex);
         watch->disconnect();
       }
-      for (bad_access access{}; watch->take(access, [](const fault_record& /*all*/) { return true; }); any = true) {
-        hand_to_failure_handler(
-            kernel_fault(access, text("%s; no curail wait followed it", fault_text(access).c_str()).c_str(), {}));
+      for (fault_record fault{}; watch->take(fault, [](const fault_record& /*all*/) { return true; }); any = true) {
+        hand_to_failure_handler(kernel_fault(
+            fault.access, text("%s; no curail wait followed it", fault_text(fault.access).c_str()).c_str(), {}));
       }
     }
     if (any) std::exit(EXIT_FAILURE);  // The C library goes on with the remaining handlers, and takes this status.
@@ -181,20 +180,20 @@ inline void throw_any_fault(const awaited& given, cudaError_t status, source_loc
     if (!watch->has_news()) continue;
     awaited work = given;
     if (work.device == any_device) work.device = current_device(where);
-    bad_access access{};
+    fault_record taken{};
     const auto is_ours = [&](const fault_record& fault) {
       return context_is_lost || fault_origins::goes_to(fault, work);
     };
-    if (!watch->take(access, is_ours)) continue;
+    if (!watch->take(taken, is_ours)) continue;
     try {
       const device_scope scope(device, where);
-      if (!context_is_lost && watch->is_alive()) watch->forget_posts(where);
+      if (!context_is_lost && taken.is_guess && watch->is_alive()) watch->clear_counts(where);
     } catch (const error& failure) {  // The fault came first and says more.
       if (!failure.is_sticky()) hand_to_failure_handler(failure);
     }
-    const text message("%s%s", fault_text(access).c_str(),
+    const text message("%s%s", fault_text(taken.access).c_str(),
                        watch->take_overflow() ? "; more streams have faults than the 256 that are kept" : "");
-    throw kernel_fault(access, message.c_str(), where, context_is_lost ? status : cudaErrorInvalidValue);
+    throw kernel_fault(taken.access, message.c_str(), where, context_is_lost ? status : cudaErrorInvalidValue);
   }
 }
 

@@ -97,17 +97,18 @@ class graph {
   void launch(stream_ref stream = {}, source_location where = source_location::current()) const {
     cudaGraphExec_t handle = executable_.require("graph", where);
     const detail::device_scope scope = detail::enter_stream(stream, replaying, where, executable_.device());
+    detail::prepare_replay(definition_, stream, where);
     if (detail::is_capturing(stream.get(), where)) {
       nest_in(stream.get(), where);
       return;
     }
-    detail::prepare_replay(definition_, stream, where);
     const cudaError_t status = cudaGraphLaunch(handle, stream.get());
     if (!detail::succeeded(status)) fail_replay(status, where);
   }
 
   /// Replaces the work with a new capture; replays already queued keep the old. Returns true if CUDA could patch the
-  /// graph in place, which needs the same kinds of work in the same order, no allocation and no copy of several rows.
+  /// graph in place, which needs the same kinds of work in the same order, no copy of several rows, and no copy or fill
+  /// of a stream_buffer that was made inside.
   /// If this throws, the graph is unchanged.
   template <class Work>
   bool update(Work&& work, source_location where = source_location::current()) {

@@ -10,7 +10,6 @@
 #include <curail/core/allocation_tag.hpp>
 #include <curail/core/shape.hpp>
 #include <curail/runtime/stream_ref.hpp>
-#include <vector>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -35,28 +34,6 @@ tagged_range range_of(const Memory& memory) noexcept {
   return {memory.data(), bytes, memory.curail_tag()};
 }
 
-/// Whether a capture on this stream has allocated the address, which exists only while its graph runs.
-inline bool is_allocated_by_capture(const volatile void* address, cudaStream_t stream, source_location where) {
-  const char* const action = "looking up a graph's memory";
-  cudaGraph_t graph = nullptr;
-  std::size_t count = 0;
-  expect(get_capture_point(stream, &graph, nullptr, nullptr), action, where);
-  expect(cudaGraphGetNodes(graph, nullptr, &count), action, where);
-  std::vector<cudaGraphNode_t> nodes(count);
-  if (count != 0) expect(cudaGraphGetNodes(graph, nodes.data(), &count), action, where);
-  while (count-- > 0) {
-    cudaGraphNodeType type{};
-    expect(cudaGraphNodeGetType(nodes[count], &type), action, where);
-    if (type != cudaGraphNodeTypeMemAlloc) continue;
-    cudaMemAllocNodeParams block{};
-    expect(cudaGraphMemAllocNodeGetParams(nodes[count], &block), action, where);
-    if (reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(block.dptr) < block.bytesize) {
-      return true;
-    }
-  }
-  return false;
-}
-
 /// The addresses of freed device memory stay reserved, and cannot be read.
 inline bool is_readable_by_host(const volatile void* address) noexcept {
   char byte = 0;
@@ -66,9 +43,7 @@ inline bool is_readable_by_host(const volatile void* address) noexcept {
 }
 
 inline bool is_usable_without_allocation(const tagged_range& range, cudaStream_t stream, source_location where) {
-  if (is_capturing(stream, where) && (range.tag.is_set() || is_allocated_by_capture(range.first, stream, where))) {
-    return true;
-  }
+  if (is_capturing(stream, where)) return true;  // A graph's memory exists only once it is replayed.
   return !range.tag.is_set() && device_attribute(cudaDevAttrPageableMemoryAccess, current_device(where), where) != 0 &&
          is_readable_by_host(range.first);
 }

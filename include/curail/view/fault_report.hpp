@@ -33,7 +33,7 @@ static const checked_file this_file([] {
 /// -1, 2, -2 and so on, so that it can end by itself and release what it holds.
 inline constexpr unsigned guessing_count = 1 << 20;
 /// From here on the thread is ended, and so is each other thread of its launch at its next bad access.
-inline constexpr unsigned ending_count = 1 << 23;
+inline constexpr unsigned ending_count = 1 << 22;
 
 template <class T>
 __device__ inline T fresh(const T& value) noexcept {
@@ -50,7 +50,7 @@ __device__ inline unsigned this_block(unsigned launch) noexcept {
 }
 
 __device__ inline unsigned least_count(const launch_tables& tables, unsigned launch) noexcept {
-  const unsigned long long entry = fresh(tables.least_counts[launch % launch_tables::launches]);
+  const unsigned long long entry = fresh(tables.counts.least_counts[launch % launch_tables::launches]);
   return entry >> 32 == launch ? static_cast<unsigned>(entry) : 0;
 }
 
@@ -96,20 +96,23 @@ __device__ inline void copy_text(char (&to)[Capacity], const char* from) noexcep
   [[maybe_unused]] const unwatched_scope unwatched;
   launch_tables& tables = *this_files_channel.tables;
   const unsigned launch = this_launch(tables);
-  unsigned& posted = tables.posted[launch % launch_tables::launches];
-  if (fresh(posted) != launch && atomicExch(&posted, launch) != launch) {
+  unsigned& posted = tables.counts.posted[launch % launch_tables::launches];
+  warp_tally& tally = tables.counts.tallies[warp_place() % launch_tables::warps];
+  const unsigned block = this_block(launch);
+  // The reads come before any branch, so that they wait for memory together.
+  const unsigned counted = (fresh(tally.block) == block ? ~0U : 0U) & fresh(tally.count);
+  const bool has_posted = fresh(posted) == launch;
+  const unsigned least = least_count(tables, launch);
+  if (!has_posted && atomicExch(&posted, launch) != launch) {
     if (fault_record* const record = claim_record(this_files_channel)) return record;
   }
 
-  warp_tally& tally = tables.tallies[warp_place() % launch_tables::warps];
-  const unsigned block = this_block(launch);
-  const unsigned least = least_count(tables, launch);
-  const unsigned counted = tally.block == block ? tally.count + 1 : 1;
-  const unsigned count = counted < least ? least : counted;
+  const unsigned count = counted < least ? least : counted + 1;
   tally.block = block;
   tally.count = count;
   if (count > least && (count == guessing_count || count == ending_count)) {
-    tables.least_counts[launch % launch_tables::launches] = (static_cast<unsigned long long>(launch) << 32) | count;
+    tables.counts.least_counts[launch % launch_tables::launches] =
+        (static_cast<unsigned long long>(launch) << 32) | count;
   }
   if (count >= ending_count) end_thread(tables, block);
   return nullptr;
@@ -150,15 +153,15 @@ template <class Number>
 [[gnu::cold]] static __device__ __noinline__ Number* guessing_cell(type_tag<Number> /*type*/) noexcept {
   [[maybe_unused]] const unwatched_scope unwatched;
   launch_tables& tables = *this_files_channel.tables;
-  warp_tally& tally = tables.tallies[warp_place() % launch_tables::warps];
-  const bool is_guessing = tally.block == this_block(this_launch(tables)) && tally.count > guessing_count;
-  const int step = is_guessing ? static_cast<int>(tally.count - guessing_count) : 0;
+  warp_tally& tally = tables.counts.tallies[warp_place() % launch_tables::warps];
+  const unsigned count = (fresh(tally.block) == this_block(this_launch(tables)) ? ~0U : 0U) & fresh(tally.count);
+  const int step = count > guessing_count ? static_cast<int>(count - guessing_count) : 0;
   auto* const cell = reinterpret_cast<Number*>(&tally.spare_cell);
   *cell = static_cast<Number>(step % 2 != 0 ? (step + 1) / 2 : -step / 2);
   return cell;
 }
 
-[[gnu::cold]] static __device__ __noinline__ void end_if_launch_has_ended() noexcept {
+[[gnu::cold, maybe_unused]] static __device__ __noinline__ void end_if_launch_has_ended() noexcept {
   if (this_files_channel.tables == nullptr) return;
   launch_tables& tables = *this_files_channel.tables;
   const unsigned launch = this_launch(tables);

@@ -44,7 +44,7 @@ __device__ inline void outstay_cluster([[maybe_unused]] launch_tables& tables,
   unsigned blocks;
   asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(blocks));
   if (blocks == 1) return;
-  unsigned long long* const ended = &tables.ended_threads[block % launch_tables::blocks];
+  unsigned long long* const ended = &tables.counts.ended_threads[block % launch_tables::blocks];
   const unsigned long long before = *static_cast<volatile unsigned long long*>(ended);
   if (before >> 32 != block) atomicCAS(ended, before, static_cast<unsigned long long>(block) << 32);
   if (static_cast<unsigned>(atomicAdd(ended, 1ULL)) + 1 != blockDim.x * blockDim.y * blockDim.z) return;

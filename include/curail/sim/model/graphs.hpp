@@ -29,14 +29,20 @@ inline std::uint64_t count_kernels(const graph_state& graph) {
 /// The numbers are those of cudaGraphExecUpdateResult.
 enum class update_result { done = 0, failed = 1, topology = 2, node_type = 3, parameters = 5, attributes = 8 };
 
+/// Memory that no replay has allocated yet.
+inline bool is_in_graph_memory(const box& side) {
+  const std::shared_ptr<allocation> memory = allocation_holding(side.data);
+  return memory != nullptr && memory->from == origin::graph && !memory->held;
+}
+
 inline update_result compare(const graph_state& before, const graph_state& after);
 
 inline update_result compare(const work& before, const work& after) {
   if (before.kind != after.kind) return update_result::node_type;
+  if (is_in_graph_memory(after.written) || is_in_graph_memory(after.read)) return update_result::failed;
   const bool has_rows = before.bytes.y * before.bytes.z * after.bytes.y * after.bytes.z != 1;
   switch (before.kind) {
     case work_kind::graph: return compare(*before.nested, *after.nested);
-    case work_kind::allocate: return update_result::failed;
     case work_kind::copy: return has_rows ? update_result::parameters : update_result::done;
     case work_kind::set:
       return has_rows && before.bytes != after.bytes ? update_result::parameters : update_result::done;

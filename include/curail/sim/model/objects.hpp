@@ -101,7 +101,6 @@ struct event_state {
   bool captured = false;  ///< Its latest record was part of a capture, which may have ended.
   std::weak_ptr<capture_state> capture{};
   std::vector<const graph_node*> frontier{};
-  bool awaits_replay = false;  ///< A graph will record it.
 };
 
 enum class memory_kind { pageable, pinned, device, managed };

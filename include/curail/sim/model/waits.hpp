@@ -61,8 +61,7 @@ inline void record(const std::shared_ptr<event_state>& event, const stream_point
   }
   demand(!stream->capture->invalidated, status::capture_invalidated);
   if (external) capture_work(*stream, {.kind = work_kind::record, .event = event});
-  event->captured = !external;
-  event->awaits_replay = true;
+  if (!external) event->captured = true;
   event->capture = stream->capture;
   event->frontier = stream->frontier;
 }
@@ -92,7 +91,7 @@ inline void order_after(const stream_pointer& stream, const std::shared_ptr<even
 /// The host's time between running the two records, which says nothing about a GPU's.
 inline float elapsed_milliseconds(const event_state& start, const event_state& stop) {
   demand(start.capture.expired() && stop.capture.expired(), status::captured_event);
-  demand(!start.awaits_replay && !stop.awaits_replay);
+  demand(!start.captured && !stop.captured);
   demand(start.timed && stop.timed && start.recorded && stop.recorded && start.device == stop.device,
          status::invalid_handle);
   demand(is_done(start.recorded) && is_done(stop.recorded), status::not_ready);

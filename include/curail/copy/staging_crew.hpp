@@ -1,0 +1,132 @@
+// Threads that help with numbered pieces of work on host memory, and never call CUDA.
+//
+// They share only counters with the caller, and sleep on one. So the caller never waits for a thread that is asleep, a
+// thread never waits for a caller that a signal has interrupted, and a forked child has only to forget them.
+#pragma once
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>  // NOLINT(modernize-deprecated-headers): the POSIX names are not in <csignal>.
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <curail/copy/usable_cpus.hpp>
+#include <curail/core/threading.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// Sleeps unless the word has changed from `seen`. It may also return for no reason.
+inline void sleep_on(atomic<unsigned>& word, unsigned seen) noexcept {
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, nullptr);
+}
+
+inline void wake_from(atomic<unsigned>& word, int count) noexcept {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, count);
+}
+
+class staging_crew {
+ public:
+  static constexpr unsigned most_workers = 63;
+
+  using piece_function = void (*)(void* job, unsigned piece) noexcept;
+
+  /// Starts threads, which run this library's code, until there are `count` or the system has no more. All of them go
+  /// to the processors that the caller may use.
+  CURAIL_DETAIL_LOCAL void hire(unsigned count, const void* library) noexcept {
+    if (size_ != 0 && employer_.load() != library && size_ < count) dismiss(employer_.load());
+    const cpu_set_t usable = usable_cpus();
+    unsigned placed = CPU_EQUAL(&usable, &cpus_) ? size_ : 0;
+    if (size_ < count) {
+      // The program's signals go to the program's threads. Those of a faulty access cannot be put off.
+      sigset_t blocked, before;
+      sigfillset(&blocked);
+      sigdelset(&blocked, SIGSEGV);
+      sigdelset(&blocked, SIGBUS);
+      pthread_sigmask(SIG_SETMASK, &blocked, &before);
+      while (size_ < count && pthread_create(&threads_[size_], nullptr, serve, this) == 0) {
+        pthread_setname_np(threads_[size_++], "curail-copy");
+      }
+      employer_.store(library);
+      pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    }
+    cpus_ = usable;
+    for (; placed < size_; ++placed) pthread_setaffinity_np(threads_[placed], sizeof cpus_, &cpus_);
+  }
+
+  /// Ends the threads if they run this library's code. A job in progress goes on without them.
+  void dismiss(const void* library) noexcept {
+    if (library == nullptr || !employer_.replace(library, nullptr)) return;
+    is_dismissed_.store(true);
+    bell_.fetch_add(1);
+    wake_from(bell_, most_workers);
+    while (size_ > 0) pthread_join(threads_[--size_], nullptr);
+    is_dismissed_.store(false);
+  }
+
+  [[nodiscard]] const void* employer() const noexcept { return employer_.load(); }
+
+  /// The job must live until every piece that is offered has been done.
+  void begin(piece_function function, void* job) noexcept {
+    function_ = function;
+    job_ = job;
+    first_ = next_.load();
+    is_busy_.store(true);
+  }
+
+  /// Lets the job's first `count` pieces be taken, in order.
+  void offer(unsigned count) noexcept {
+    offered_.store(first_ + count);
+    bell_.fetch_add(1);
+    if (sleepers_.load() != 0) wake_from(bell_, 1);  // That one wakes the others, which takes a while.
+  }
+
+  void end() noexcept { is_busy_.store(false); }
+
+  /// Does one piece, if there is one to take.
+  bool help() noexcept {
+    for (unsigned piece = next_.load(); piece != offered_.load(); piece = next_.load()) {
+      if (!next_.replace(piece, piece + 1)) continue;
+      function_(job_, piece - first_);
+      return true;
+    }
+    return false;
+  }
+
+ private:
+  CURAIL_DETAIL_LOCAL static void* serve(void* crew) noexcept {
+    constexpr int patience = 400;  // Some 200 us: within a job, the next offer comes sooner than a sleeper would wake.
+    staging_crew& self = *static_cast<staging_crew*>(crew);
+    for (int idle = 0;;) {
+      const unsigned bell = self.bell_.load();
+      if (self.is_dismissed_.load()) return nullptr;
+      if (self.help()) {
+        idle = 0;
+      } else if (self.is_busy_.load() && ++idle < patience) {
+        sched_yield();
+      } else {
+        self.sleepers_.fetch_add(1);
+        sleep_on(self.bell_, bell);
+        if (self.sleepers_.fetch_add(~0U) > 1 && self.is_busy_.load()) wake_from(self.bell_, 2);
+        idle = 0;
+      }
+    }
+  }
+
+  // Pieces are numbered on through all jobs, so a thread that was slow to take one cannot take another job's for it.
+  atomic<unsigned> next_;
+  atomic<unsigned> offered_;
+  atomic<unsigned> bell_;
+  atomic<unsigned> sleepers_;
+  atomic<bool> is_busy_;
+  atomic<bool> is_dismissed_;
+  atomic<const void*> employer_;
+  unsigned first_ = 0;
+  piece_function function_ = nullptr;
+  void* job_ = nullptr;
+  unsigned size_ = 0;
+  pthread_t threads_[most_workers]{};
+  cpu_set_t cpus_{};
+};
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail
