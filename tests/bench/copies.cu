@@ -78,7 +78,10 @@ void sweep(benchmark::State& state) {
   points << '\n' << std::flush;
 
   const std::string size = size_text(bytes);
-  if (bytes < 4 << 20) return report_no_slower(size, times);
+  if (bytes < 4 << 20) {
+    report_no_slower(size, times);
+    return;
+  }
   std::map<std::size_t, std::pair<double, double>> targets{
       {4 << 20, {1.4, 2}}, {8 << 20, {1.6, 2.5}}, {16 << 20, {2, 3}}};
   bench::report_speed("Upload " + size, "`cudaMemcpy`", times[0], times[1], targets[bytes].first);

@@ -256,7 +256,7 @@ RAW_CASE("what an update can patch") {
   CHECK(result(kernels(false, false), kernels(true, false)) == cudaGraphExecUpdateErrorTopologyChanged);
   CHECK(result(launches, launches) == cudaGraphExecUpdateSuccess);
   CHECK(result(sets, sets) == cudaGraphExecUpdateError);
-  CHECK(result(copies, copies) == cudaGraphExecUpdateError);
+  CHECK(result(copies, copies) == cudaGraphExecUpdateSuccess);
 }
 
 RAW_CASE("flags and kinds that do not exist are refused") {

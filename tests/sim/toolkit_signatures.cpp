@@ -9,8 +9,8 @@
 #include <curail/sim/runtime/memory_api.hpp>
 #include <curail/sim/runtime/pool_api.hpp>
 #include <curail/sim/runtime/stream_api.hpp>
-#include <type_traits>
 
-#define SAME_SIGNATURE(name) static_assert(std::is_same_v<decltype(::name), decltype(curail::sim::detail::api::name)>);
+#define SAME_SIGNATURE(name) \
+  static_assert(requires(decltype(&curail::sim::detail::api::name) ours) { ours = &::name; });
 CURAIL_DETAIL_CALLS(SAME_SIGNATURE)
 #endif

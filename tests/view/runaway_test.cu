@@ -71,6 +71,7 @@ __global__ void run_away(company kind, cr::device_span<const int> cells, cr::dev
   __shared__ int own;
   own = 1;
   if (kind == company::lock) {
+    // NOLINTNEXTLINE(readability-container-data-pointer): a checked access is where a spinning thread can be ended.
     while (atomicCAS(&lock[0], 0, 1) != 0) {
     }
   }

@@ -86,7 +86,7 @@ class [[nodiscard]] staging_lease {
 
   /// Hires the threads that earlier copies and `bytes` more pay for. Returns the most that there may be, or 0 if
   /// staging does not pay.
-  CURAIL_DETAIL_LOCAL [[nodiscard]] unsigned hire_for(std::size_t bytes) const noexcept {
+  [[nodiscard]] CURAIL_DETAIL_LOCAL unsigned hire_for(std::size_t bytes) const noexcept {
     if (!is_held_ || has_left) return 0;
     static const leave_at_unload leaving;
     const staging_options now = options();
@@ -98,8 +98,8 @@ class [[nodiscard]] staging_lease {
   }
 
   /// Whether the ring is ready. cudaDeviceReset unpins it, so that is asked each time.
-  static bool pin_ring(std::size_t slots) noexcept {
-    const std::size_t bytes = slots * staging.options.slot_bytes;
+  static bool pin_ring(std::size_t slot_count) noexcept {
+    const std::size_t bytes = slot_count * staging.options.slot_bytes;
     if (staging.ring_bytes < bytes) {
       free_ring();
       void* const mapping =

@@ -49,7 +49,7 @@ struct const_patterns {
   template <std::size_t Count>
   constexpr explicit const_patterns(const bool (&has_choice)[Count]) noexcept {
     std::uint64_t choices = 0;
-    for (std::size_t index = 0; index < Count && index < 64; ++index) {
+    for (std::size_t index = 0; index < smaller(Count, 64); ++index) {
       choices |= std::uint64_t{has_choice[index]} << index;
     }
     masks[size++] = 0;
@@ -139,7 +139,7 @@ struct offers {
     }
   }
 
-  template <std::size_t Index, int Part = (Index >= plain_count) + (Index >= count)>
+  template <std::size_t Index, int Part = int{Index >= plain_count} + int{Index >= count}>
   struct with_const : std::type_identity<no_offer<Index + 4>> {};
   template <std::size_t Index>
   struct with_const<Index, 0> {
@@ -164,34 +164,42 @@ auto first_parameter() noexcept {
   }
 }
 
-// One class holds every constructor, since nvcc takes quadratic time to inherit them. Overload resolution prefers an
-// rvalue reference to a const one, and either to a template. So a kernel template gets T, and not const T, where both
-// would do, and the first parameter alone decides only among overloads whose other arguments need converting.
+// One class holds every constructor, since nvcc takes quadratic time to inherit them. They rank as overload resolution
+// ranks them: a plain function, then the more specialised template. So a kernel template gets T, and not const T, where
+// both would do, and the first parameter alone decides only among overloads whose other arguments need converting.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are numbers.
 // clang-format off
 #define CURAIL_DETAIL_TAKE source_location at = source_location::current()) noexcept : base(kernel, at) {}
-#define CURAIL_DETAIL_EXACT(index) CURAIL_DETAIL_LOCAL kernel_picker(decltype(offered::template exact<index>())&& kernel, CURAIL_DETAIL_TAKE
+#define CURAIL_DETAIL_EXACT(index) CURAIL_DETAIL_LOCAL kernel_picker(decltype(offered::template exact<index>()) kernel, CURAIL_DETAIL_TAKE
 #define CURAIL_DETAIL_BY_FIRST(index) template <class Void, class... Others> CURAIL_DETAIL_LOCAL \
   kernel_picker(Void (*kernel)(first<index>, Others...), CURAIL_DETAIL_TAKE
-#define CURAIL_DETAIL_1(index) CURAIL_DETAIL_LOCAL kernel_picker(const offer<index>& kernel, CURAIL_DETAIL_TAKE
+#define CURAIL_DETAIL_1(index) template <class Void = void> CURAIL_DETAIL_LOCAL kernel_picker(offer<index> kernel, CURAIL_DETAIL_TAKE
 #define CURAIL_DETAIL_4(at) CURAIL_DETAIL_1(at) CURAIL_DETAIL_1(at + 1) CURAIL_DETAIL_1(at + 2) CURAIL_DETAIL_1(at + 3)
 #define CURAIL_DETAIL_16(at) CURAIL_DETAIL_4(at) CURAIL_DETAIL_4(at + 4) CURAIL_DETAIL_4(at + 8) CURAIL_DETAIL_4(at + 12)
 #define CURAIL_DETAIL_64(at) \
   CURAIL_DETAIL_16(at) CURAIL_DETAIL_16(at + 16) CURAIL_DETAIL_16(at + 32) CURAIL_DETAIL_16(at + 48)
+#define CURAIL_DETAIL_MEMBERS \
+  using base = picked_kernel<Block, Arguments...>; \
+  using offered = offers<Block, Arguments...>; \
+  template <std::size_t Index> using offer = typename offered::template with_const<Index>::type; \
+  template <std::size_t Index> using first = typename decltype(first_parameter<Index, Arguments...>())::type; \
+ public: \
+  CURAIL_DETAIL_EXACT(0) CURAIL_DETAIL_EXACT(1) CURAIL_DETAIL_EXACT(2) CURAIL_DETAIL_EXACT(3) \
+  CURAIL_DETAIL_BY_FIRST(0) CURAIL_DETAIL_BY_FIRST(1) CURAIL_DETAIL_BY_FIRST(2) CURAIL_DETAIL_BY_FIRST(3) \
+  CURAIL_DETAIL_64(0) CURAIL_DETAIL_64(64)
 
 template <class Block, class... Arguments>
-class kernel_picker : public picked_kernel<Block, Arguments...> {
-  using base = picked_kernel<Block, Arguments...>;
-  using offered = offers<Block, Arguments...>;
-  template <std::size_t Index> using offer = typename offered::template with_const<Index>::type;
-  template <std::size_t Index> using first = typename decltype(first_parameter<Index, Arguments...>())::type;
+class kernel_picker : public picked_kernel<Block, Arguments...> { CURAIL_DETAIL_MEMBERS };
 
- public:
-  CURAIL_DETAIL_EXACT(0) CURAIL_DETAIL_EXACT(1) CURAIL_DETAIL_EXACT(2) CURAIL_DETAIL_EXACT(3)
-  CURAIL_DETAIL_64(0) CURAIL_DETAIL_64(64) CURAIL_DETAIL_64(128) CURAIL_DETAIL_64(192) CURAIL_DETAIL_64(256)
-  CURAIL_DETAIL_64(320) CURAIL_DETAIL_64(384) CURAIL_DETAIL_64(448)
-  CURAIL_DETAIL_BY_FIRST(0) CURAIL_DETAIL_BY_FIRST(1) CURAIL_DETAIL_BY_FIRST(2) CURAIL_DETAIL_BY_FIRST(3)
+// A constructor costs compile time even when it has nothing to offer, so only a launch that needs more gets them.
+template <class Block, class... Arguments> requires(offers<Block, Arguments...>::count > 128)
+class kernel_picker<Block, Arguments...> : public picked_kernel<Block, Arguments...> {
+  CURAIL_DETAIL_MEMBERS CURAIL_DETAIL_64(128) CURAIL_DETAIL_64(192) CURAIL_DETAIL_64(256) CURAIL_DETAIL_64(320)
+  CURAIL_DETAIL_64(384) CURAIL_DETAIL_64(448)
 };
 // clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
+#undef CURAIL_DETAIL_MEMBERS
 #undef CURAIL_DETAIL_64
 #undef CURAIL_DETAIL_16
 #undef CURAIL_DETAIL_4

@@ -165,8 +165,8 @@ class native_config {
     if (hints.window.num_bytes == 0) return;
     const source_location where = launch.plan.where;
     const int most = device_attribute(cudaDevAttrMaxAccessPolicyWindowSize, current_device(where), where);
-    if (hints.window.num_bytes > static_cast<std::size_t>(most) ||
-        !(hints.window.hitRatio >= 0 && hints.window.hitRatio <= 1)) {
+    const bool is_fraction = hints.window.hitRatio >= 0 && hints.window.hitRatio <= 1;
+    if (hints.window.num_bytes > static_cast<std::size_t>(most) || !is_fraction) {
       refuse_launch(launch, text("an l2_policy has at most %d bytes and a fraction from 0 to 1, not %zu and %g", most,
                                  hints.window.num_bytes, static_cast<double>(hints.window.hitRatio)));
     }

@@ -97,16 +97,15 @@ __device__ inline void copy_text(char (&to)[Capacity], const char* from) noexcep
   launch_tables& tables = *this_files_channel.tables;
   const unsigned launch = this_launch(tables);
   unsigned& posted = tables.counts.posted[launch % launch_tables::launches];
-  warp_tally& tally = tables.counts.tallies[warp_place() % launch_tables::warps];
-  const unsigned block = this_block(launch);
-  // The reads come before any branch, so that they wait for memory together.
-  const unsigned counted = (fresh(tally.block) == block ? ~0U : 0U) & fresh(tally.count);
-  const bool has_posted = fresh(posted) == launch;
-  const unsigned least = least_count(tables, launch);
-  if (!has_posted && atomicExch(&posted, launch) != launch) {
+  if (fresh(posted) != launch && atomicExch(&posted, launch) != launch) {
     if (fault_record* const record = claim_record(this_files_channel)) return record;
   }
 
+  warp_tally& tally = tables.counts.tallies[warp_place() % launch_tables::warps];
+  const unsigned block = this_block(launch);
+  // Neither read is behind a branch, so that they wait for memory together.
+  const unsigned counted = (fresh(tally.block) == block ? ~0U : 0U) & fresh(tally.count);
+  const unsigned least = least_count(tables, launch);
   const unsigned count = counted < least ? least : counted + 1;
   tally.block = block;
   tally.count = count;

@@ -135,7 +135,7 @@ enum cudaGraphExecUpdateResult {
   cudaGraphExecUpdateErrorParametersChanged = 5,
   cudaGraphExecUpdateErrorAttributesChanged = 8
 };
-enum cudaGraphNodeType {
+enum cudaGraphNodeType {  // NOLINT(readability-enum-initial-value): CUDA's numbers have gaps.
   cudaGraphNodeTypeKernel,
   cudaGraphNodeTypeMemcpy,
   cudaGraphNodeTypeMemset,

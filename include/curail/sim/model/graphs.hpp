@@ -39,12 +39,12 @@ inline update_result compare(const graph_state& before, const graph_state& after
 
 inline update_result compare(const work& before, const work& after) {
   if (before.kind != after.kind) return update_result::node_type;
-  if (is_in_graph_memory(after.written) || is_in_graph_memory(after.read)) return update_result::failed;
   const bool has_rows = before.bytes.y * before.bytes.z * after.bytes.y * after.bytes.z != 1;
   switch (before.kind) {
     case work_kind::graph: return compare(*before.nested, *after.nested);
     case work_kind::copy: return has_rows ? update_result::parameters : update_result::done;
     case work_kind::set:
+      if (is_in_graph_memory(after.written)) return update_result::failed;
       return has_rows && before.bytes != after.bytes ? update_result::parameters : update_result::done;
     case work_kind::kernel:
       return before.launch->cooperative != after.launch->cooperative ? update_result::attributes : update_result::done;

@@ -99,6 +99,7 @@ enum class call_kind {
   const machine_lock lock;
   status result = admit(name);
   if (result == status::success && kind != call_kind::query) result = machine().sticky;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): each is a whole literal.
   caller.call = {call_names[name.index].data(), __builtin_return_address(0)};
   try {
     if (result == status::success || (kind == call_kind::release && result != status::not_permitted)) body(closure);

@@ -102,7 +102,7 @@ inline cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptu
     if (id != nullptr) *id = stream.capture->id;
     if (graph != nullptr) output_handle(graph, [&] { return stream.capture->graph_handle; });
     if (dependencies != nullptr) {
-      *dependencies = static_cast<const cudaGraphNode_t*>(static_cast<const void*>(stream.frontier.data()));
+      *dependencies = reinterpret_cast<const cudaGraphNode_t*>(stream.frontier.data());
     }
     if (edges != nullptr) *edges = nullptr;
     if (count != nullptr) *count = stream.frontier.size();
