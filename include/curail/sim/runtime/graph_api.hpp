@@ -102,7 +102,7 @@ inline cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptu
     if (id != nullptr) *id = stream.capture->id;
     if (graph != nullptr) output_handle(graph, [&] { return stream.capture->graph_handle; });
     if (dependencies != nullptr) {
-      *dependencies = reinterpret_cast<const cudaGraphNode_t*>(stream.frontier.data());
+      *dependencies = reinterpret_cast<const cudaGraphNode_t*>(const_cast<graph_node* const*>(stream.frontier.data()));
     }
     if (edges != nullptr) *edges = nullptr;
     if (count != nullptr) *count = stream.frontier.size();
