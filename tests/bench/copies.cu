@@ -143,14 +143,15 @@ void several_threads(benchmark::State& state) {
   const auto source = bench::random_values<int>(bytes / sizeof(int), 4);
   std::vector<std::vector<int>> hosts(8, source);
   std::vector<cr::device_buffer<int>> devices;
+  devices.reserve(hosts.size());
   for (const auto& host : hosts) devices.emplace_back(host);
   const auto together = [&](auto round_trip) {
     return bench::timed([&, round_trip] {
-      std::vector<std::future<void>> threads;
+      std::vector<std::future<void>> threads(hosts.size());
       for (std::size_t i = 0; i < hosts.size(); ++i) {
-        threads.push_back(std::async(std::launch::async, [&, i] {
+        threads[i] = std::async(std::launch::async, [&, i] {
           for (int round = 0; round < 4; ++round) round_trip(devices[i], hosts[i]);
-        }));
+        });
       }
       for (std::future<void>& thread : threads) thread.get();
     });

@@ -54,7 +54,7 @@ void allocation(benchmark::State& state) {
     cr::check(cudaFree(memory));
   };
   const auto times = bench::medians(
-      state, {each_of(1000, [&] { bench::verify(cr::stream_buffer<char>(bytes, stream).size() == bytes); }),
+      state, {each_of(1000, [&] { bench::verify(cr::stream_buffer<char>(stream, bytes).size() == bytes); }),
               each_of(50, plain)});
   bench::report_speed("`stream_buffer` of 4 MiB, made and dropped", "`cudaMalloc` and `cudaFree`", times[0], times[1],
                       50);

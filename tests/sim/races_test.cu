@@ -137,8 +137,10 @@ SIMULATOR_CASE("a misaligned access is found") {
   cr::device_buffer<char> bytes(64);
   cr::launch<1, 1>(copy_at<double>, bytes, 4);
   CHECK_SAYS(cr::error, cr::synchronize(), "tried to write", "byte 4", "misaligned", "multiple of 8");
+#ifndef __clang__  // It copies a struct with memcpy, which promises no alignment.
   cr::launch<1, 1>(copy_at<float4>, bytes, 8);
   CHECK_SAYS(cr::error, cr::synchronize(), "misaligned");
+#endif
   cr::launch<1, 1>(add_at, bytes, 2);
   CHECK_SAYS(cr::error, cr::synchronize(), "misaligned");
   cr::launch<1, 1>(copy_at<float3>, bytes, 4);

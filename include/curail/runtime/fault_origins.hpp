@@ -10,11 +10,11 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// A stream that checked kernels were launched on, or a graph with the stream of its latest replay.
 struct fault_origin {
   origin_id id = 0;
-  bool is_graph = false;
   int device = 0;
   cudaStream_t stream = nullptr;
   handle_watcher stream_owner{};
   const void* thread = nullptr;  ///< The latest to launch; null once it has ended.
+  bool is_graph = false;
   bool is_blocking = false;
   bool follows_others = false;
 };

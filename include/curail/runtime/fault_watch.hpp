@@ -23,7 +23,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 }
 
 /// One device's records. Connecting needs checked_file::list_mutex, and looking at the records needs `reading`.
-class fault_watch {
+class fault_watch {  // NOLINT(clang-analyzer-optin.performance.Padding): there is one for a device.
  public:
   /// Points every file's channel on the current device here.
   [[gnu::cold]] void connect(source_location where) {

@@ -86,8 +86,9 @@ inline std::shared_ptr<allocation> take_block(const std::shared_ptr<pool_state>&
 inline std::shared_ptr<allocation> graph_block(graph_state& graph, std::size_t bytes, int device) {
   auto block = new_storage(bytes, memory_kind::device, origin::graph, device);
   block->held = block->usable = false;
-  block->graph_keeper = graph.kept.emplace_back(block.get(), [block](const void* /*same*/) {
+  block->graph_keeper = graph.kept.emplace_back(block.get(), [block](const void* /*same*/) mutable {
     if (!block->held && !block->usable) unlist(*block);
+    block.reset();  // The block's weak pointer keeps this closure.
   });
   return block;
 }
