@@ -46,7 +46,9 @@ TEST_CASE("a device variable, or a part of one, needs no symbol()") {
   cr::memcpy_async(stream, table[1], row);
   cr::fill(cr::host_view(table, cr::shape{3, 2}).subview({1, 0}, {1, 1}), 14);
   CHECK(seen_by_kernel() == std::vector{14, 13, 9, 10});
-  CHECK(cr::device_buffer<int>(table).to_vector() == std::vector{1, 14, 3, 11, 12, 13});
+  cr::device_buffer<int> copy(6);  // Zeroed, since initcheck does not count a copy from constant memory as a write.
+  cr::memcpy(copy, table);
+  CHECK(copy.to_vector() == std::vector{1, 14, 3, 11, 12, 13});
 }
 
 TEST_CASE("a host variable stays the host's, and somebody else's error stays in its slot") {
