@@ -2,7 +2,7 @@ set(demo_backend sim)
 set(demo_note "No GPU or no nvcc here, so the examples run on the CPU simulator.")
 if(curail_has_card)
   set(demo_backend gpu)
-  set(demo_note "The examples run on the GPU, but the last two need the CPU simulator.")
+  set(demo_note "The examples run on the GPU, but 11 and 12 need the CPU simulator.")
 endif()
 set(demo_commands COMMAND ${CMAKE_COMMAND} -E echo "${demo_note}")
 
@@ -30,6 +30,10 @@ foreach(example 00_first_program 01_hello 02_vector_add 03_indices 04_scalar_res
 endforeach()
 add_example(11_debugging.cu racecheck)
 add_example(12_trace.cu racecheck)
+foreach(backend IN LISTS curail_backends)
+  add_example(13_particles.cu ${backend})
+  add_example(14_tensors.cu ${backend})
+endforeach()
 
 add_custom_target(demo ${demo_commands} USES_TERMINAL VERBATIM)
 

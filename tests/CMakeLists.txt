@@ -35,7 +35,17 @@ set(kernel_files core/core kernel/reference kernel/device_code kernel/algorithms
 set(host_files memory/owners memory/lifetime copy/copy copy/operands runtime/streams runtime/ordering runtime/graph
   runtime/captures runtime/beside_raw runtime/model)
 
+set(tensor_files memory/growth view/tensor copy/strided kernel/layer_norm interop/scratch)
+find_path(CURAIL_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+if(CURAIL_DLPACK_INCLUDE_DIR)
+  list(APPEND tensor_files interop/dlpack)
+  target_include_directories(test_main SYSTEM INTERFACE "${CURAIL_DLPACK_INCLUDE_DIR}")
+else()
+  message(STATUS "No dlpack/dlpack.h, so there is no test of interop/dlpack.hpp")
+endif()
+
 foreach(backend IN LISTS curail_backends)
+  add_suite(tensors ${backend} ${tensor_files} view/checked_tensor)
   add_suite(kernels ${backend} ${kernel_files} view/checked view/runaway launch/checked_arguments)
   add_suite(host ${backend} ${host_files} sim/raw_runtime sim/raw_capture)
   add_suite(threads ${backend} copy/staging runtime/threads runtime/fault_delivery)
@@ -70,7 +80,7 @@ add_suite(machines sim sim/execution sim/crashes sim/machines sim/fault_sweep)
 
 # The simulator is always checked and may have several devices. This runs the paths of an unchecked build on one GPU.
 if(NOT CURAIL_INSTRUMENT MATCHES "-fsanitize")
-  set(files view/view launch/launch launch/porting ${host_files})
+  set(files view/view launch/launch launch/porting memory/growth view/tensor ${host_files})
   list(TRANSFORM files APPEND _test.cu)
   curail_program(unchecked_sim sim ${files})
   set_target_properties(unchecked_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
@@ -80,7 +90,7 @@ if(NOT CURAIL_INSTRUMENT MATCHES "-fsanitize")
 endif()
 
 # The correct kernels run here too, to show that race detection reports nothing false.
-add_suite(races racecheck sim/races sim/trace kernel/algorithms)
+add_suite(races racecheck sim/races sim/trace kernel/algorithms kernel/layer_norm)
 curail_test(kernel.seeded sim $<TARGET_FILE:kernels_sim> --source-file=*/kernel/*,*/intrinsics_test.cu)
 set_tests_properties(sim.kernel.seeded PROPERTIES ENVIRONMENT CURAIL_SIM_SEED=7)
 
@@ -97,6 +107,7 @@ if(gpu IN_LIST curail_backends)
   endif()
   set_tests_properties(gpu.runtime.model gpu.runtime.exhaustion gpu.runtime.ordering gpu.sim.raw_runtime
     gpu.sim.raw_capture gpu.memory.lifetime gpu.copy.operands gpu.runtime.captures gpu.runtime.fault_delivery
+    gpu.memory.growth
     PROPERTIES RUN_SERIAL ON) # They count the card's free memory, or time against a slow kernel.
   curail_program(planted_bugs_gpu gpu sim/planted_bugs_main.cu)
   target_include_directories(planted_bugs_gpu PRIVATE .)

@@ -51,7 +51,7 @@ MUTATIONS = {
         ("copy/fill.hpp", '  wait_for_default_stream("a fill", where);\n  for', "  for", ORDERING),
         ("memory/managed_buffer.hpp", "if (stream == nullptr) wait", "if (false) wait", ORDERING),
         ("copy/operand.hpp", "if (!operand.empty())", "if (false)", ORDERING),
-        ("memory/stream_buffer.hpp", "if (size() != 0) stream().wait", "if (false) stream().wait", ORDERING),
+        ("memory/stream_buffer.hpp", "if (this->capacity() != 0) stream().wait", "if (false) stream().wait", ORDERING),
         ("runtime/stream.hpp", "stream(cudaStreamDefault,", "stream(cudaStreamNonBlocking,", ORDERING),
         ("runtime/stream_ref.hpp", "cudaStreamWaitEvent(handle_, event, 0)", "cudaSuccess", ORDERING),
         ("runtime/stream_ref.hpp", "cudaStreamSynchronize(handle_)", "cudaSuccess", ORDERING),

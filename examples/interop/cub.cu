@@ -1,7 +1,8 @@
-// CUB takes pointers and a native stream; its scratch memory suits a stream_buffer.
+// CUB takes pointers and a native stream; with_scratch gives it its scratch memory.
 #include <cstddef>
 #include <cub/device/device_reduce.cuh>
 #include <curail/curail.hpp>
+#include <curail/interop/cub.hpp>
 
 #include "show.hpp"
 
@@ -12,9 +13,8 @@ int main() {
   const cr::device_buffer<int> values(1000, 3);
   cr::device_value<int> sum;
 
-  std::size_t bytes = 0;
-  cr::check(cub::DeviceReduce::Sum(nullptr, bytes, values.data(), sum.data(), values.size(), stream.get()));
-  cr::stream_buffer<std::byte> scratch(stream, bytes);
-  cr::check(cub::DeviceReduce::Sum(scratch.data(), bytes, values.data(), sum.data(), values.size(), stream.get()));
+  cr::with_scratch(stream, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceReduce::Sum(scratch, bytes, values.data(), sum.data(), values.size(), stream.get());
+  });
   expect<int>("1000 threes", {sum.get()}, {3000});
 }

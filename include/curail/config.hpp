@@ -142,6 +142,8 @@ inline cudaError_t set_capture_point(cudaStream_t stream, cudaGraphNode_t node) 
 
 #if defined(CURAIL_SIMULATOR)
 
+inline unsigned active_lanes() noexcept { return __activemask(); }
+
 using sim::detail::dynamic_shared_bytes;
 using sim::detail::dynamic_shared_data;
 using sim::detail::fail_assertion;
@@ -165,6 +167,8 @@ __device__ inline unsigned dynamic_shared_bytes() noexcept {
   asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
   return bytes;
 }
+
+__device__ inline unsigned active_lanes() noexcept { return __activemask(); }
 
 // The driver numbers a context's kernels in the order of the calls that launch them, or instantiate their graph.
 __device__ inline unsigned long long grid_id() noexcept {
@@ -198,6 +202,7 @@ __device__ inline void require_kernel() noexcept {}
 
 #else
 
+unsigned active_lanes() noexcept;
 void* dynamic_shared_data() noexcept;
 unsigned dynamic_shared_bytes() noexcept;
 void require_kernel() noexcept;

@@ -20,7 +20,9 @@
 #include <curail/launch/for_each.hpp>
 #include <curail/launch/launch.hpp>
 #include <curail/launch/occupancy.hpp>
+#include <curail/memory/appender.hpp>
 #include <curail/memory/device_buffer.hpp>
+#include <curail/memory/device_tensor.hpp>
 #include <curail/memory/device_value.hpp>
 #include <curail/memory/managed_buffer.hpp>
 #include <curail/memory/memory_pool.hpp>
@@ -34,4 +36,5 @@
 #include <curail/view/device_span.hpp>
 #include <curail/view/device_view.hpp>
 #include <curail/view/host_view.hpp>
+#include <curail/view/tensor_view.hpp>
 #endif

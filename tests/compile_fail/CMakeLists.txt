@@ -39,4 +39,7 @@ if(gpu IN_LIST curail_backends)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE toolkit)
   curail_test(host_indexes_span compile_fail ${one_error} "only device code indexes a device view" ${CMAKE_CXX_COMPILER}
     ${includes} ${toolkit} -std=c++20 -fsyntax-only -DMISTAKE "${CMAKE_CURRENT_SOURCE_DIR}/host_file.cpp")
+  curail_test(host_copies_strides compile_fail ${one_error} "a copy or fill of a tensor_view needs a kernel"
+    ${CMAKE_CXX_COMPILER} ${includes} ${toolkit} -std=c++20 -fsyntax-only -DMISTAKE_STRIDED
+    "${CMAKE_CURRENT_SOURCE_DIR}/host_file.cpp")
 endif()

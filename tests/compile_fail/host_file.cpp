@@ -8,3 +8,11 @@ float first(curail::device_span<float> values) {
   return curail::to_vector(values)[0];
 #endif
 }
+
+std::vector<float> elements(const curail::device_tensor<float, 2>& matrix) {
+#ifdef MISTAKE_STRIDED
+  return curail::to_vector(matrix.view());
+#else
+  return matrix.to_vector();
+#endif
+}

@@ -340,3 +340,79 @@ void mistakes(cr::device_buffer<float>& floats, cr::device_buffer<int>& ints, co
   [[maybe_unused]] const cr::device_view<const float, 2> view = image;
 #endif
 }
+
+__global__ void indexes(cr::tensor_view<float, 2> any, cr::tensor_view<float, 2, cr::contiguous_rows> rows) {
+#ifdef MISTAKE_INDEX_COUNT  // the number of indices is not the tensor's rank
+  any(0) = 1;
+#else
+  any(0, 0) = 1;
+#endif
+
+#ifdef MISTAKE_ROW_OF_ANY_STRIDES  // only a tensor_view<T, Rank, contiguous_rows> has rows
+  any.row(0)[0] = 1;
+#else
+  rows.row(0)[0] = 1;
+#endif
+
+#ifdef MISTAKE_ROW_INDEX_COUNT  // row takes one index for each axis but the last
+  rows.row(0, 0)[0] = 1;
+#else
+  rows.row(0)[0] = 1;
+#endif
+}
+
+void tensor_mistakes(cr::device_tensor<float, 2>& matrix, cr::device_tensor<float, 3>& box) {
+#ifdef MISTAKE_RANK_9  // a tensor has 1 to 8 axes
+  [[maybe_unused]] const cr::extents<9> sides;
+#else
+  [[maybe_unused]] const cr::extents<8> sides;
+#endif
+
+#ifdef MISTAKE_EXTENT_COUNT  // the number of values is not the tensor's rank
+  box = cr::device_tensor<float, 3>({2, 3});
+#else
+  box = cr::device_tensor<float, 3>({2, 3, 4});
+#endif
+
+#ifdef MISTAKE_SELECT_LAST_AXIS  // select would leave a tensor with no axis
+  static_cast<void>(matrix.view().select(0, 0).select(0, 0));
+#else
+  static_cast<void>(matrix.view().select(0, 0).slice(0, 0, 1));
+#endif
+
+#ifdef MISTAKE_UNSIGNED_OFFSET  // a tensor_view's Layout is any_strides or contiguous_rows
+  [[maybe_unused]] const cr::tensor_view<float, 2, cr::any_strides, unsigned> narrow;
+#else
+  [[maybe_unused]] const cr::tensor_view<float, 2, cr::any_strides, int> narrow;
+#endif
+
+#ifdef MISTAKE_TENSOR_RANK  // the argument's axes are not the parameter's
+  cr::launch<1, 1>(indexes, box, matrix);
+#else
+  cr::launch<1, 1>(indexes, box.view().select(0, 0), matrix);
+#endif
+
+#ifdef MISTAKE_STRIDES_FOR_POINTER  // the argument's axes are not the parameter's
+  cr::launch<1, 1>(takes<float*>, matrix.view());
+#else
+  cr::launch<1, 1>(takes<float*>, matrix);
+#endif
+
+#ifdef MISTAKE_TENSOR_ELEMENT  // the argument's element type is not the parameter's
+  cr::launch<1, 1>(takes<cr::tensor_view<int, 2>>, matrix);
+#else
+  cr::launch<1, 1>(takes<cr::tensor_view<const float, 2>>, matrix);
+#endif
+
+#ifdef MISTAKE_COPY_RANK  // a copy between tensors needs one rank on both sides
+  cr::memcpy(matrix, box);
+#else
+  cr::memcpy(matrix, box.span());
+#endif
+
+#ifdef MISTAKE_VIEW_OF_TEMPORARY_TENSOR  // a temporary owner gives no view
+  static_cast<void>(box.clone().view());
+#else
+  static_cast<void>(box.view());
+#endif
+}

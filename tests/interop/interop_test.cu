@@ -1,8 +1,10 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 #include <thrust/device_vector.h>
 #include <thrust/reduce.h>
 
+#include <curail/interop/foreign_tensor.hpp>
 #include <curail/interop/libcudacxx.hpp>
 #include <curail/interop/nvtx.hpp>
 #include <curail/interop/thrust.hpp>
@@ -32,7 +34,36 @@ TEST_CASE("libcu++ sees the same elements") {
   CHECK_REFUSED(cr::to_mdspan(odd), "no multiple of 3");
 }
 
-TEST_CASE("so does Thrust") {
+TEST_CASE("a tensor and an mdspan convert both ways") {
+  cr::device_tensor<int, 3> box({2, 3, 2});
+  const auto cells = cr::to_mdspan(box.view().permute({2, 1, 0}));
+  cr::launch<1, dim3{2, 3, 2}>(through_mdspan, cells);
+  CHECK(box.to_vector() == std::vector{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
+  CHECK(cr::to_vector(cr::to_tensor_view(cells).select(1, 0)) == std::vector{0, 6, 1, 7});
+  const cuda::std::mdspan<int, cuda::std::extents<int, 2, 3>, cuda::std::layout_left> columns(box.data());
+  CHECK(cr::to_vector(cr::to_tensor_view(columns)) == std::vector{0, 2, 4, 1, 3, 5});
+  CHECK(cr::to_mdspan(box).stride(0) == 6);
+  CHECK_REFUSED(cr::to_mdspan(box.view().slice(1, 2, 0, -1)), "axis 1 has -2");
+  CHECK_REFUSED(cr::to_mdspan(cr::tensor_view<int, 2>(box.data(), {2, 2}, {1, 1})), "may alias");
+}
+
+template <class T>
+__global__ void widen_transposed(cr::tensor_view<const T, 2> in, cr::tensor_view<float, 2> out) {
+  out(threadIdx.x, threadIdx.y) = static_cast<float>(in(threadIdx.y, threadIdx.x));
+}
+
+TEST_CASE_TEMPLATE("half and fp8 types are a tensor's elements", T, __half, __nv_bfloat16, __nv_fp8_e4m3,
+                   __nv_fp8_e5m2) {
+  cr::device_tensor<T, 2> in({2, 2}, {T(1.0F), T(2.0F), T(3.0F), T(4.0F)});
+  cr::fill(in.view().select(1, 1), T(0.5F));
+  cr::device_tensor<float, 2> out({2, 2});
+  cr::launch<1, dim3{2, 2}>(widen_transposed, in, out);
+  CHECK(out.to_vector() == std::vector<float>{1, 3, 0.5, 0.5});
+  CHECK(static_cast<float>(cr::to_vector(in.view().permute({1, 0}))[1]) == 3);
+  CHECK(cr::detail::code_of<T>().bits == 8 * sizeof(T));
+}
+
+TEST_CASE("Thrust sees the same elements") {
   thrust::device_vector<int> theirs(3, 4);
   const cr::device_buffer<int> ours(cr::to_device_span(theirs));
   CHECK(thrust::reduce(cr::thrust_begin(ours), cr::thrust_end(ours)) == 12);

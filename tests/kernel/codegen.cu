@@ -64,4 +64,37 @@ __global__ void restrict_curail(cr::device_span<const float> in, cr::device_span
 __global__ void restrict_by_hand(const float* __restrict__ in, float* __restrict__ out) {
   for (size_t i = 0; i < 8; ++i) out[i] += in[0];
 }
+
+__global__ void tensor_curail(cr::tensor_view<const float, 4> in, cr::tensor_view<float, 2> out) {
+  const auto [x, y] = cr::global_coord<2>();
+  if (y < in.extent(2) && x < in.extent(3)) out(x, y) = in(blockIdx.z, threadIdx.z, y, x);
+}
+__global__ void tensor_by_hand(const float* in, size_t height, size_t width, long s0, long s1, long s2, long s3,
+                               float* out, long t0, long t1) {
+  const size_t x = along_x(), y = along_y();
+  if (y < height && x < width)
+    out[(x * t0) + (y * t1)] = in[(blockIdx.z * s0) + (threadIdx.z * s1) + (y * s2) + (x * s3)];
+}
+
+__global__ void narrow_curail(cr::tensor_view<const float, 3, cr::contiguous_rows, int> in,
+                              cr::tensor_view<float, 2, cr::any_strides, int> out) {
+  const auto [x, y] = cr::global_coord<2, unsigned>();
+  if (y < in.extent(1) && x < in.extent(2)) out(x, y) = in(blockIdx.z, y, x);
+}
+__global__ void narrow_by_hand(const float* in, unsigned height, unsigned width, int s0, int s1, float* out, int t0,
+                               int t1) {
+  const unsigned x = (blockIdx.x * blockDim.x) + threadIdx.x, y = (blockIdx.y * blockDim.y) + threadIdx.y;
+  if (y < height && x < width)
+    out[static_cast<int>((x * t0) + (y * t1))] = in[static_cast<int>((blockIdx.z * s0) + (y * s1) + x)];
+}
+
+__global__ void part_curail(cr::tensor_view<float, 3> t) {
+  t.select(0, blockIdx.x).permute({1, 0})(threadIdx.x, threadIdx.y) += 1;
+}
+__global__ void part_by_hand(float* t, long s0, long s1, long s2) {
+  (t + (blockIdx.x * s0))[(threadIdx.x * s2) + (threadIdx.y * s1)] += 1;
+}
+
+__global__ void row_curail(cr::tensor_view<float, 2, cr::contiguous_rows> t) { t.row(blockIdx.x)[threadIdx.x] += 1; }
+__global__ void row_by_hand(float* t, long pitch) { (t + (blockIdx.x * pitch))[threadIdx.x] += 1; }
 }

@@ -56,4 +56,34 @@ TEST_CASE("a box in slices of 2^32 + 5 rows, or in rows that far apart, is copie
   CHECK((written() == 6 && at((3 * far) + 8) == 6 && cr::to_vector(rows) == values));
 }
 
+TEST_CASE("a tensor's offsets, copies and fills are right past 2^32 elements") {
+  constexpr std::size_t rows = 65536 + 16, columns = 65536;
+  cr::device_tensor<std::uint8_t, 2> matrix({rows, columns}, cr::uninitialized);
+  const auto cells = matrix.view();
+  const auto pattern = [] __host__ __device__(std::size_t i, std::size_t j) {
+    return static_cast<std::uint8_t>(((3 * i) + (5 * j)) % 251);
+  };
+  cr::for_each(cells.extents(), [=] __device__(std::size_t i, std::size_t j) { cells(i, j) = pattern(i, j); });
+  CHECK(cr::to_vector(matrix.subspan(matrix.size() - 1, 1))[0] == pattern(rows - 1, columns - 1));
+
+  const cr::device_tensor turned(cells.slice(0, rows - 1, -1, -1).permute({1, 0}));
+  cr::device_value<unsigned> wrong;
+  cr::for_each(turned.extents(),
+               [=, in = turned.view(), count = wrong.data()] __device__(std::size_t j, std::size_t i) {
+                 if (in(j, i) != pattern(rows - 1 - i, j)) atomicAdd(count, 1U);
+               });
+  CHECK(wrong.get() == 0);
+
+  // More than one buffer's worth goes to the host.
+  const std::vector<std::uint8_t> part = cr::to_vector(cells.slice(1, 0, columns, 8).permute({1, 0}));
+  std::size_t differing = 0;
+  for (std::size_t at = 0; at < part.size(); at += 101)
+    differing += part[at] != pattern(at % rows, at / rows * 8) ? 1U : 0U;
+  CHECK(differing == 0);
+
+  cr::fill(cells.slice(1, 1, columns), 255);
+  CHECK(cr::to_vector(cells.select(0, rows - 1).slice(0, 0, 2)) ==
+        std::vector<std::uint8_t>{pattern(rows - 1, 0), 255});
+}
+
 }  // namespace large_test

@@ -50,6 +50,8 @@ class machine {
       std::swap(target, pick());
     } else if (choice < 10) {
       replay(to, value);
+    } else if (choice < 16) {
+      std::visit([&](auto& held) { change_size(held, target.model, value); }, target.memory);
     } else if (choice < 30) {
       const auto values = random_.values<word>(to.model.size());
       cr::memcpy(to.real, values);
@@ -103,6 +105,26 @@ class machine {
         cr::fill_async(target.span(), value, streams_[current_]);
     }
     target.model.assign(count, value);
+  }
+
+  template <class Buffer>
+  void change_size(Buffer& held, std::vector<word>& model, word value) {
+    // A stream_buffer grows on its own stream, which comes between the last one used and the next.
+    if constexpr (requires { held.stream(); }) held.stream().wait(streams_[current_]);
+    const std::size_t count = random_.between(0, 5000),
+                      some = random_.between(0, std::min<std::size_t>(model.size(), 500));
+    const std::vector<word> front(model.begin(), model.begin() + static_cast<long>(some));
+    switch (value % 7) {
+      case 0: held.resize(count), model.resize(count); break;
+      case 1: held.resize(count, value), model.resize(count, value); break;
+      case 2: held.append(held.subspan(0, some)), model.insert(model.end(), front.begin(), front.end()); break;
+      case 3: held.append(front), model.insert(model.end(), front.begin(), front.end()); break;
+      case 4: held.reserve(count); break;
+      case 5: held.shrink_to_fit(); break;
+      default: held.clear(), model.clear();
+    }
+    if constexpr (requires { held.stream(); }) streams_[current_].wait(held.stream());
+    wrong_ += held.size() != model.size() || held.capacity() < held.size() ? 1U : 0U;
   }
 
   void copy_into(const part& to, bool blocking) {

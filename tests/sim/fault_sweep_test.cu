@@ -1,6 +1,7 @@
 // Makes each runtime call of a scenario fail in turn.
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "support/simulator.hpp"
@@ -79,13 +80,51 @@ int use_launches() {
   return cells.to_vector()[0];
 }
 
+__global__ void push(cr::append_view<int> out) { out.push_back(6); }
+
+/// A call that fails must leave the buffer as it was.
+template <class Buffer>
+int grow(Buffer cells) {
+  const auto change = [&](auto call) {
+    const auto before = std::tuple(cells.data(), cells.size(), cells.capacity());
+    try {
+      call();
+    } catch (const cr::error&) {
+      REQUIRE(std::tuple(cells.data(), cells.size(), cells.capacity()) == before);
+      throw;
+    }
+  };
+  change([&] { cells.resize(2, 258); });
+  change([&] { cells.append({1}); });
+  change([&] { cells.append(cells); });
+  change([&] { cells.shrink_to_fit(); });
+  change([&] { cells.reserve(7); });
+  cr::appender to_cells(cells);
+  cr::launch<1, 1>(push, to_cells);
+  change([&] { to_cells.commit(); });
+  const std::vector<int> found = cells.to_vector();
+  return found[0] + found[5] + found[6];
+}
+
+int use_tensors() {
+  const cr::stream stream;
+  cr::device_tensor<int, 2> matrix({2, 2}, {1, 2, 3, 4});
+  const auto turned = matrix.view().permute({1, 0});
+  const std::vector column{5, 6};
+  cr::memcpy(turned.select(0, 0), column);
+  cr::fill_async(stream, turned.select(0, 1), 7);
+  cr::for_each(turned.extents(), [=](std::size_t i, std::size_t j) { ++turned(i, j); });
+  return cr::to_vector(turned)[1] + cr::device_tensor(turned).clone().to_vector()[2];
+}
+
 /// Every public operation that calls CUDA, on another device than the caller's. Returns a sum of its results.
 int scenario(const cr::device_buffer<int>& existing) {
   const cr::device_guard guard(cr::devices().at(1));
   const cr::device gpu = cr::device::current();
   static_cast<void>(gpu.properties().name.size() + gpu.memory().free_bytes);
   gpu.enable_access_to(cr::device(0));
-  return use_memory(existing) + use_streams() + use_launches();
+  return use_memory(existing) + use_streams() + use_launches() + grow(cr::device_buffer<int>()) +
+         grow(cr::stream_buffer<int>(cr::stream(), 0)) + use_tensors();
 }
 
 SIMULATOR_CASE("whichever call fails, the failure is reported once and nothing is lost") {
@@ -104,7 +143,7 @@ SIMULATOR_CASE("whichever call fails, the failure is reported once and nothing i
     cr::release_staging();
     return sim::live_resources();
   };
-  constexpr int wanted = 9 + 258 + 4 + 2 + 7 + 5 + 301 + 5;
+  constexpr int wanted = 9 + 258 + 4 + 2 + 7 + 5 + 301 + 5 + (2 * 265) + 15;
   REQUIRE(run(0) == wanted);  // Makes what lasts for the process, such as the default pool.
   const sim::resources resources = settled_resources();
   const std::uint64_t start = sim::call_count();

@@ -58,6 +58,36 @@ SIMULATOR_CASE("memory is finite, managed memory too") {
   CHECK_SAYS(cr::out_of_memory, (cr::pitched_buffer<char, 2>({1000, 1000})), "1000000 bytes");
 }
 
+SIMULATOR_CASE("a buffer that cannot double grows by what it needs") {
+  sim::set_memory_bytes(0, 1 << 20);
+  cr::device_buffer<char> cells(400'000, 1);
+  cells.resize(500'000);
+  CHECK((cells.capacity() == 500'000 && cells.to_vector()[399'999] == 1));
+  CHECK_SAYS(cr::out_of_memory, cells.resize(600'000), "600000 bytes");
+}
+
+SIMULATOR_CASE("buffers grow, and tensors are copied, on their own devices") {
+  sim::set_device_count(2);
+  sim::set_peer_access(false);
+  auto cells = on_device(1, [] { return cr::device_buffer<int>{1, 2}; });
+  auto pooled = on_device(1, [] { return cr::stream_buffer<int>(cr::stream(), 0); });
+  cells.clear();
+  cells.shrink_to_fit();
+  cells.append({1, 2, 3, 4});
+  pooled.resize(2);
+  pooled.append(cells);
+  CHECK((cells.device_index() == 1 && pooled.device_index() == 1 && pooled.to_vector()[5] == 4));
+
+  const auto there = cr::tensor_view(cells, {2, 2}).permute({1, 0});
+  cr::device_tensor here(there);
+  CHECK((here.device_index() == 0 && here.to_vector() == std::vector{1, 3, 2, 4}));
+  CHECK_REFUSED(cr::memcpy(here.view().permute({1, 0}), there), "device 0 cannot reach a tensor_view on device 1");
+  CHECK_REFUSED(cr::fill_async(cr::stream(), there, 0), "device 0 cannot reach a tensor_view on device 1");
+  cr::fill(there.select(0, 0), 9);
+  cr::memcpy(there.select(0, 1), here.view().select(0, 0));
+  CHECK((cells.to_vector() == std::vector{9, 1, 9, 3} && cr::device::current().index() == 0));
+}
+
 SIMULATOR_CASE("a release after the runtime has gone is silent, and any other failure is not") {
   const support::failure_log failures;
   for (const cudaError_t status : {cudaErrorCudartUnloading, cudaErrorInvalidValue}) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <curail/copy/operand.hpp>
 #include <curail/copy/prefault.hpp>
+#include <curail/copy/strided_copy.hpp>
 #include <curail/copy/transfer.hpp>
 #include <type_traits>
 #include <utility>
@@ -12,15 +13,20 @@
 namespace curail::inline CURAIL_DETAIL_ABI {
 
 /// Follows the work on the default stream and on every blocking stream, and has finished on the device when it returns.
-/// Throws usage_error, with the destination untouched, if the sizes differ, the sides overlap or a view's memory is
-/// gone.
+/// Throws usage_error, with the destination untouched, if the sizes differ, the sides overlap, a view's memory is
+/// gone, or a tensor_view to be written has elements that may alias.
 template <class To, class From>
 CURAIL_DETAIL_LOCAL void memcpy(To&& to, From&& from, source_location where = source_location::current()) {
   if constexpr (detail::accepts_operands<false, To, From>) {
     detail::wait_for_own_stream(to, where);
     detail::wait_for_own_stream(from, where);
-    detail::copy_and_wait(detail::usable_region(to, cudaStreamLegacy, where),
-                          detail::usable_region(from, cudaStreamLegacy, where), detail::host_range<From>, where);
+    if constexpr (detail::strided<To> || detail::strided<From>) {
+      detail::copy_tensor_view(to, from, nullptr, where);
+    } else {
+      if constexpr (detail::tensor<To> || detail::tensor<From>) detail::common_extents(to, from, where);
+      detail::copy_and_wait(detail::usable_region(to, cudaStreamLegacy, where),
+                            detail::usable_region(from, cudaStreamLegacy, where), detail::host_range<From>, where);
+    }
   } else {
     detail::refuse_operands<false, To, From>();
   }
@@ -35,8 +41,13 @@ CURAIL_DETAIL_LOCAL void memcpy_async(Stream&& stream, To&& to, From&& from,
   if constexpr (detail::accepts_operands<true, To, From>) {
     const stream_ref queue = stream;
     detail::require_alive(queue, where);
-    detail::copy_async(detail::usable_region(to, queue.get(), where), detail::usable_region(from, queue.get(), where),
-                       queue, where);
+    if constexpr (detail::strided<To> || detail::strided<From>) {
+      detail::copy_tensor_view(to, from, &queue, where);
+    } else {
+      if constexpr (detail::tensor<To> || detail::tensor<From>) detail::common_extents(to, from, where);
+      detail::copy_async(detail::usable_region(to, queue.get(), where), detail::usable_region(from, queue.get(), where),
+                         queue, where);
+    }
   } else {
     detail::refuse_operands<true, To, From>();
   }

@@ -1,9 +1,10 @@
-// Fills need no kernel, so they work for any element size and from a .cpp file.
+// Fills need no kernel, but for a tensor_view, so they work for any element size and from a .cpp file.
 #pragma once
 
 #include <cstddef>
 #include <cstring>
 #include <curail/copy/operand.hpp>
+#include <curail/copy/strided_copy.hpp>
 #include <curail/copy/transfer.hpp>
 #include <utility>
 
@@ -100,6 +101,8 @@ CURAIL_DETAIL_LOCAL void fill(To&& to, const typename detail::fill_value<To>::ty
                               source_location where = source_location::current()) {
   if constexpr (!detail::accepts_operands<false, To>) {
     detail::refuse_operands<false, To>();
+  } else if constexpr (detail::strided<To>) {
+    detail::fill_tensor_view(to, value, nullptr, where);
   } else if constexpr (detail::device_memory<To>) {
     detail::wait_for_own_stream(to, where);
     detail::fill_and_wait(detail::usable_region(to, cudaStreamLegacy, where), &reinterpret_cast<const char&>(value),
@@ -115,6 +118,10 @@ void fill_async(Stream&& stream, To&& to, const typename detail::fill_value<To>:
                 source_location where = source_location::current()) {
   if constexpr (!detail::accepts_operands<true, To>) {
     detail::refuse_operands<true, To>();
+  } else if constexpr (detail::strided<To>) {
+    const stream_ref queue = stream;
+    detail::require_alive(queue, where);
+    detail::fill_tensor_view(to, value, &queue, where);
   } else {
     static_assert(detail::device_memory<To>,
                   "curail: a stream cannot fill ordinary host memory; use fill, or a pinned_buffer");

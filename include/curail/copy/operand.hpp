@@ -2,7 +2,7 @@
 #pragma once
 
 #include <curail/copy/bare_symbol.hpp>
-#include <curail/copy/region.hpp>
+#include <curail/copy/strided_region.hpp>
 #include <curail/core/traits.hpp>
 #include <curail/runtime/memory_checks.hpp>
 #include <span>
@@ -35,7 +35,15 @@ template <class Operand>
 concept lasting = std::is_lvalue_reference_v<Operand> || (has_role<Operand> && !owner<Operand>) ||
                   std::ranges::enable_borrowed_range<std::remove_cvref_t<Operand>>;
 
-enum class operand_problem { none, not_memory, different_types, const_destination, not_copyable, temporary };
+enum class operand_problem {
+  none,
+  not_memory,
+  different_types,
+  different_ranks,
+  const_destination,
+  not_copyable,
+  temporary
+};
 
 template <bool Async, class To, class From>
 constexpr operand_problem find_operand_problem() noexcept {
@@ -43,6 +51,9 @@ constexpr operand_problem find_operand_problem() noexcept {
     return operand_problem::not_memory;
   } else if constexpr (!std::is_same_v<value_of<To>, value_of<From>>) {
     return operand_problem::different_types;
+  } else if constexpr ((tensor<To> || tensor<From>) && rank_of<To> != 0 && rank_of<From> != 0 &&
+                       rank_of<To> != rank_of<From>) {
+    return operand_problem::different_ranks;
   } else if constexpr (std::is_const_v<element_of<To>>) {
     return operand_problem::const_destination;
   } else if constexpr (!device_copyable<value_of<To>>) {
@@ -63,6 +74,8 @@ constexpr void refuse_operands() noexcept {
                 "in device_span or std::span");
   static_assert(problem != operand_problem::different_types,
                 "curail: a copy needs one element type on both sides; convert on the host or in a kernel");
+  static_assert(problem != operand_problem::different_ranks,
+                "curail: a copy between tensors needs one rank on both sides; use select or reshape");
   static_assert(problem != operand_problem::const_destination,
                 "curail: the destination is const; it comes first, and must be writable");
   static_assert(problem != operand_problem::temporary,

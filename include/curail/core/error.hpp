@@ -47,6 +47,19 @@ class CURAIL_DETAIL_PROCESS_WIDE usage_error : public error {
       : error(cudaErrorInvalidValue, message, where) {}
 };
 
+/// Kernels appended more elements than a buffer had room for. Nothing was written past its capacity.
+class CURAIL_DETAIL_PROCESS_WIDE capacity_error : public error {
+ public:
+  capacity_error(std::size_t needed, const char* message, source_location where)
+      : error(cudaErrorInvalidValue, message, where), needed_(needed) {}
+
+  /// The capacity that would have held every element, the earlier ones included.
+  [[nodiscard]] std::size_t needed() const noexcept { return needed_; }
+
+ private:
+  std::size_t needed_;
+};
+
 /// The first bad access of a checked kernel.
 struct bad_access {
   struct per_axis {
@@ -61,7 +74,9 @@ struct bad_access {
   int rank;        ///< How many axes of index and extent are in use.
   per_axis index;  ///< A negative index has wrapped around.
   per_axis extent;
-  bool freed;  ///< The view's memory had been freed, whatever the index.
+  bool freed;     ///< The view's memory had been freed, whatever the index.
+  int axis = -1;  ///< For a tensor, the axis that index.x and extent.x are about.
+  int curail_problem = 0;
 };
 
 /// A checked kernel went out of bounds, or used a view of freed memory. The access was diverted, and the device stays

@@ -64,6 +64,18 @@ concept device_memory = has_role<T> && (std::remove_cvref_t<T>::curail_role != r
 template <class T>
 concept pitched = has_role<T> && requires(T& memory) { memory.pitch_bytes(); };
 
+/// A device_tensor or a tensor_view.
+template <class T>
+concept tensor = has_role<T> && requires(T& memory) { memory.extents(); };
+
+/// A tensor_view, whose elements may lie in any order.
+template <class T>
+concept strided = tensor<T> && !owner<T>;
+
+/// An owner or view whose elements are the size() that follow data().
+template <class T>
+concept dense_device_memory = device_memory<T> && !pitched<T> && !strided<T>;
+
 /// A C array, or anyone else's type with a pointer from data() and a size().
 template <class T>
 concept host_range = !has_role<T> && (std::is_bounded_array_v<std::remove_reference_t<T>> || requires(T& range) {

@@ -5,12 +5,12 @@
 #include <cuda/std/array>
 #include <cuda/std/mdspan>
 #include <cuda/std/span>
-#include <curail/view/device_view.hpp>
+#include <curail/copy/strided_overlap.hpp>
+#include <curail/view/tensor_view.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
-template <detail::device_memory Memory>
-  requires(!detail::pitched<Memory>)
+template <detail::dense_device_memory Memory>
 [[nodiscard]] cuda::std::span<detail::element_of<Memory>> to_cuda_span(Memory&& memory) noexcept {
   detail::refuse_temporary_owner<Memory>();
   return {memory.data(), memory.size()};
@@ -18,6 +18,7 @@ template <detail::device_memory Memory>
 
 /// Indexed (x, y[, z]), in curail's order. Throws usage_error if the pitch is not a whole number of elements.
 template <detail::device_memory Memory, std::size_t Rank = std::remove_cvref_t<Memory>::rank>
+  requires detail::pitched<Memory>
 [[nodiscard]] auto to_mdspan(Memory&& memory, source_location where = source_location::current()) {
   detail::refuse_temporary_owner<Memory>();
   using element = detail::element_of<Memory>;
@@ -37,7 +38,48 @@ template <detail::device_memory Memory, std::size_t Rank = std::remove_cvref_t<M
   return cuda::std::mdspan<element, extents, cuda::std::layout_stride>(memory.data(), mapping);
 }
 
+/// A tensor, indexed as the tensor is. Throws usage_error for a stride that is not positive or elements that may alias,
+/// which an mdspan cannot have.
+template <detail::tensor Memory>
+[[nodiscard]] auto to_mdspan(Memory&& memory, source_location where = source_location::current()) {
+  detail::refuse_temporary_owner<Memory>();
+  constexpr int rank = detail::rank_of<Memory>;
+  using element = detail::element_of<Memory>;
+  using sizes = cuda::std::dextents<std::size_t, rank>;
+  const tensor_view<element, rank> view(memory, where);
+  const auto dense = detail::tensor_layout<rank>::dense(view.extents());
+  cuda::std::array<std::size_t, rank> sides{}, strides{};
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    sides[axis] = view.extent(axis);
+    const std::ptrdiff_t stride = view.is_contiguous() ? dense.axes[axis].stride : view.stride(axis);
+    if (stride <= 0 && sides[axis] > 1) {
+      detail::refuse(detail::text("an mdspan's strides are positive, and axis %zu has %td", axis, stride), where);
+    }
+    strides[axis] = stride > 0 ? static_cast<std::size_t>(stride) : 1;
+  }
+  if (!view.empty()) {
+    detail::require_distinct_elements(detail::strided_region_of(view, detail::region_of(view), view.extents()),
+                                      "an mdspan", where);
+  }
+  const cuda::std::layout_stride::mapping<sizes> mapping(sizes(sides), strides);
+  return cuda::std::mdspan<element, sizes, cuda::std::layout_stride>(view.data(), mapping);
+}
+
 inline namespace CURAIL_DETAIL_MODE {
+
+/// A strided mdspan, indexed as it was. The caller vouches that a kernel can reach the elements.
+template <class T, class Extents, class Layout, int Rank = static_cast<int>(Extents::rank())>
+  requires(Layout::template mapping<Extents>::is_always_strided())
+[[nodiscard]] __host__ __device__ tensor_view<T, Rank> to_tensor_view(
+    const cuda::std::mdspan<T, Extents, Layout>& given, source_location where = source_location::current()) {
+  extents<Rank> sides;
+  detail::axis_values<Rank, std::ptrdiff_t> strides;
+  for (std::size_t axis = 0; axis < Rank; ++axis) {
+    sides[axis] = static_cast<std::size_t>(given.extent(axis));
+    strides[axis] = static_cast<std::ptrdiff_t>(given.stride(axis));
+  }
+  return {given.data_handle(), sides, strides, where};
+}
 
 /// The caller vouches that a kernel can reach the elements.
 template <class T, std::size_t Extent>

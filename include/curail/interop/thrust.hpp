@@ -9,15 +9,13 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
-template <detail::device_memory Memory>
-  requires(!detail::pitched<Memory>)
+template <detail::dense_device_memory Memory>
 [[nodiscard]] thrust::device_ptr<detail::element_of<Memory>> thrust_begin(Memory&& memory) noexcept {
   detail::refuse_temporary_owner<Memory>();
   return thrust::device_pointer_cast(memory.data());
 }
 
-template <detail::device_memory Memory>
-  requires(!detail::pitched<Memory>)
+template <detail::dense_device_memory Memory>
 [[nodiscard]] thrust::device_ptr<detail::element_of<Memory>> thrust_end(Memory&& memory) noexcept {
   detail::refuse_temporary_owner<Memory>();
   return thrust::device_pointer_cast(memory.data() + memory.size());

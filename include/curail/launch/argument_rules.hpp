@@ -36,6 +36,7 @@ enum class argument_problem {
   different_element,
   drops_const,
   different_layout,
+  different_axes,
   narrowing,
   integer_for_pointer,
   not_convertible,
@@ -89,11 +90,14 @@ constexpr argument_problem memory_problem() noexcept {
     return argument_problem::temporary_owner;
   } else if constexpr (std::is_pointer_v<Parameter>) {
     if (pitched<Argument>) return argument_problem::different_layout;
+    if (strided<Argument>) return argument_problem::different_axes;
     return element_problem<element_of<Argument>, std::remove_pointer_t<Parameter>>();
   } else if constexpr (has_role<Parameter>) {
     constexpr argument_problem elements = element_problem<element_of<Argument>, element_of<Parameter>>();
     if (elements != argument_problem::none) return elements;
-    return std::is_convertible_v<Argument, Parameter> ? argument_problem::none : argument_problem::different_layout;
+    if (std::is_convertible_v<Argument, Parameter>) return argument_problem::none;
+    return tensor<Parameter> || tensor<Argument> ? argument_problem::different_axes
+                                                 : argument_problem::different_layout;
   } else {
     return std::is_convertible_v<Argument, Parameter> ? argument_problem::none : argument_problem::not_convertible;
   }
@@ -174,6 +178,9 @@ constexpr void refuse_argument() noexcept {
   static_assert(Problem != argument_problem::different_layout,
                 "curail: the argument's dimensions are not the parameter's; pass device_view(span, shape) for a view, "
                 "or data() and pitch_bytes() for a pointer");
+  static_assert(Problem != argument_problem::different_axes,
+                "curail: the argument's axes are not the parameter's; take a tensor_view of the same rank, and use "
+                "select, reshape or tensor_view(span, {extents})");
   static_assert(Problem != argument_problem::narrowing,
                 "curail: the argument would lose width or precision; use narrow<T>(n), a literal of the parameter's "
                 "type, or a cast");

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <curail/core/tensor_problem.hpp>
 #include <curail/launch/argument_rules.hpp>
 #include <curail/launch/diagnosis.hpp>
 #include <type_traits>
@@ -77,6 +78,13 @@ CURAIL_DETAIL_LOCAL Parameter convert_argument([[maybe_unused]] const launch_req
     return argument.value;
   } else if constexpr (has_role<given> && std::is_pointer_v<Parameter>) {
     return argument.data();
+  } else if constexpr (has_role<given> && strided<Parameter>) {
+    const typename Parameter::curail_general view(argument, launch.plan.where);
+    if (const tensor_problem problem = Parameter::curail_problem(view.curail_layout());
+        problem.what != tensor_problem::none) {
+      refuse_launch(launch, text("in argument %zu, %s", position, problem_text(problem).c_str()));
+    }
+    return view;
   } else if constexpr (std::is_pointer_v<Parameter> && !std::is_function_v<std::remove_pointer_t<Parameter>>) {
     const Parameter pointer = argument;
     require_reachable(launch, position, pointer);

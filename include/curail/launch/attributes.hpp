@@ -16,8 +16,7 @@ struct shared_memory_carveout {
 /// How the L2 cache treats a range while the kernel runs: a fraction of its accesses get `hits`, and the others stream
 /// through. Lines persist only in the room that cudaLimitPersistingL2CacheSize sets aside.
 struct l2_policy {
-  template <detail::device_memory Memory>
-    requires(!detail::pitched<Memory>)
+  template <detail::dense_device_memory Memory>
   explicit l2_policy(const Memory& memory, float fraction = 1,
                      cudaAccessProperty hits = cudaAccessPropertyPersisting) noexcept
       : window{const_cast<void*>(static_cast<const volatile void*>(memory.data())),

@@ -32,7 +32,7 @@ CURAIL_DETAIL_LOCAL inline void check_memory_argument(const launch_request& laun
 }
 
 inline void note_pointer_argument(const launch_request& launch, const volatile void* pointer) {
-  checked_graph::note_use(pointer, launch.plan.where);
+  if (pointer != nullptr) note_use({pointer, checked_graph::unknown_length, {}}, launch.plan.where);
 }
 
 /// Finds the views in a struct or a lambda's captures by their tags. One whose memory has gone may never be used, so it
@@ -51,9 +51,16 @@ inline void note_pointer_argument(const launch_request& launch, const volatile v
       view.tag = allocation_tag::freed();
       std::memcpy(place, &view, sizeof view);
     } else {
-      note_use({view.first, 1, view.tag}, launch.plan.where);
+      note_use({view.first, checked_graph::unknown_length, view.tag}, launch.plan.where);
     }
   }
+}
+
+inline void wait_if_asked(const launch_request& launch) {
+  const launch_plan& plan = launch.plan;
+  if (!has_checked_waits(plan.stream) || is_capturing(plan.stream.get(), plan.where)) return;
+  const relaxed_capture_mode relaxed;  // Another thread may be capturing.
+  plan.stream.synchronize(plan.where);
 }
 
 /// Queues the kernel that tells the device whose the next launch is, and keeps other threads' launches from coming

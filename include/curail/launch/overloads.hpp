@@ -29,6 +29,11 @@ constexpr auto forms_of() noexcept {
     return forms<given, const std::remove_pointer_t<given>*>();
   } else if constexpr (is_unchecked_pointer<given>) {
     return forms_of<Pointers, decltype(given::value)>();
+  } else if constexpr (requires { typename given::curail_parameter; }) {
+    return forms<typename given::curail_parameter>();
+  } else if constexpr (strided<given> || (tensor<given> && !Pointers)) {
+    return forms<typename given::template curail_view_of<element_of<Argument>>,
+                 typename given::template curail_view_of<const element_of<Argument>>>();
   } else if constexpr (!device_memory<given>) {
     return forms<given>();
   } else if constexpr (pitched<given>) {

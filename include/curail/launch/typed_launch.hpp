@@ -32,8 +32,8 @@ constexpr bool judge_arguments(list<Parameter, Parameters...> /*parameters*/,
 
 #if CURAIL_DETAIL_CHECKED
 template <class... Parameters>
-CURAIL_DETAIL_LOCAL cudaError_t submit(const launch_request& launch, const cudaLaunchConfig_t* config,
-                                       void (*kernel)(Parameters...), std::type_identity_t<Parameters>&&... values) {
+CURAIL_DETAIL_LOCAL void submit(const launch_request& launch, const cudaLaunchConfig_t* config,
+                                void (*kernel)(Parameters...), std::type_identity_t<Parameters>&&... values) {
   const auto look_into = [&]<class Value>([[maybe_unused]] Value& value) {
     if constexpr (std::is_class_v<Value> && !has_role<Value> && alignof(Value) >= alignof(allocation_tag)) {
       check_hidden_views(launch, &reinterpret_cast<char&>(value), sizeof value);
@@ -41,8 +41,11 @@ CURAIL_DETAIL_LOCAL cudaError_t submit(const launch_request& launch, const cudaL
   };
   static_cast<void>(look_into);
   (look_into(values), ...);
-  const announced_launch announced(launch, *config);
-  return cudaLaunchKernelEx(config, kernel, std::move(values)...);
+  {
+    const announced_launch announced(launch, *config);
+    expect_launch_step(launch, cudaLaunchKernelEx(config, kernel, std::move(values)...));
+  }
+  wait_if_asked(launch);
 }
 #endif
 
@@ -76,9 +79,8 @@ CURAIL_DETAIL_LOCAL void launch_converted(std::index_sequence<Index...> /*indice
     }
     const native_config native(launch);
     if constexpr (is_checked) {
-      expect_launch_step(launch, submit(launch, native.get(), kernel,
-                                        detail::convert_argument<Parameters>(launch, Index + 1 - Supplied,
-                                                                             std::forward<Arguments>(arguments))...));
+      submit(launch, native.get(), kernel,
+             detail::convert_argument<Parameters>(launch, Index + 1 - Supplied, std::forward<Arguments>(arguments))...);
     } else {
       expect_launch_step(
           launch, cudaLaunchKernelEx(native.get(), kernel,

@@ -77,7 +77,7 @@ class allocation {
       default: status = cudaMalloc(&block, padded);
     }
     expect_allocated(status, bytes, type, where);
-    own_ = {block, element.first_in(block), count, device, type};
+    own_ = {block, element.first_in(block), count, count, device, type};
   }
 
   /// Device memory in rows, whose distance is written to `pitch`. Rows of very aligned elements need no gaps.
@@ -91,7 +91,7 @@ class allocation {
     const int device = prepare(where);
     void* block = nullptr;
     expect_allocated(cudaMallocPitch(&block, &pitch, pitch, sides.y * sides.z), bytes, cudaMemoryTypeDevice, where);
-    made.own_ = {block, block, count, device, cudaMemoryTypeDevice};
+    made.own_ = {block, block, count, count, device, cudaMemoryTypeDevice};
     return made;
   }
 
@@ -115,8 +115,23 @@ class allocation {
     if (element.first_in(data) != data) {
       refuse(text("cannot adopt %p: its elements must be aligned to %zu bytes", data, element.alignment), where);
     }
-    adopted.own_ = {data, data, count, found.device, type, type == cudaMemoryTypeDevice && facts.is_from_malloc == 0};
+    adopted.own_ = {data, data, count, count, found.device, type};
+    adopted.own_.is_stream_ordered = type == cudaMemoryTypeDevice && facts.is_from_malloc == 0;
     return adopted;
+  }
+
+  /// Unwritten memory to replace this, on the same device. Work that is still writing this has finished on return,
+  /// even on a non-blocking stream.
+  [[nodiscard]] allocation successor(cudaMemoryType type, std::size_t count, element_layout element,
+                                     source_location where) const {
+    const device_scope scope(own_.device, where);
+    allocation next(type, count, element, where);
+    if (count == 0) next.own_.device = own_.device;
+    if (own_.count != 0) {
+      const relaxed_capture_mode relaxed;
+      finish_wait(wait_by_freeing(), {awaited::whole_device}, "waiting to move a buffer", where);
+    }
+    return next;
   }
 
   allocation(allocation&& other) noexcept { swap(other); }
@@ -146,9 +161,12 @@ class allocation {
     if (own_.data != nullptr) own_.tag = allocation_tag::of(own_.data);
   }
 
+  void set_count(std::size_t count) noexcept { own_.count = count; }
+
   [[nodiscard]] void* data() const noexcept { return own_.data; }
   [[nodiscard]] std::size_t count() const noexcept { return own_.count; }
-  [[nodiscard]] int device() const noexcept { return own_.device; }
+  [[nodiscard]] std::size_t capacity() const noexcept { return own_.capacity; }
+  [[nodiscard]] int device() const noexcept { return own_.block != nullptr ? own_.device : any_device; }
   [[nodiscard]] allocation_tag tag() const noexcept { return own_.tag; }
 
  private:
@@ -162,6 +180,7 @@ class allocation {
     void* block = nullptr;
     void* data = nullptr;
     std::size_t count = 0;
+    std::size_t capacity = 0;
     int device = any_device;
     cudaMemoryType type = cudaMemoryTypeDevice;
     bool is_stream_ordered = false;  ///< cudaFree does not wait for the kernels that use such memory.

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <curail/copy/fill.hpp>
-#include <curail/memory/allocation.hpp>
-#include <curail/memory/linear_owner.hpp>
+#include <curail/memory/growable.hpp>
 #include <initializer_list>
 #include <span>
 #include <type_traits>
@@ -13,7 +11,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 
 /// Each buffer declares its own constructors, since nvcc 13.0 crashes on an inherited one with a default argument.
 template <class Buffer, class T, cudaMemoryType Type>
-class basic_buffer : public linear_owner<Buffer, T> {
+class basic_buffer : public growable<Buffer, T, allocation> {
  public:
   static constexpr cudaMemoryType memory_type = Type;
 
@@ -30,40 +28,25 @@ class basic_buffer : public linear_owner<Buffer, T> {
   /// The caller now frees the memory, and the buffer is empty. Elements that are aligned to more than 256 bytes may not
   /// lie at the start of their allocation, and then it throws usage_error.
   [[nodiscard]] T* release() noexcept(alignof(T) <= element_layout::cudas_alignment) {
-    return static_cast<T*>(memory_.release());
+    return static_cast<T*>(this->memory_.release());
   }
 
   /// A copy on the same device.
   [[nodiscard]] Buffer clone(source_location where = source_location::current()) const {
-    const device_scope scope(device_index(), where);
+    const device_scope scope(this->device_index(), where);
     return Buffer(this->span(), where);
   }
-
-  void swap(Buffer& other) noexcept { memory_.swap(other.memory_); }
-  friend void swap(Buffer& left, Buffer& right) noexcept { left.swap(right); }
-
-  [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.data()); }
-  [[nodiscard]] const T* data() const noexcept { return static_cast<const T*>(memory_.data()); }
-  [[nodiscard]] std::size_t size() const noexcept { return memory_.count(); }
-
-  /// -1 when empty.
-  [[nodiscard]] int device_index() const noexcept { return memory_.device(); }
-  [[nodiscard]] view_tag curail_tag() const noexcept { return memory_.tag(); }
 
  protected:
   basic_buffer() noexcept = default;
 
-  basic_buffer(std::size_t count, source_location where) : memory_(Type, count, element_layout::of<T>(), where) {
-    if constexpr (is_checked) memory_.identify();
-  }
+  basic_buffer(std::size_t count, source_location where)
+      : growable<Buffer, T, allocation>(std::in_place, Type, count, element_layout::of<T>(), where) {}
 
-  void zero(source_location where) { zero_and_wait(data(), size() * sizeof(T), where); }
+  void zero(source_location where) { zero_and_wait(this->data(), this->size_bytes(), where); }
   void set_each(const T& value, source_location where) {
     fill_and_wait(region_of(*this), &reinterpret_cast<const char&>(value), where);
   }
-
- private:
-  allocation memory_;
 };
 
 /// A buffer that is also a contiguous host range. Element access does not wait: wait for the kernels and copies first.

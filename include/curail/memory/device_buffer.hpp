@@ -4,7 +4,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 
-/// Owns elements in device memory, which the host reaches only by copying. The members are in basic_buffer.hpp.
+/// Owns elements in device memory, which the host reaches only by copying. It grows as a std::vector does.
 /// Constructors allocate on the current device, and throw usage_error for a negative or overflowing count and
 /// out_of_memory for one that does not fit. The destructor waits for the device.
 template <class T>

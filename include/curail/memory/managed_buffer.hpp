@@ -70,7 +70,7 @@ inline void advise(const region& memory, int device, advice hint, source_locatio
 
 inline namespace CURAIL_DETAIL_MODE {
 
-/// Owns elements that move between the host and the device on demand. The other members are in basic_buffer.hpp.
+/// Owns elements that move between the host and the device on demand. It grows as a std::vector does.
 /// Where a device has no concurrent managed access, prefetches move nothing and advice does nothing.
 /// Constructors allocate on the current device, and throw usage_error for a negative or overflowing count and
 /// out_of_memory for one that does not fit. The destructor waits for the device.

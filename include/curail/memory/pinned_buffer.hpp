@@ -7,7 +7,7 @@
 namespace curail::inline CURAIL_DETAIL_ABI {
 inline namespace CURAIL_DETAIL_MODE {
 
-/// Owns page-locked elements, which kernels can also reach over the link. The members are in basic_buffer.hpp.
+/// Owns page-locked elements, which kernels can also reach over the link. It grows as a std::vector does.
 /// Constructors allocate on the current device, and throw usage_error for a negative or overflowing count and
 /// out_of_memory for one that does not fit. The destructor waits for the device.
 template <class T>

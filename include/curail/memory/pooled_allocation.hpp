@@ -15,12 +15,13 @@ class pooled_allocation {
 
   /// A null pool is the default one of the stream's device.
   [[gnu::noinline]] pooled_allocation(std::size_t count, element_layout element, const stream_ref& on,
-                                      const memory_pool* pool, source_location where)
+                                      const pool_handle* pool, source_location where)
       : stream_(on), stream_keeper_(keep_alive(on)) {
+    if (pool != nullptr) pool_ = *pool;
     const std::size_t bytes = byte_count(count, element.bytes, where);
     if (bytes == 0) return;
     const device_scope scope = enter_stream(on, "an allocation", where);
-    pool_ = handle_of(pool != nullptr ? *pool : default_pool(where));
+    if (pool == nullptr) pool_ = handle_of(default_pool(where));
     cudaMemPool_t source = pool_.require("pool", where);
     if (const int device = current_device(where); device != pool_.device()) {
       refuse(text("a pool of device %d cannot serve a stream of device %d", pool_.device(), device), where);
@@ -37,7 +38,20 @@ class pooled_allocation {
     expect_allocated(status, bytes, cudaMemoryTypeDevice, where);
     block_ = block;
     data_ = element.first_in(block);
-    count_ = count;
+    count_ = capacity_ = count;
+  }
+
+  /// Unwritten memory to replace this, from the same pool and on the same stream.
+  [[nodiscard]] pooled_allocation successor(cudaMemoryType /*type*/, std::size_t count, element_layout element,
+                                            source_location where) const {
+    if (block_ != nullptr && is_capturing(stream_.get(), where) && !is_from_open_capture()) {
+      refuse(text("a stream_buffer that was made before a capture cannot move to a capacity of %zu inside it, since "
+                  "each replay would read the old %zu; reserve before the capture",
+                  count, capacity_),
+             where);
+    }
+    const device_scope scope(pool_.device(), where);
+    return {count, element, stream_, pool_.shared_state() != nullptr ? &pool_ : nullptr, where};
   }
 
   pooled_allocation(pooled_allocation&& other) noexcept { swap(other); }
@@ -54,6 +68,7 @@ class pooled_allocation {
     std::swap(block_, other.block_);
     std::swap(data_, other.data_);
     std::swap(count_, other.count_);
+    std::swap(capacity_, other.capacity_);
     std::swap(stream_, other.stream_);
     std::swap(stream_keeper_, other.stream_keeper_);
     std::swap(pool_, other.pool_);
@@ -67,13 +82,20 @@ class pooled_allocation {
     if (data_ != nullptr) tag_ = belongs_to_graph_ ? allocation_tag::unnumbered() : allocation_tag::of(data_);
   }
 
+  void set_count(std::size_t count) noexcept { count_ = count; }
+
   [[nodiscard]] void* data() const noexcept { return data_; }
   [[nodiscard]] std::size_t count() const noexcept { return count_; }
-  [[nodiscard]] int device() const noexcept { return pool_.device(); }
+  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
+  [[nodiscard]] int device() const noexcept { return block_ != nullptr ? pool_.device() : any_device; }
   [[nodiscard]] const stream_ref& stream() const noexcept { return stream_; }
   [[nodiscard]] allocation_tag tag() const noexcept { return tag_; }
 
  private:
+  [[nodiscard]] bool is_from_open_capture() const noexcept {
+    return belongs_to_graph_ && graph_.shared_state() == this_thread.capture && facts_of(block_).bytes == 0;
+  }
+
   /// A stream that is capturing can free only a graph's memory, and a graph's memory that outlives the capture is used
   /// on the streams of its replays. In both cases only a wait for the device puts the release in order.
   [[nodiscard]] cudaError_t free() const noexcept {
@@ -108,6 +130,7 @@ class pooled_allocation {
   void* block_ = nullptr;
   void* data_ = nullptr;
   std::size_t count_ = 0;
+  std::size_t capacity_ = 0;
   stream_ref stream_;
   stream_handle stream_keeper_;
   pool_handle pool_;

@@ -1,17 +1,19 @@
 #pragma once
 
 #include <cstddef>
-#include <curail/memory/linear_owner.hpp>
+#include <curail/memory/growable.hpp>
 #include <curail/memory/pooled_allocation.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 
-/// Owns device memory that is allocated and freed in a stream's order, with no wait at either end. The elements start
+/// Owns device memory that is allocated, grown and freed in a stream's order, with no wait. The elements start
 /// out unwritten. It keeps its pool alive, and its stream too unless that is a raw handle.
 /// One that is made inside a capture belongs to the graph. Its destructor waits for the device in two cases: if it was
 /// made before a capture and its stream is now capturing, or if it was made inside one and outlives it.
 template <class T>
-class stream_buffer : public detail::linear_owner<stream_buffer<T>, T> {
+class stream_buffer : public detail::growable<stream_buffer<T>, T, detail::pooled_allocation> {
+  using base = detail::growable<stream_buffer<T>, T, detail::pooled_allocation>;
+
  public:
   static constexpr cudaMemoryType memory_type = cudaMemoryTypeDevice;
 
@@ -26,7 +28,7 @@ class stream_buffer : public detail::linear_owner<stream_buffer<T>, T> {
   template <detail::stream_like Stream>
   stream_buffer(Stream&& on, detail::any_count count, const memory_pool& pool,
                 source_location where = source_location::current())
-      : stream_buffer(count.value, on, &pool, where) {}
+      : stream_buffer(count.value, on, &detail::handle_of(pool), where) {}
 
   /// The same as stream_buffer(stream, count).
   stream_buffer(detail::any_count count, stream_ref on, source_location where = source_location::current())
@@ -35,31 +37,20 @@ class stream_buffer : public detail::linear_owner<stream_buffer<T>, T> {
   /// The same as stream_buffer(stream, count, pool).
   stream_buffer(detail::any_count count, stream_ref on, const memory_pool& pool,
                 source_location where = source_location::current())
-      : stream_buffer(count.value, on, &pool, where) {}
+      : stream_buffer(count.value, on, &detail::handle_of(pool), where) {}
 
-  void swap(stream_buffer& other) noexcept { memory_.swap(other.memory_); }
-  friend void swap(stream_buffer& left, stream_buffer& right) noexcept { left.swap(right); }
-
-  [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.data()); }
-  [[nodiscard]] const T* data() const noexcept { return static_cast<const T*>(memory_.data()); }
-  [[nodiscard]] std::size_t size() const noexcept { return memory_.count(); }
-  [[nodiscard]] int device_index() const noexcept { return memory_.device(); }
-  [[nodiscard]] stream_ref stream() const noexcept { return memory_.stream(); }
-  [[nodiscard]] detail::view_tag curail_tag() const noexcept { return memory_.tag(); }
+  /// The stream in whose order the memory is allocated, grown and freed.
+  [[nodiscard]] stream_ref stream() const noexcept { return this->memory_.stream(); }
 
   /// Call it after queueing the last use on another stream: the buffer's own stream, and so its release, waits for
   /// that.
   void release_after(stream_ref other, source_location where = source_location::current()) const {
-    if (size() != 0) stream().wait(other, where);
+    if (this->capacity() != 0) stream().wait(other, where);
   }
 
  private:
-  stream_buffer(std::size_t count, stream_ref on, const memory_pool* pool, source_location where)
-      : memory_(count, detail::element_layout::of<T>(), on, pool, where) {
-    if constexpr (is_checked) memory_.identify();
-  }
-
-  detail::pooled_allocation memory_;
+  stream_buffer(std::size_t count, stream_ref on, const detail::pool_handle* pool, source_location where)
+      : base(std::in_place, count, detail::element_layout::of<T>(), on, pool, where) {}
 };
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE

@@ -32,6 +32,21 @@ inline bool is_allocated_by_capture(const volatile void* address, cudaStream_t s
 
 class checked_graph : public graph_note {
  public:
+  checked_graph() noexcept {
+    const lock held(list_mutex);
+    older_ = std::exchange(newest, this);
+    if (older_ != nullptr) older_->newer_ = this;
+  }
+
+  ~checked_graph() override {
+    const lock held(list_mutex);
+    (newer_ != nullptr ? newer_->older_ : newest) = older_;
+    if (older_ != nullptr) older_->newer_ = newer_;
+  }
+
+  checked_graph(const checked_graph&) = delete;
+  checked_graph& operator=(const checked_graph&) = delete;
+
   /// That of the graph which this thread is capturing, or null.
   static checked_graph* current() {
     handle_state* const graph = this_thread.capture;
@@ -40,44 +55,98 @@ class checked_graph : public graph_note {
     return static_cast<checked_graph*>(graph->checked_note);
   }
 
-  /// Does nothing outside a capture, or for an address that is in no allocation.
-  static void note_use(const volatile void* address, source_location where) {
+  /// For a pointer, which may be followed to the end of its buffer.
+  static constexpr std::size_t unknown_length = largest_count;
+
+  /// Does nothing outside a capture, for an address that is in no allocation, or for a graph's own memory, which gets a
+  /// new number at each replay.
+  static void note_use(const tagged_range& range, source_location where) {
     checked_graph* const graph = current();
-    const allocation_facts facts = graph != nullptr ? facts_of(address) : allocation_facts();
-    if (facts.bytes == 0) return;
+    if (graph == nullptr || range.tag.is_unnumbered() || (range.bytes == 0 && !range.tag.is_set())) return;
+    const allocation_facts facts = facts_of(range.first);
+    if (facts.bytes == 0 || range.tag.contradicts(facts)) return;
+    const lock held(list_mutex);
     std::vector<use>& uses = graph->uses_;
     auto place = uses.end();
     while (place != uses.begin() && place[-1].facts.number >= facts.number) --place;
-    if (place == uses.end() || place->facts.number != facts.number) uses.insert(place, {facts, address, where});
+    if (place == uses.end() || place->facts.number != facts.number)
+      place = uses.insert(place, {facts, range.first, where});
+    const std::uintptr_t end = reinterpret_cast<std::uintptr_t>(range.first) + range.bytes;
+    if (end > place->end) place->end = end;
+  }
+
+  /// Tells every graph but the one being captured that the buffer at `data` has a new size.
+  static void note_resize(const void* data, std::size_t old_bytes, std::size_t new_bytes) noexcept {
+    const auto first = reinterpret_cast<std::uintptr_t>(data);
+    const lock held(list_mutex);
+    for (checked_graph* graph = newest; graph != nullptr; graph = graph->older_) {
+      if (this_thread.capture != nullptr && this_thread.capture->checked_note == graph) continue;
+      for (use& each : graph->uses_) {
+        if (first - each.facts.first >= each.facts.bytes) continue;
+        if (each.buffer == 0) each.captured_bytes = old_bytes;
+        each.buffer = first;
+        each.present_bytes = new_bytes;
+      }
+    }
   }
 
   [[nodiscard]] origin_id origin() const noexcept { return origin_; }
 
   void before_replay(const stream_ref& stream, source_location where) const override {
-    for (const auto& [facts, address, captured_at] : uses_) {
-      if (facts_of(address).number == facts.number) continue;
-      refuse(text("cannot replay the graph: the %zu bytes that it was given at %s:%u have been freed or replaced; "
-                  "keep that buffer, or update the graph",
-                  facts.bytes, captured_at.file_name(), captured_at.line()),
-             where);
-    }
+    require_unchanged_memory(where);
     if (!is_capturing(stream.get(), where)) fault_origins::note_launch(stream.get(), owner_of(stream), origin_, where);
   }
 
  private:
   struct use {
+    /// A part that stops short of its buffer's end stays right for as long as it fits.
+    [[nodiscard]] bool is_outdated() const noexcept {
+      return present_bytes != captured_bytes && (end >= buffer + captured_bytes || end > buffer + present_bytes);
+    }
+
     allocation_facts facts;
     const volatile void* address;
     source_location where;
+    std::uintptr_t end = 0;
+    std::uintptr_t buffer = 0;  ///< This and the sizes are 0 until the buffer is first resized.
+    std::size_t captured_bytes = 0;
+    std::size_t present_bytes = 0;
   };
 
+  void require_unchanged_memory(source_location where) const {
+    const lock held(list_mutex);
+    for (const use& each : uses_) {
+      if (facts_of(each.address).number != each.facts.number) {
+        refuse(text("cannot replay the graph: the %zu bytes that it was given at %s:%u have been freed or replaced; "
+                    "keep that buffer, or update the graph",
+                    each.facts.bytes, each.where.file_name(), each.where.line()),
+               where);
+      }
+      if (each.is_outdated()) {
+        refuse(text("cannot replay the graph: the buffer of %zu bytes that it was given at %s:%u has been resized or "
+                    "moved; update the graph",
+                    each.captured_bytes, each.where.file_name(), each.where.line()),
+               where);
+      }
+    }
+  }
+
+  CURAIL_DETAIL_PROCESS_WIDE static inline mutex list_mutex;  ///< Guards the list, and each graph's uses.
+  CURAIL_DETAIL_PROCESS_WIDE static inline checked_graph* newest = nullptr;
+
+  checked_graph* older_ = nullptr;
+  checked_graph* newer_ = nullptr;
   std::vector<use> uses_;  ///< By number.
   origin_id origin_ = fault_origins::new_id();
 };
 
-/// Notes an owner or view, unless its memory is a graph's own, which gets a new number at each replay.
-inline void note_use(const tagged_range& range, source_location where) {
-  if (range.bytes != 0 && !range.tag.is_unnumbered()) checked_graph::note_use(range.first, where);
+// Unchecked files never read this header, so they name it only through calls that depend on a template's parameter.
+
+inline void note_use(const tagged_range& range, source_location where) { checked_graph::note_use(range, where); }
+
+template <class T>
+void note_resize(type_tag<T> /*type*/, const void* data, std::size_t old_bytes, std::size_t new_bytes) noexcept {
+  checked_graph::note_resize(data, old_bytes, new_bytes);
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

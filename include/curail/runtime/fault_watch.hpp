@@ -8,18 +8,27 @@
 #include <curail/core/allocation_tag.hpp>
 #include <curail/core/fault_channel.hpp>
 #include <curail/core/shape.hpp>
+#include <curail/core/tensor_problem.hpp>
 #include <curail/runtime/fault_origins.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
+[[gnu::cold, gnu::noinline]] inline text access_text(const bad_access& access) {
+  const auto [x, y, z] = access.index;
+  if (access.curail_problem != tensor_problem::none && !access.freed) {
+    return problem_text({static_cast<tensor_problem::kind>(access.curail_problem), access.axis, as_written(x),
+                         as_written(access.extent.x), as_written(y), as_written(z)});
+  }
+  const text axes = axes_text(access.rank, ", ", x, y, z);
+  const text index = access.rank == 1 ? axes : text("(%s)", axes.c_str());
+  if (access.freed) return text("index %s is in a view whose memory was freed or replaced,", index.c_str());
+  return text("index %s is outside extent %s", index.c_str(), shape_text(access.extent, access.rank).c_str());
+}
+
 [[gnu::cold, gnu::noinline]] inline text fault_text(const bad_access& access) {
   const auto place = [](uint3 index) { return axes_text(3, ", ", index.x, index.y, index.z); };
-  const text axes = axes_text(access.rank, ", ", access.index.x, access.index.y, access.index.z);
-  const text index = access.rank == 1 ? axes : text("(%s)", axes.c_str());
-  const text problem = access.freed ? text("is in a view whose memory was freed or replaced,")
-                                    : text("is outside extent %s", shape_text(access.extent, access.rank).c_str());
-  return text("curail: index %s %s in %s (%s:%u), block (%s), thread (%s)", index.c_str(), problem.c_str(),
-              access.function, access.file, access.line, place(access.block).c_str(), place(access.thread).c_str());
+  return text("curail: %s in %s (%s:%u), block (%s), thread (%s)", access_text(access).c_str(), access.function,
+              access.file, access.line, place(access.block).c_str(), place(access.thread).c_str());
 }
 
 /// One device's records. Connecting needs checked_file::list_mutex, and looking at the records needs `reading`.

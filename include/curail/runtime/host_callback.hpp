@@ -39,16 +39,21 @@ void enqueue_callback(cudaStream_t stream, Function function, source_location wh
   const char* const action = "queueing a host callback";
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   cudaGraph_t recording = nullptr;
-  expect(cudaStreamGetCaptureInfo(stream, &capture, nullptr, &recording), action, where);
+  cudaError_t status = cudaStreamGetCaptureInfo(stream, &capture, nullptr, &recording);
 
   // A stream runs the callable once. A graph runs it at every replay, so the graph owns it.
   const bool replayed = capture == cudaStreamCaptureStatusActive;
   auto* const stored = new Function(std::move(function));
   cudaUserObject_t keeper = nullptr;
-  cudaError_t status =
-      replayed ? cudaUserObjectCreate(&keeper, stored, delete_callback<Function>, 1, cudaUserObjectNoDestructorSync)
-               : cudaStreamAddCallback(stream, run_and_delete_callback<Function>, stored, 0);
-  if (status != cudaSuccess) delete stored;
+  if (status == cudaSuccess) {
+    status = replayed
+                 ? cudaUserObjectCreate(&keeper, stored, delete_callback<Function>, 1, cudaUserObjectNoDestructorSync)
+                 : cudaStreamAddCallback(stream, run_and_delete_callback<Function>, stored, 0);
+  }
+  if (status != cudaSuccess) {
+    if (!replayed) static_cast<void>(cudaStreamSynchronize(stream));  // Earlier work may be using what it holds.
+    delete stored;
+  }
   expect(status, action, where);
   if (!replayed) return;
 

@@ -30,6 +30,11 @@ tagged_range range_of(const Memory& memory) noexcept {
       bytes = ((sides.z - 1) * memory.slice_pitch_bytes()) + ((sides.y - 1) * memory.pitch_bytes()) +
               (sides.x * element_bytes);
     }
+  } else if constexpr (strided<Memory>) {
+    if (bytes != 0) {
+      const auto [below, above] = memory.curail_layout().reach();
+      return {memory.data() - below, (below + above + 1) * element_bytes, memory.curail_tag()};
+    }
   }
   return {memory.data(), bytes, memory.curail_tag()};
 }

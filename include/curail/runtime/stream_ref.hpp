@@ -19,6 +19,8 @@ namespace detail {
 using stream_handle = shared_handle<cudaStream_t>;
 inline int device_of(const stream_ref& stream) noexcept;
 inline bool is_named(const stream_ref& stream) noexcept;
+inline stream_ref with_checked_waits(stream_ref stream) noexcept;
+inline bool has_checked_waits(const stream_ref& stream) noexcept;
 inline const handle_watcher& owner_of(const stream_ref& stream) noexcept;
 [[nodiscard]] inline device_scope enter_stream(const stream_ref& stream, const char* action, source_location where,
                                                int fallback = any_device);
@@ -114,6 +116,8 @@ class stream_ref {
   friend class stream;
   friend int detail::device_of(const stream_ref& stream) noexcept;
   friend bool detail::is_named(const stream_ref& stream) noexcept;
+  friend stream_ref detail::with_checked_waits(stream_ref stream) noexcept;
+  friend bool detail::has_checked_waits(const stream_ref& stream) noexcept;
   friend const detail::handle_watcher& detail::owner_of(const stream_ref& stream) noexcept;
   friend detail::device_scope detail::enter_stream(const stream_ref& stream, const char* action, source_location where,
                                                    int fallback);
@@ -131,6 +135,7 @@ class stream_ref {
   cudaStream_t handle_ = cudaStreamLegacy;
   int device_ = detail::any_device;
   bool is_named_ = false;
+  bool has_checked_waits_ = false;
   detail::handle_watcher owner_;
 };
 
@@ -143,6 +148,13 @@ concept stream_like = std::is_convertible_v<T&, stream_ref>;
 inline int device_of(const stream_ref& stream) noexcept { return stream.device_; }
 inline bool is_named(const stream_ref& stream) noexcept { return stream.is_named_; }
 inline const handle_watcher& owner_of(const stream_ref& stream) noexcept { return stream.owner_; }
+
+/// A framework does its own waiting, and would never hear of a kernel's fault. On such a stream, checked launches wait.
+inline stream_ref with_checked_waits(stream_ref stream) noexcept {
+  stream.has_checked_waits_ = true;
+  return stream;
+}
+inline bool has_checked_waits(const stream_ref& stream) noexcept { return stream.has_checked_waits_; }
 
 /// Empty for a raw handle, which only its owner can keep alive.
 inline stream_handle keep_alive(const stream_ref& stream) noexcept { return stream_handle(owner_of(stream).owner()); }

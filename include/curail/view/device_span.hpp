@@ -44,6 +44,10 @@ class device_span {
     if (size_ != 0) CURAIL_DETAIL_ON_DEVICE_ELSE(void(), void(tag_ = detail::view_tag::of(data)));
   }
 
+  /// For curail's other views, whose tag it keeps.
+  __host__ __device__ constexpr device_span(detail::view_tag tag, T* data, std::size_t count) noexcept
+      : tag_(tag), data_(data), size_(count) {}
+
   template <detail::viewable_as<T> Element>
   __host__ __device__ constexpr device_span(const device_span<Element>& other) noexcept
       : tag_(other.curail_tag()), data_(other.data()), size_(other.size()) {}

@@ -61,7 +61,8 @@ class device_view {
         layout_{other.data(), other.shape(), other.pitch_bytes(), other.slice_pitch_bytes()} {}
 
   template <detail::owner Owner>
-    requires(std::remove_cvref_t<Owner>::rank == Rank && detail::viewable_as<detail::element_of<Owner>, T>)
+    requires(detail::pitched<Owner> && std::remove_cvref_t<Owner>::rank == Rank &&
+             detail::viewable_as<detail::element_of<Owner>, T>)
   device_view(Owner&& memory) noexcept
       : tag_(memory.curail_tag()), layout_(layout::rows(memory.data(), memory.shape(), memory.pitch_bytes())) {
     detail::refuse_temporary_owner<Owner>();

@@ -131,7 +131,8 @@ __device__ inline void copy_text(char (&to)[Capacity], const char* from) noexcep
   __threadfence_system();
 }
 
-__device__ inline void fault(source_location site, int rank, triple index, triple extent, bool freed) noexcept {
+__device__ inline void fault(source_location site, int rank, triple index, triple extent, bool freed, int axis = -1,
+                             int problem = 0) noexcept {
   [[maybe_unused]] const unwatched_scope unwatched;
   if (this_files_channel.records == nullptr) {  // No curail launch or allocation came first, so no wait is listening.
     fail_assertion("curail: an index is out of bounds", site.file_name(), site.line(), site.function_name());
@@ -144,6 +145,8 @@ __device__ inline void fault(source_location site, int rank, triple index, tripl
   access.index = index;
   access.extent = extent;
   access.freed = freed;
+  access.axis = axis;
+  access.curail_problem = problem;
   publish(record, site.file_name(), site.function_name());
   if constexpr (CURAIL_DETAIL_TRAPS) __trap();
 }

@@ -1,0 +1,32 @@
+// A nanobind module that takes PyTorch's and CuPy's arrays, with any strides, and returns tensors that both adopt.
+#include <cstddef>
+#include <curail/curail.hpp>
+#include <curail/interop/nanobind.hpp>
+
+namespace cr = curail;
+
+cr::device_tensor<float, 2> add(cr::tensor_view<const float, 2> left, cr::tensor_view<const float, 2> right) {
+  if (left.extents() != right.extents()) throw nanobind::value_error("the shapes differ");
+  cr::device_tensor<float, 2> sum(left.extents(), cr::uninitialized);
+  const auto out = sum.view();
+  cr::for_each(out.extents(), [=] __device__(std::size_t i, std::size_t j) { out(i, j) = left(i, j) + right(i, j); });
+  return sum;
+}
+
+/// Takes no array, so nothing waits for its kernel: the consumer's stream is ordered after it.
+cr::device_tensor<float, 2> hilbert(std::size_t rows, std::size_t columns) {
+  cr::device_tensor<float, 2> matrix({rows, columns}, cr::uninitialized);
+  const auto out = matrix.view();
+  cr::for_each(out.extents(),
+               [=] __device__(std::size_t i, std::size_t j) { out(i, j) = 1 / static_cast<float>(i + j + 1); });
+  return matrix;
+}
+
+NB_MODULE(arrays, module) {
+  module.def("add", add);
+  module.def("hilbert", hilbert);
+  module.def("fill", [](cr::tensor_view<float, 2> to, float value) { cr::fill(to, value); });
+  module.def("at", [](cr::tensor_view<const float, 2> from, std::size_t row, std::size_t column) {
+    return cr::to_vector(from.select(0, row).slice(0, column, column + 1))[0];
+  });
+}

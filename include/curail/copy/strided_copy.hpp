@@ -1,0 +1,166 @@
+// Copies and fills with a tensor_view in them. A kernel does what CUDA's copies cannot, and memory that the kernel
+// should not touch goes through a dense buffer on the device.
+#pragma once
+
+#include <cstddef>
+#include <curail/copy/operand.hpp>
+#include <curail/copy/strided_overlap.hpp>
+#include <curail/copy/strided_walk.hpp>
+#include <curail/copy/transfer.hpp>
+
+#if CURAIL_DETAIL_COMPILES_KERNELS
+#include <curail/copy/strided_kernels.hpp>
+#endif
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// It comes from CUDA's own pool, which gives it back at the next wait.
+class scratch_memory {
+ public:
+  static constexpr std::size_t most_bytes = std::size_t{256} << 20;
+
+  scratch_memory(std::size_t bytes, cudaStream_t stream, source_location where) : stream_(stream) {
+    expect(cudaMallocAsync(&data_, bytes, stream), "allocating a strided copy's buffer", where);
+  }
+  ~scratch_memory() { expect_in_destructor(cudaFreeAsync(data_, stream_), "freeing a strided copy's buffer"); }
+  scratch_memory(const scratch_memory&) = delete;
+  scratch_memory& operator=(const scratch_memory&) = delete;
+
+  [[nodiscard]] char* data() const noexcept { return static_cast<char*>(data_); }
+
+ private:
+  void* data_ = nullptr;
+  cudaStream_t stream_;
+};
+
+/// Throws usage_error for memory of a device that the current one cannot reach.
+inline void require_reachable(const cudaPointerAttributes& memory, source_location where) {
+  const int device = current_device(where);
+  if (memory.type != cudaMemoryTypeDevice || memory.device == device || memory.devicePointer != nullptr) return;
+  refuse(text("a kernel on device %d cannot reach a tensor_view on device %d; go through a device_tensor, or use a "
+              "stream of that device",
+              device, memory.device),
+         where);
+}
+
+/// Whether a kernel on the current device should use this side where it is. An irregular side leaves no choice.
+inline bool suits_kernel(const strided_region& side, source_location where) {
+  const cudaPointerAttributes found = attributes_of(side.data, where);
+  if (!side.is_regular()) {
+    require_reachable(found, where);
+    return true;
+  }
+  switch (found.type) {
+    case cudaMemoryTypeDevice: return found.device == current_device(where);
+    case cudaMemoryTypeUnregistered: return !side.is_hosts;  // A graph's memory, until it is replayed.
+    default: return found.type == cudaMemoryTypeManaged;
+  }
+}
+
+/// Enters the device of the stream or, with none, that of the memory, having waited as a blocking call does.
+inline device_scope enter_for(const strided_region& memory, const stream_ref* stream, const char* action,
+                              source_location where) {
+  if (stream != nullptr) return enter_stream(*stream, action, where);
+  require_default_stream(action, where);
+  return enter_after_callers_work(device_holding(memory.data, where), action, where);
+}
+
+using copy_kernels = cudaError_t (*)(const strided_walk&, cudaStream_t);
+
+/// With no stream, it waits.
+CURAIL_DETAIL_LOCAL inline void copy_strided(const strided_region& to, const strided_region& from,
+                                             const stream_ref* stream, copy_kernels kernels, source_location where) {
+  const std::size_t bytes = byte_count(to.count(), to.element_bytes, where);
+  if (bytes == 0) return;
+  require_distinct_elements(to, "a destination", where);
+  require_disjoint(to, from, where);
+  const auto by_cuda = [&](const strided_region& into, const strided_region& out_of) {
+    if (stream != nullptr) {
+      copy_async(into.as_rows(), out_of.as_rows(), *stream, where);
+    } else {
+      copy_and_wait(into.as_rows(), out_of.as_rows(), false, where);
+    }
+  };
+  if (to.is_regular() && from.is_regular()) {
+    by_cuda(to, from);
+    return;
+  }
+
+  const char* const action = "a copy";
+  cudaStream_t queue = stream != nullptr ? stream->get() : cudaStreamLegacy;
+  const relaxed_capture_mode relaxed;
+  const device_scope scope = enter_for(to.is_regular() ? from : to, stream, action, where);
+  const bool reaches_to = suits_kernel(to, where);
+  const bool reaches_from = suits_kernel(from, where);
+  if (const int other = device_holding(to.is_regular() ? to.data : from.data, where);
+      stream == nullptr && other != any_device && other != current_device(where)) {
+    const device_scope visit(other, where);
+    wait_for_default_stream(action, where);
+  }
+  const auto by_kernel = [&](const strided_region& into, const strided_region& out_of) {
+    expect(kernels(strided_walk(into, out_of), queue), action, where);
+  };
+  if (reaches_to && reaches_from) {
+    in_pieces(to, from, strided_walk::most_bytes, by_kernel);
+  } else {
+    const scratch_memory scratch(smaller(bytes, scratch_memory::most_bytes + to.element_bytes), queue, where);
+    in_pieces(to, from, scratch_memory::most_bytes, [&](const strided_region& into, const strided_region& out_of) {
+      const strided_region between = into.dense_at(scratch.data());
+      reaches_from ? by_kernel(between, out_of) : by_cuda(between, out_of);
+      reaches_from ? by_cuda(into, between) : by_kernel(into, between);
+    });
+  }
+  if (stream == nullptr) wait_for_default_stream(action, where);
+}
+
+template <class T>
+constexpr void require_kernels() noexcept {
+  static_assert(compiles_kernels<T>, "curail: a copy or fill of a tensor_view needs a kernel; call it from a .cu file");
+}
+
+/// Throws usage_error unless the memory is there, and is aligned as a kernel needs it.
+template <class Memory, int Rank>
+CURAIL_DETAIL_LOCAL strided_region usable_strided_region(Memory& memory, const extents<Rank>& sides,
+                                                         const stream_ref* stream, source_location where) {
+  const region checked = usable_region(memory, stream != nullptr ? stream->get() : cudaStreamLegacy, where);
+  if (checked.count() != 0 && reinterpret_cast<std::uintptr_t>(checked.data) % alignof(element_of<Memory>) != 0) {
+    refuse(text("the view at %p is not aligned to the %zu bytes that its elements need",
+                static_cast<void*>(checked.data), alignof(element_of<Memory>)),
+           where);
+  }
+  return strided_region_of(memory, checked, sides);
+}
+
+template <class To, class From>
+CURAIL_DETAIL_LOCAL void copy_tensor_view(To& to, From& from, const stream_ref* stream, source_location where) {
+  require_kernels<To>();
+  if constexpr (compiles_kernels<To>) {
+    const auto sides = common_extents(to, from, where);
+    copy_strided(usable_strided_region(to, sides, stream, where), usable_strided_region(from, sides, stream, where),
+                 stream, copy_kernels_for(type_tag<value_of<To>>()), where);
+  }
+}
+
+template <class To>
+CURAIL_DETAIL_LOCAL void fill_tensor_view(To& to, const value_of<To>& value, const stream_ref* stream,
+                                          source_location where) {
+  require_kernels<To>();
+  if constexpr (compiles_kernels<To>) {
+    const char* const action = "a fill";
+    const strided_region target = usable_strided_region(to, to.extents(), stream, where);
+    if (target.count() == 0) return;
+    require_distinct_elements(target, "a destination", where);
+    const relaxed_capture_mode relaxed;
+    const device_scope scope = enter_for(target, stream, action, where);
+    require_reachable(attributes_of(target.data, where), where);
+    in_pieces(target, target, strided_walk::most_bytes,
+              [&](const strided_region& part, const strided_region& /*same*/) {
+                expect(launch_fill(type_tag<value_of<To>>(), strided_walk(part, part), value,
+                                   stream != nullptr ? stream->get() : cudaStreamLegacy),
+                       action, where);
+              });
+    if (stream == nullptr) wait_for_default_stream(action, where);
+  }
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -1,0 +1,168 @@
+// The part of the four linear owners that holds their memory and changes their size.
+#pragma once
+
+#include <cstddef>
+#include <curail/copy/fill.hpp>
+#include <curail/copy/snapshot.hpp>
+#include <curail/memory/allocation.hpp>
+#include <curail/memory/linear_owner.hpp>
+#include <initializer_list>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
+
+/// A stream_buffer does all of this in its stream's order, and waits for nothing. The other buffers wait for what they
+/// write, as memcpy does, and for the whole device before their elements move. A move leaves older views dangling.
+/// A call that throws, whether usage_error or out_of_memory, leaves the buffer as it was.
+template <class Owner, class T, class Storage>
+class growable : public linear_owner<Owner, T> {
+ public:
+  [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.data()); }
+  [[nodiscard]] const T* data() const noexcept { return static_cast<const T*>(memory_.data()); }
+  [[nodiscard]] std::size_t size() const noexcept { return memory_.count(); }
+
+  /// How many elements it can hold before they have to move.
+  [[nodiscard]] std::size_t capacity() const noexcept { return memory_.capacity(); }
+
+  /// -1 when it holds no memory.
+  [[nodiscard]] int device_index() const noexcept { return memory_.device(); }
+  [[nodiscard]] view_tag curail_tag() const noexcept { return memory_.tag(); }
+
+  void swap(Owner& other) noexcept { memory_.swap(other.memory_); }
+  friend void swap(Owner& left, Owner& right) noexcept { left.swap(right); }
+
+  /// Keeps the first `count` elements, or adds ones whose every byte is zero.
+  void resize(any_count count, source_location where = source_location::current()) {
+    resize(count, blank<T>().value(), where);
+  }
+
+  /// Keeps the first `count` elements, or adds copies of `value`.
+  void resize(any_count count, const T& value, source_location where = source_location::current()) {
+    change_size(count.value, where, [&](device_span<T> added) {
+      if constexpr (is_stream_ordered) {
+        curail::fill_async(memory_.stream(), added, value, where);
+      } else {
+        curail::fill(added, value, where);
+      }
+    });
+  }
+
+  /// Keeps the first `count` elements, or adds unwritten ones. Within the capacity it makes no CUDA call.
+  void resize(any_count count, uninitialized_t /*tag*/, source_location where = source_location::current()) {
+    change_size(count.value, where, [](device_span<T> /*added*/) {});
+  }
+
+  /// Adds the elements of a host range, a view or an owner, which may be this buffer or a part of it. Ordinary host
+  /// memory has been read when it returns; for a stream_buffer, any other source must last until the stream gets there.
+  template <class From>
+  CURAIL_DETAIL_LOCAL void append(const From& from, source_location where = source_location::current()) {
+    if constexpr (!accepts_operands<false, Owner&, const From&>) {
+      refuse_operands<false, Owner&, const From&>();
+    } else {
+      static_cast<void>(byte_count(detail::size_of(from), sizeof(T), where));
+      change_size(size() + detail::size_of(from), where, [&](device_span<T> added) { copy(added, from, where); });
+    }
+  }
+
+  /// Adds the values.
+  void append(std::initializer_list<T> values, source_location where = source_location::current()) {
+    append(std::span<const T>(values.begin(), values.size()), where);
+  }
+
+  /// Makes the capacity at least `count`.
+  void reserve(any_count count, source_location where = source_location::current()) {
+    if (count.value > capacity()) replace(moved_to(allocate(count.value, where), where));
+  }
+
+  /// Makes the capacity equal to the size.
+  void shrink_to_fit(source_location where = source_location::current()) {
+    if (size() < capacity()) replace(moved_to(allocate(size(), where), where));
+  }
+
+  /// Drops the elements and keeps the memory.
+  void clear() noexcept { set_size(0); }
+
+ protected:
+  growable() noexcept = default;
+
+  template <class... Arguments>
+  explicit growable(std::in_place_t /*tag*/, const Arguments&... arguments) : memory_(arguments...) {
+    if constexpr (is_checked) memory_.identify();
+  }
+
+  Storage memory_;
+
+ private:
+  static constexpr bool is_stream_ordered = requires(const Storage& storage) { storage.stream(); };
+
+  /// `write` fills the added elements while the old memory, which it may read, is still there.
+  template <class Write>
+  CURAIL_DETAIL_LOCAL void change_size(std::size_t count, source_location where, Write write) {
+    if (count > capacity()) {
+      Storage larger = moved_to(allocate_with_room(count, where), where);
+      write(part_of(larger, size(), count));
+      replace(std::move(larger));
+    } else if (count > size()) {
+      write(part_of(memory_, size(), count));
+    }
+    set_size(count);
+  }
+
+  [[nodiscard]] Storage allocate(std::size_t count, source_location where) const {
+    Storage next = memory_.successor(Owner::memory_type, count, element_layout::of<T>(), where);
+    if constexpr (is_checked) next.identify();
+    return next;
+  }
+
+  /// Twice the capacity, unless the device has room only for what is needed.
+  [[nodiscard]] Storage allocate_with_room(std::size_t count, source_location where) const {
+    try {
+      if (count < 2 * capacity()) return allocate(2 * capacity(), where);
+    } catch (const out_of_memory&) {  // NOLINT(bugprone-empty-catch): the second try says whether it matters.
+    }
+    return allocate(count, where);
+  }
+
+  [[nodiscard]] Storage moved_to(Storage next, source_location where) const {
+    copy(part_of(next, 0, size()), this->span(), where);
+    next.set_count(size());
+    return next;
+  }
+
+  [[nodiscard]] static device_span<T> part_of(const Storage& storage, std::size_t first, std::size_t last) {
+    return {static_cast<T*>(storage.data()) + first, last - first};
+  }
+
+  template <class From>
+  CURAIL_DETAIL_LOCAL void copy(device_span<T> to, const From& from, source_location where) const {
+    if constexpr (!is_stream_ordered) {
+      curail::memcpy(to, from, where);
+    } else if constexpr (!device_memory<From>) {
+      const stream_ref& stream = memory_.stream();
+      require_alive(stream, where);
+      copy_async_from_snapshot(usable_region(to, stream.get(), where), usable_region(from, stream.get(), where), stream,
+                               where);
+    } else if constexpr (owner<From> && requires { from.stream(); }) {
+      const bool has_other_stream = from.stream().get() != memory_.stream().get();
+      if (has_other_stream) memory_.stream().wait(from.stream(), where);
+      curail::memcpy_async(memory_.stream(), to, from, where);
+      if (has_other_stream) from.release_after(memory_.stream(), where);
+    } else {
+      curail::memcpy_async(memory_.stream(), to, from, where);
+    }
+  }
+
+  void replace(Storage next) noexcept {
+    set_size(0);
+    memory_.swap(next);
+  }
+
+  void set_size(std::size_t count) noexcept {
+    if constexpr (is_checked) note_resize(type_tag<T>(), data(), size() * sizeof(T), count * sizeof(T));
+    memory_.set_count(count);
+  }
+};
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE

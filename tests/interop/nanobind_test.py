@@ -1,0 +1,147 @@
+#!/usr/bin/env python3
+"""The nanobind example, which must be on the path.
+
+    nanobind_test.py Protocol     needs NumPy, and runs on the simulator too
+    nanobind_test.py Libraries    needs a GPU, PyTorch and CuPy
+"""
+import ctypes
+import gc
+import unittest
+
+import arrays
+
+SLOW_CYCLES = 100_000_000
+
+
+class Recorder:
+    """A producer from before DLPack 1, which notes the stream that it is asked for."""
+
+    def __init__(self, tensor):
+        self.tensor, self.streams = tensor, []
+
+    def __dlpack_device__(self):
+        return self.tensor.__dlpack_device__()
+
+    def __dlpack__(self, stream=None):
+        self.streams.append(stream)
+        return self.tensor.__dlpack__(stream=stream)
+
+
+class Protocol(unittest.TestCase):
+    def test_a_returned_tensor_is_an_argument(self):
+        matrix = arrays.hilbert(2, 3)
+        self.assertEqual((matrix.shape, matrix.__dlpack_device__()), ((2, 3), (2, 0)))
+        self.assertEqual(arrays.at(arrays.add(matrix, matrix), 1, 2), 0.5)
+        arrays.fill(matrix, 7)
+        self.assertEqual(arrays.at(matrix, 0, 1), 7)
+        self.assertEqual(arrays.add(arrays.hilbert(0, 3), arrays.hilbert(0, 3)).shape, (0, 3))
+
+    def test_the_producer_is_told_the_stream(self):
+        producer = Recorder(arrays.hilbert(1, 1))
+        self.assertEqual(arrays.at(producer, 0, 0), 1)
+        self.assertEqual(producer.streams, [1])
+
+    def test_refusals(self):
+        import numpy
+
+        with self.assertRaisesRegex(RuntimeError, "the tensor is on the CPU, and the view wants a CUDA device"):
+            arrays.fill(numpy.zeros((2, 2), numpy.float32), 1)
+        with self.assertRaises(TypeError):
+            arrays.fill([[1.0]], 1)
+        with self.assertRaisesRegex(RuntimeError, "index 2 is outside extent 2 of axis 0"):
+            arrays.at(arrays.hilbert(2, 2), 2, 0)
+        for request in {"copy": True}, {"dl_device": (1, 0)}:
+            with self.assertRaisesRegex(BufferError, "never copied"):
+                arrays.hilbert(1, 1).__dlpack__(**request)
+
+    def test_a_read_only_array_is_refused_for_writing(self):
+        import numpy
+
+        class Disguised:
+            """A read-only NumPy array whose capsule claims a CUDA device."""
+
+            def __dlpack_device__(self):
+                return 2, 0
+
+            def __dlpack__(self, stream, max_version):
+                capsule = numpy.broadcast_to(numpy.float32(0), (1, 1)).__dlpack__(max_version=max_version)
+                pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
+                pointer_in.restype, pointer_in.argtypes = ctypes.c_void_p, (ctypes.py_object, ctypes.c_char_p)
+                device_type_offset = 40
+                ctypes.c_int.from_address(pointer_in(capsule, b"dltensor_versioned") + device_type_offset).value = 2
+                return capsule
+
+        with self.assertRaisesRegex(RuntimeError, "is read-only, and the view wants a writable one"):
+            arrays.fill(Disguised(), 1)
+
+
+class Libraries(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        global cupy, torch
+        import cupy
+        import torch
+
+    def test_either_library_gives_and_adopts(self):
+        left = torch.randn(50, 60, device="cuda").t()[::2, 3:43]
+        right = cupy.arange(80 * 33, dtype=cupy.float32).reshape(80, 33)[::2, 2:32].T
+        wanted = left + torch.from_dlpack(right)
+        total = arrays.add(left, right)
+        in_torch, in_cupy = torch.from_dlpack(total), cupy.from_dlpack(total)
+        del total
+        gc.collect()
+        self.assertEqual(in_torch.data_ptr(), in_cupy.data.ptr)
+        self.assertTrue(torch.equal(in_torch, wanted))
+        del in_torch
+        self.assertEqual(in_cupy.tolist(), wanted.tolist())
+
+    def test_writing_in_place(self):
+        for library, whole in (torch, torch.zeros(4, 6, device="cuda")), (cupy, cupy.zeros((4, 6), cupy.float32)):
+            with self.subTest(library.__name__):
+                arrays.fill(whole.T[1::2, :3], 1)
+                self.assertEqual(whole.tolist(), [[0, 1] * 3] * 3 + [[0] * 6])
+
+    def test_refusals(self):
+        for array, message in (
+            (torch.zeros(2, 2, device="cuda").half(), "elements of float16, and the view wants float32"),
+            (cupy.zeros((2, 2, 2), cupy.float32), "has rank 3, and the view wants rank 2"),
+            (torch.zeros(1, 2, device="cuda").expand(3, 2), "may alias along axis 0"),
+        ):
+            with self.subTest(message), self.assertRaisesRegex(RuntimeError, message):
+                arrays.fill(array, 1)
+
+    def test_our_work_follows_the_producers_stream(self):
+        values = torch.zeros(8, 8, device="cuda")
+        shared = cupy.from_dlpack(values)
+        arrays.add(values.fill_(1), values)  # Loading a kernel waits for the device.
+        with torch.cuda.stream(torch.cuda.Stream()):
+            torch.cuda._sleep(SLOW_CYCLES)
+            total = arrays.add(values.fill_(2), values)
+        self.assertEqual(arrays.at(total, 7, 7), 4)
+        stream = cupy.cuda.Stream(non_blocking=True)
+        with stream:
+            with torch.cuda.stream(torch.cuda.ExternalStream(stream.ptr)):
+                torch.cuda._sleep(SLOW_CYCLES)
+                values.fill_(3)
+            total = arrays.add(shared, shared)
+        self.assertEqual(arrays.at(total, 7, 7), 6)
+
+    def test_the_consumers_stream_follows_our_work(self):
+        first = arrays.hilbert(1, 1)  # Loading a kernel waits for the device, and so does freeing this.
+        side, stream = torch.cuda.Stream(), cupy.cuda.Stream(non_blocking=True)
+        for context, adopt, is_done in (
+            (torch.cuda.stream(side), torch.from_dlpack, side.query),
+            (stream, cupy.from_dlpack, lambda: stream.done),
+        ):
+            torch.cuda._sleep(5 * SLOW_CYCLES)
+            matrix = arrays.hilbert(2, 3)
+            with context:
+                adopted = adopt(matrix)
+                self.assertFalse(is_done())
+                self.assertEqual(adopted.tolist()[1][2], 0.25)
+            del adopted, matrix
+        self.assertEqual(first.shape, (1, 1))
+
+
+if __name__ == "__main__":
+    unittest.main()
