@@ -70,7 +70,7 @@ if(NOT TARGET curail::sim)
   # The instrumentation without its runtime, so no flag is given to the linker. DWARF 4 suits every addr2line.
   _curail_add_target(racecheck curail::sim)
   target_compile_definitions(curail::racecheck INTERFACE CURAIL_RACECHECK)
-  target_compile_options(curail::racecheck INTERFACE -fsanitize=thread -gdwarf-4
+  target_compile_options(curail::racecheck INTERFACE -fsanitize=thread,alignment -gdwarf-4
     "$<$<CXX_COMPILER_ID:GNU>:--param=tsan-distinguish-volatile=1;-Wno-tsan>"
     "$<$<CXX_COMPILER_ID:Clang>:-mllvm=-tsan-distinguish-volatile;-mllvm=-tsan-instrument-read-before-write>")
 endif()

@@ -33,11 +33,11 @@ export -f is_clean check_program check_bug
 
 case ${1:-} in
   suite)
-    # Left out: faults on purpose (fatal to checked_arguments), forks and signals (process, plugins), a guard that the
+    # Left out: faults on purpose (fatal to checked_tensor), forks and signals (process, plugins), a guard that the
     # tool's threads switch off (beside_raw), all of the card's memory (exhaustion, large), NCCL's own kernels, and
     # racecheck on 16 host threads, whose launches the tool itself fails to track.
     programs=$(find test/examples test/tests -maxdepth 1 -type f -name '*_gpu' |
-      grep -vE '/(with|fatal|diagnosis|no_code|planted_bugs|.*raw_wait|runaway.*|checked_arguments|process|plugins|beside_raw|exhaustion|large|nccl)_gpu')
+      grep -vE '/(with|fatal|diagnosis|no_code|planted_bugs|.*raw_wait|runaway.*|checked_arguments|checked_tensor|process|plugins|beside_raw|exhaustion|large|nccl)_gpu')
     for tool in initcheck memcheck racecheck synccheck; do printf "$tool %s\n" $programs; done |
       grep -vE 'racecheck.*threads_gpu|/model_gpu' |
       xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1

@@ -22,11 +22,11 @@ cr::device_tensor<float, 2> hilbert(std::size_t rows, std::size_t columns) {
   return matrix;
 }
 
-NB_MODULE(arrays, module) {
-  module.def("add", add);
-  module.def("hilbert", hilbert);
-  module.def("fill", [](cr::tensor_view<float, 2> to, float value) { cr::fill(to, value); });
-  module.def("at", [](cr::tensor_view<const float, 2> from, std::size_t row, std::size_t column) {
+NB_MODULE(arrays, m) {
+  m.def("add", add);
+  m.def("hilbert", hilbert);
+  m.def("fill", [](cr::tensor_view<float, 2> to, float value) { cr::fill(to, value); });
+  m.def("at", [](cr::tensor_view<const float, 2> from, std::size_t row, std::size_t column) {
     return cr::to_vector(from.select(0, row).slice(0, column, column + 1))[0];
   });
 }

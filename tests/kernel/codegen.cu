@@ -79,20 +79,21 @@ __global__ void tensor_by_hand(const float* in, size_t height, size_t width, lon
 __global__ void narrow_curail(cr::tensor_view<const float, 3, cr::contiguous_rows, int> in,
                               cr::tensor_view<float, 2, cr::any_strides, int> out) {
   const auto [x, y] = cr::global_coord<2, unsigned>();
-  if (y < in.extent(1) && x < in.extent(2)) out(x, y) = in(blockIdx.z, y, x);
+  const unsigned depth = in.extent(0), height = in.extent(1), width = in.extent(2);
+  if (blockIdx.z < depth && y < height && x < width) out(x, y) = in(blockIdx.z, y, x);
 }
-__global__ void narrow_by_hand(const float* in, unsigned height, unsigned width, int s0, int s1, float* out, int t0,
-                               int t1) {
+__global__ void narrow_by_hand(const float* in, unsigned depth, unsigned height, unsigned width, int s0, int s1,
+                               float* out, int t0, int t1) {
   const unsigned x = (blockIdx.x * blockDim.x) + threadIdx.x, y = (blockIdx.y * blockDim.y) + threadIdx.y;
-  if (y < height && x < width)
+  if (blockIdx.z < depth && y < height && x < width)
     out[static_cast<int>((x * t0) + (y * t1))] = in[static_cast<int>((blockIdx.z * s0) + (y * s1) + x)];
 }
 
 __global__ void part_curail(cr::tensor_view<float, 3> t) {
-  t.select(0, blockIdx.x).permute({1, 0})(threadIdx.x, threadIdx.y) += 1;
+  t.select(0, threadIdx.z).permute({1, 0})(threadIdx.x, threadIdx.y) += 1;
 }
 __global__ void part_by_hand(float* t, long s0, long s1, long s2) {
-  (t + (blockIdx.x * s0))[(threadIdx.x * s2) + (threadIdx.y * s1)] += 1;
+  t[(threadIdx.x * s2) + (threadIdx.y * s1) + (threadIdx.z * s0)] += 1;
 }
 
 __global__ void row_curail(cr::tensor_view<float, 2, cr::contiguous_rows> t) { t.row(blockIdx.x)[threadIdx.x] += 1; }

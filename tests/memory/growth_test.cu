@@ -222,6 +222,19 @@ TEST_CASE("an overflow writes nothing past the capacity, and says what was neede
   CHECK(sorted(cells) == wanted);
 }
 
+TEST_CASE("a commit waits for a kernel on a non-blocking stream") {
+  const cr::stream side(cr::non_blocking);
+  cr::device_buffer<int> cells(4);
+  cr::device_value<unsigned> refused;
+  cells.clear();
+  cr::appender to_cells(cells);
+  for (const bool names_stream : {true, false, true}) {
+    cr::launch<1, 1>(side, support::slow_fill<int>, cr::device_span<int>(), 0);
+    cr::launch<1, 1>(side, push_ranks<int>, to_cells, refused);
+    CHECK((names_stream ? to_cells.commit(side) : to_cells.commit()) == 1);
+  }
+}
+
 TEST_CASE("an appender notices a changed buffer and a missing commit, and serves a graph") {
   const support::failure_log failures;
   cr::device_buffer<int> cells;

@@ -36,7 +36,35 @@ foreach(name IN LISTS host_compilers)
 endforeach()
 curail_test(docs package ${CMAKE_COMMAND} "-DSOURCE=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/docs.cmake")
 
+find_package(Python COMPONENTS Interpreter)
+function(python_has result)
+  list(JOIN ARGN "', '" modules)
+  execute_process(COMMAND "${Python_EXECUTABLE}" -c "import importlib.util as u; exit(not all(map(u.find_spec, ['${modules}'])))"
+    RESULT_VARIABLE status)
+  string(COMPARE EQUAL "${status}" 0 ${result})
+  if(NOT ${result})
+    message(STATUS "Python lacks one of '${modules}', so the tests that need them are left out")
+  endif()
+  return(PROPAGATE ${result})
+endfunction()
+
+python_has(has_nanobind nanobind numpy)
+if(has_nanobind)
+  add_script(nanobind ${CMAKE_CXX_COMPILER} ../interop/nanobind.sh sim "${Python_EXECUTABLE}" Protocol)
+endif()
+
 if(gpu IN_LIST curail_backends)
+  python_has(has_libraries nanobind torch cupy)
+  if(has_libraries)
+    set(in_environment ${CMAKE_COMMAND} -E env ${environment} "TORCH_EXTENSIONS_DIR=${CMAKE_CURRENT_BINARY_DIR}/torch")
+    curail_test(interop.nanobind gpu ${in_environment} "WORK=${CMAKE_CURRENT_BINARY_DIR}/nanobind_gpu"
+      bash "${CMAKE_CURRENT_SOURCE_DIR}/../interop/nanobind.sh" gpu "${Python_EXECUTABLE}")
+    foreach(checked 0 1)
+      curail_test(interop.torch.checked_${checked} gpu ${in_environment} CHECKED=${checked} "${Python_EXECUTABLE}"
+        "${CMAKE_CURRENT_SOURCE_DIR}/../interop/torch_test.py")
+    endforeach()
+  endif()
+
   add_script(dropin_gpu ${CMAKE_CXX_COMPILER} dropin_gpu.sh ${compilers})
   run_on_gpu(dropin_gpu mixed_files shared_libraries checked_first_rdc_false unchecked_first_rdc_false
     checked_first_rdc_true unchecked_first_rdc_true)

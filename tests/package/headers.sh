@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 declare -A may_include=(
   [core]='config|core' [view]='config|core|view' [runtime]='config|core|runtime' [kernel]='config|core|view|kernel'
   [copy]='config|core|view|runtime|copy' [memory]='config|core|view|runtime|copy|memory'
-  [launch]='config|core|view|runtime|kernel|launch' [interop]='config|core|view|runtime|kernel|copy|memory|launch'
+  [launch]='config|core|view|runtime|kernel|launch' [interop]='config|core|view|runtime|kernel|copy|memory|launch|interop'
   [sim]='switches|sim' [sim/model]='sim/model' [sim/runtime]='sim/(model|runtime)')
 for layer in $(cd "$SOURCE/include/curail" && ls -d */ | tr -d /) sim/model sim/runtime; do
   if grep -rE '#include <curail/' "$SOURCE/include/curail/$layer" | grep -vE "<curail/(${may_include[$layer]})[/.]"; then
@@ -20,13 +20,14 @@ touch "$WORK/empty.cpp"
 compile_each() { xargs -P 2 -I{} "$CXX" "${strict[@]}" -I . "$@" -fsyntax-only -include {} "$WORK/empty.cpp"; }
 runtime=(-I curail/sim/cuda)
 [ -z "${NVCC:-}" ] || runtime=(-isystem "$CUDA_INCLUDE")
-kernels_only='view/(fault_report|runaway)'
+kernels_only='view/(fault_report|runaway)|strided_kernels'
 find curail -name '*.hpp' | grep -vE "/sim/|/interop/|$kernels_only" | compile_each "${runtime[@]}"
 { grep -rL '#include "curail:' curail/sim && find curail | grep -E "$kernels_only"; } |
   compile_each -I curail/sim/cuda -DCURAIL_RACECHECK -fsanitize=thread -Wno-tsan -Wno-unknown-warning-option
 if [ -n "${NVCC:-}" ]; then
   "$CXX" "${strict[@]}" -I . -isystem "$CUDA_INCLUDE" -fsyntax-only "$SOURCE/tests/sim/toolkit_signatures.cpp"
-  for header in curail/interop/*; do
+  # The adapters that need more than the toolkit come first in their own tests and examples.
+  for header in $(ls curail/interop/* | grep -vE 'dlpack|torch|nanobind'); do
     echo "#include <$header>" >"$WORK/alone.cu"
     "$NVCC" -std=c++20 -I . -Werror all-warnings -cubin "$WORK/alone.cu" -o "$WORK/alone.cubin"
   done

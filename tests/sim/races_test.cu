@@ -144,6 +144,7 @@ SIMULATOR_CASE("a misaligned access is found") {
   cr::launch<1, 1>(add_at, bytes, 2);
   CHECK_SAYS(cr::error, cr::synchronize(), "misaligned");
   cr::launch<1, 1>(copy_at<float3>, bytes, 4);
+  cr::launch<1, 1>(copy_at<padded>, bytes, 8);
   cr::synchronize();
 }
 

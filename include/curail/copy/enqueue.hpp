@@ -10,19 +10,20 @@
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// CUDA keeps only 32 bits of some sizes in a copy of several rows, and then writes to the wrong place.
-inline bool is_too_large(const region& side, std::size_t limit) noexcept {
+[[gnu::noinline]] inline bool is_too_large(const region& side, std::size_t limit) noexcept {
   return side.pitch > limit || side.sides.y > limit ||
          (side.sides.z > 1 && (side.sides.z > limit || side.slice_pitch / side.pitch > limit));
 }
 
 /// CUDA refuses a range that begins in pinned memory and runs past it. Returns how many of its bytes are pinned, or
 /// else all of them.
-inline std::size_t bytes_of_first_kind(const region& side, source_location where) {
+[[gnu::cold, gnu::noinline]] inline std::size_t bytes_of_first_kind(const region& side, source_location where) {
   if (attributes_of(side.data, where).type != cudaMemoryTypeHost) return side.span_bytes();
   return smaller(side.span_bytes(), facts_of(side.data).bytes_from(side.data));
 }
 
-inline cudaError_t copy_in_one_call(const region& to, const region& from, cudaStream_t stream) noexcept {
+[[gnu::noinline]] inline cudaError_t copy_in_one_call(const region& to, const region& from,
+                                                      cudaStream_t stream) noexcept {
   if (to.is_dense() && from.is_dense())
     return cudaMemcpyAsync(to.data, from.data, to.bytes(), cudaMemcpyDefault, stream);
   if (to.sides.z == 1) {

@@ -33,7 +33,7 @@ struct region {
     return data + (index / sides.y * slice_pitch) + (index % sides.y * pitch);
   }
 
-  [[nodiscard]] bool is_dense() const noexcept {
+  [[nodiscard, gnu::noinline]] bool is_dense() const noexcept {
     return (sides.y == 1 || pitch == row_bytes()) && (sides.z == 1 || slice_pitch == row_bytes() * sides.y);
   }
 
@@ -48,7 +48,7 @@ struct region {
   }
 
   /// Gives up the first `count` along an axis.
-  region take_front(std::size_t triple::* axis, std::size_t count) noexcept {
+  [[gnu::cold, gnu::noinline]] region take_front(std::size_t triple::* axis, std::size_t count) noexcept {
     const triple steps{element_bytes, pitch, slice_pitch};
     region front = *this;
     front.sides.*axis = count;

@@ -75,7 +75,7 @@ class staged_copy {
   }
 
   /// Notes a chunk that the crew has finished, or else does a piece.
-  void help() noexcept {
+  [[gnu::noinline]] void help() noexcept {
     atomic<unsigned>& done = pieces_done_[moved_ % slots_];
     if (moved_ < offered_ && done.load() == smaller(pieces_per_chunk_, pieces_ - (moved_ * pieces_per_chunk_))) {
       done.store(0);

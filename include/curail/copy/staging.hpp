@@ -51,7 +51,7 @@ class [[nodiscard]] staging_lease {
   enum wanted { none, if_free, in_turn };
 
   /// A thread gets no second lease, as it would need in a signal handler that interrupted its copy.
-  explicit staging_lease(wanted when = in_turn) noexcept {
+  [[gnu::noinline]] explicit staging_lease(wanted when = in_turn) noexcept {
     if (when == none) return;
     if (const pid_t process = getpid(), before = staging.process.exchange(process); before != process && before != 0) {
       forget_parent();
@@ -67,7 +67,7 @@ class [[nodiscard]] staging_lease {
     is_held_ = true;
   }
 
-  ~staging_lease() {
+  [[gnu::noinline]] ~staging_lease() {
     if (!is_held_) return;
     staging.holder.store(0);
     if (staging.waiters.load() != 0) wake_from(staging.holder, 1);
@@ -86,7 +86,7 @@ class [[nodiscard]] staging_lease {
 
   /// Hires the threads that earlier copies and `bytes` more pay for. Returns the most that there may be, or 0 if
   /// staging does not pay.
-  [[nodiscard]] CURAIL_DETAIL_LOCAL unsigned hire_for(std::size_t bytes) const noexcept {
+  [[nodiscard, gnu::noinline]] CURAIL_DETAIL_LOCAL unsigned hire_for(std::size_t bytes) const noexcept {
     if (!is_held_ || has_left) return 0;
     static const leave_at_unload leaving;
     const staging_options now = options();
@@ -136,7 +136,7 @@ class [[nodiscard]] staging_lease {
     }
   };
 
-  static void free_ring() noexcept {
+  [[gnu::noinline]] static void free_ring() noexcept {
     if (staging.mapping == nullptr) return;
     const relaxed_capture_mode relaxed;
     // A failure means that the runtime or the context has gone, and the pages are then no longer pinned.

@@ -33,7 +33,7 @@ class staging_crew {
 
   /// Starts threads, which run this library's code, until there are `count` or the system has no more. All of them go
   /// to the processors that the caller may use.
-  CURAIL_DETAIL_LOCAL void hire(unsigned count, const void* library) noexcept {
+  [[gnu::cold]] CURAIL_DETAIL_LOCAL void hire(unsigned count, const void* library) noexcept {
     if (size_ != 0 && employer_.load() != library && size_ < count) dismiss(employer_.load());
     const cpu_set_t usable = usable_cpus();
     unsigned placed = CPU_EQUAL(&usable, &cpus_) ? size_ : 0;
@@ -55,7 +55,7 @@ class staging_crew {
   }
 
   /// Ends the threads if they run this library's code. A job in progress goes on without them.
-  void dismiss(const void* library) noexcept {
+  [[gnu::noinline]] void dismiss(const void* library) noexcept {
     if (library == nullptr || !employer_.replace(library, nullptr)) return;
     is_dismissed_.store(true);
     bell_.fetch_add(1);
@@ -84,7 +84,7 @@ class staging_crew {
   void end() noexcept { is_busy_.store(false); }
 
   /// Does one piece, if there is one to take.
-  bool help() noexcept {
+  [[gnu::noinline]] bool help() noexcept {
     for (unsigned piece = next_.load(); piece != offered_.load(); piece = next_.load()) {
       if (!next_.replace(piece, piece + 1)) continue;
       function_(job_, piece - first_);

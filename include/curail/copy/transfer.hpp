@@ -30,7 +30,7 @@ inline bool match_sides(region& to, region& from, source_location where) {
   return true;
 }
 
-inline void wait_for_default_stream(const char* action, source_location where) {
+[[gnu::noinline]] inline void wait_for_default_stream(const char* action, source_location where) {
   finish_wait(cudaStreamSynchronize(cudaStreamLegacy), {awaited::one_stream, cudaStreamLegacy}, action, where);
 }
 
@@ -40,8 +40,9 @@ inline void wait_for_default_stream(const char* action, source_location where) {
   return {device, where};
 }
 
-/// False if the copy is left to the caller.
-CURAIL_DETAIL_LOCAL inline bool try_staged_copy(const region& to, const region& from, source_location where) {
+/// False if the copy is left to the caller. Its time goes elsewhere, and a cold function is quicker to compile.
+[[gnu::cold, gnu::noinline]] CURAIL_DETAIL_LOCAL inline bool try_staged_copy(const region& to, const region& from,
+                                                                             source_location where) {
   const cudaMemoryType to_type = attributes_of(to.data, where).type;
   const cudaMemoryType from_type = attributes_of(from.data, where).type;
   const bool upload = to_type == cudaMemoryTypeDevice && from_type == cudaMemoryTypeUnregistered;

@@ -7,11 +7,12 @@
 #include <cstdio>
 #include <cstring>
 #include <curail/core/count.hpp>
+#include <curail/core/threading.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// Those of the calling thread and of the main thread, since either may have been pinned to one for its own sake.
-inline cpu_set_t usable_cpus() noexcept {
+[[gnu::noinline]] inline cpu_set_t usable_cpus() noexcept {
   cpu_set_t own{}, main{};
   sched_getaffinity(0, sizeof own, &own);
   sched_getaffinity(getpid(), sizeof main, &main);

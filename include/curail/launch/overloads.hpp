@@ -169,48 +169,54 @@ auto first_parameter() noexcept {
   }
 }
 
-// One class holds every constructor, since nvcc takes quadratic time to inherit them. They rank as overload resolution
-// ranks them: a plain function, then the more specialised template. So a kernel template gets T, and not const T, where
-// both would do, and the first parameter alone decides only among overloads whose other arguments need converting.
+/// A constructor for each offer that adds const, from `First` on. They come in pages, of which a launch inherits as
+/// many as it needs, since every file would otherwise spend a sixth of its time reading hundreds of constructors.
+template <class Picked, class Offers, std::size_t First = 0, bool = (First < Offers::count)>
+class CURAIL_DETAIL_LOCAL offer_page : public Picked {
+ protected:
+  template <class Kernel>
+  offer_page(std::in_place_t /*tag*/, Kernel kernel, source_location at) noexcept : Picked(kernel, at) {}
+};
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are numbers.
 // clang-format off
-#define CURAIL_DETAIL_TAKE source_location at = source_location::current()) noexcept : base(kernel, at) {}
-#define CURAIL_DETAIL_EXACT(index) CURAIL_DETAIL_LOCAL kernel_picker(decltype(offered::template exact<index>()) kernel, CURAIL_DETAIL_TAKE
-#define CURAIL_DETAIL_BY_FIRST(index) template <class Void, class... Others> CURAIL_DETAIL_LOCAL \
-  kernel_picker(Void (*kernel)(first<index>, Others...), CURAIL_DETAIL_TAKE
-#define CURAIL_DETAIL_1(index) template <class Void = void> CURAIL_DETAIL_LOCAL kernel_picker(offer<index> kernel, CURAIL_DETAIL_TAKE
+#define CURAIL_DETAIL_TAKE source_location at = source_location::current()) noexcept : base(std::in_place, kernel, at) {}
+#define CURAIL_DETAIL_1(index) template <class = void> offer_page(offer<index> kernel, CURAIL_DETAIL_TAKE
 #define CURAIL_DETAIL_4(at) CURAIL_DETAIL_1(at) CURAIL_DETAIL_1(at + 1) CURAIL_DETAIL_1(at + 2) CURAIL_DETAIL_1(at + 3)
 #define CURAIL_DETAIL_16(at) CURAIL_DETAIL_4(at) CURAIL_DETAIL_4(at + 4) CURAIL_DETAIL_4(at + 8) CURAIL_DETAIL_4(at + 12)
-#define CURAIL_DETAIL_64(at) \
-  CURAIL_DETAIL_16(at) CURAIL_DETAIL_16(at + 16) CURAIL_DETAIL_16(at + 32) CURAIL_DETAIL_16(at + 48)
-#define CURAIL_DETAIL_MEMBERS \
-  using base = picked_kernel<Block, Arguments...>; \
-  using offered = offers<Block, Arguments...>; \
-  template <std::size_t Index> using offer = typename offered::template with_const<Index>::type; \
-  template <std::size_t Index> using first = typename decltype(first_parameter<Index, Arguments...>())::type; \
- public: \
-  CURAIL_DETAIL_EXACT(0) CURAIL_DETAIL_EXACT(1) CURAIL_DETAIL_EXACT(2) CURAIL_DETAIL_EXACT(3) \
-  CURAIL_DETAIL_BY_FIRST(0) CURAIL_DETAIL_BY_FIRST(1) CURAIL_DETAIL_BY_FIRST(2) CURAIL_DETAIL_BY_FIRST(3) \
-  CURAIL_DETAIL_64(0) CURAIL_DETAIL_64(64)
+#define CURAIL_DETAIL_EXACT(index) kernel_picker(decltype(offers<Block, Arguments...>::template exact<index>()) kernel, CURAIL_DETAIL_TAKE
+#define CURAIL_DETAIL_BY_FIRST(index) template <class Void, class... Others> kernel_picker(Void (*kernel)(first<index>, Others...), CURAIL_DETAIL_TAKE
 
+template <class Picked, class Offers, std::size_t First>
+class CURAIL_DETAIL_LOCAL offer_page<Picked, Offers, First, true> : public offer_page<Picked, Offers, First + 64> {
+  using base = offer_page<Picked, Offers, First + 64>;
+  template <std::size_t Index> using offer = typename Offers::template with_const<First + Index>::type;
+
+ public:
+  using base::base;
+  CURAIL_DETAIL_16(0) CURAIL_DETAIL_16(16) CURAIL_DETAIL_16(32) CURAIL_DETAIL_16(48)
+};
+
+/// The constructors rank as overload resolution ranks them: a plain function, then the more specialised template. So a
+/// kernel template gets T, and not const T, where both would do, and the first parameter alone decides only among
+/// overloads whose other arguments need converting.
 template <class Block, class... Arguments>
-class kernel_picker : public picked_kernel<Block, Arguments...> { CURAIL_DETAIL_MEMBERS };
+class CURAIL_DETAIL_LOCAL kernel_picker : public offer_page<picked_kernel<Block, Arguments...>, offers<Block, Arguments...>> {
+  using base = offer_page<picked_kernel<Block, Arguments...>, offers<Block, Arguments...>>;
+  template <std::size_t Index> using first = typename decltype(first_parameter<Index, Arguments...>())::type;
 
-// A constructor costs compile time even when it has nothing to offer, so only a launch that needs more gets them.
-template <class Block, class... Arguments> requires(offers<Block, Arguments...>::count > 128)
-class kernel_picker<Block, Arguments...> : public picked_kernel<Block, Arguments...> {
-  CURAIL_DETAIL_MEMBERS CURAIL_DETAIL_64(128) CURAIL_DETAIL_64(192) CURAIL_DETAIL_64(256) CURAIL_DETAIL_64(320)
-  CURAIL_DETAIL_64(384) CURAIL_DETAIL_64(448)
+ public:
+  using base::base;
+  CURAIL_DETAIL_EXACT(0) CURAIL_DETAIL_EXACT(1) CURAIL_DETAIL_EXACT(2) CURAIL_DETAIL_EXACT(3)
+  CURAIL_DETAIL_BY_FIRST(0) CURAIL_DETAIL_BY_FIRST(1) CURAIL_DETAIL_BY_FIRST(2) CURAIL_DETAIL_BY_FIRST(3)
 };
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)
-#undef CURAIL_DETAIL_MEMBERS
-#undef CURAIL_DETAIL_64
+#undef CURAIL_DETAIL_BY_FIRST
+#undef CURAIL_DETAIL_EXACT
 #undef CURAIL_DETAIL_16
 #undef CURAIL_DETAIL_4
 #undef CURAIL_DETAIL_1
-#undef CURAIL_DETAIL_BY_FIRST
-#undef CURAIL_DETAIL_EXACT
 #undef CURAIL_DETAIL_TAKE
 
 template <class Kernel>

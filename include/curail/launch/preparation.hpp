@@ -151,7 +151,7 @@ class native_config {
     return attribute.val;
   }
 
-  CURAIL_DETAIL_LOCAL void add_hints(const launch_request& launch) {
+  [[gnu::cold]] CURAIL_DETAIL_LOCAL void add_hints(const launch_request& launch) {
     const launch_hints& hints = launch.plan.hints;
     if (hints.has_priority) add(cudaLaunchAttributePriority).priority = hints.priority;
     if (hints.overlaps)

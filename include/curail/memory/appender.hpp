@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <curail/memory/device_buffer.hpp>
 #include <curail/memory/stream_buffer.hpp>
+#include <curail/runtime/device.hpp>
 #include <curail/view/append_view.hpp>
 #include <exception>
 #include <type_traits>
@@ -50,13 +51,25 @@ class appender {
 
   operator append_view<value_type>() & { return view({}); }
 
-  /// Waits for the kernels as memcpy does, makes their elements part of the buffer, and returns how many they were.
-  /// Throws capacity_error if they did not all fit, and usage_error if the buffer was changed meanwhile. Either way it
-  /// adds none, and is ready for another try.
-  std::size_t commit(source_location where = source_location::current()) {
+  /// Waits for the device, or for a stream_buffer's own stream. Then it makes the kernels' elements part of the buffer,
+  /// and returns how many they were. Throws capacity_error if they did not all fit, and usage_error if the buffer was
+  /// changed meanwhile. After those, or a kernel_fault, it has added none and is ready for another try.
+  std::size_t commit(source_location where = source_location::current()) { return commit_after(nullptr, where); }
+
+  /// The same, but it waits for the stream that the kernels are on, and not for the whole device.
+  std::size_t commit(stream_ref stream, source_location where = source_location::current()) {
+    return commit_after(&stream, where);
+  }
+
+ private:
+  static constexpr bool is_stream_ordered = requires(Buffer& buffer) { buffer.stream(); };
+  using counter =
+      std::conditional_t<is_stream_ordered, stream_buffer<unsigned long long>, device_buffer<unsigned long long>>;
+
+  std::size_t commit_after(const stream_ref* stream, source_location where) {
     detail::require_no_capture("committing an appender", where);
     is_pending_ = false;
-    const std::size_t added = take_count(where);
+    const std::size_t added = take_count(stream, where);
     if (added == 0) return 0;
     require_unchanged(where);
     const std::size_t needed = buffer_.size() + added;
@@ -69,17 +82,6 @@ class appender {
     buffer_.resize(needed, uninitialized, where);
     return added;
   }
-
-  /// The same, having waited for the stream, which may be a non-blocking one.
-  std::size_t commit(stream_ref stream, source_location where = source_location::current()) {
-    stream.synchronize(where);
-    return commit(where);
-  }
-
- private:
-  static constexpr bool is_stream_ordered = requires(Buffer& buffer) { buffer.stream(); };
-  using counter =
-      std::conditional_t<is_stream_ordered, stream_buffer<unsigned long long>, device_buffer<unsigned long long>>;
 
   struct buffer_state {
     const value_type* data;
@@ -99,9 +101,15 @@ class appender {
   }
 
   /// Leaves the counter at 0, also when the wait throws a kernel's fault.
-  std::size_t take_count(source_location where) {
+  std::size_t take_count(const stream_ref* stream, source_location where) {
     unsigned long long count[1] = {};
     try {
+      if (stream != nullptr) {
+        stream->synchronize(where);
+      } else if (!is_stream_ordered) {
+        const detail::device_scope scope(count_.device_index(), where);
+        curail::synchronize(where);
+      }
       copy_count(count, count_, where);
     } catch (const kernel_fault& fault) {
       if (!fault.is_sticky()) reset_count(where);

@@ -44,6 +44,10 @@ class basic_buffer : public growable<Buffer, T, allocation> {
       : growable<Buffer, T, allocation>(std::in_place, Type, count, element_layout::of<T>(), where) {}
 
   void zero(source_location where) { zero_and_wait(this->data(), this->size_bytes(), where); }
+  /// Not through memcpy, whose search for __device__ variables a file would then have to compile.
+  CURAIL_DETAIL_LOCAL void set_all(std::span<const T> values, source_location where) {
+    copy_and_wait(region_of(*this), region_of(values), true, where);
+  }
   void set_each(const T& value, source_location where) {
     fill_and_wait(region_of(*this), &reinterpret_cast<const char&>(value), where);
   }

@@ -33,9 +33,11 @@ class device_buffer : public detail::basic_buffer<device_buffer<T>, T, cudaMemor
   }
 
   /// Copies the values, and waits for that.
-  device_buffer(std::initializer_list<std::type_identity_t<T>> values,
-                source_location where = source_location::current())
-      : device_buffer(std::span<const T>(values.begin(), values.size()), where) {}
+  CURAIL_DETAIL_LOCAL device_buffer(std::initializer_list<std::type_identity_t<T>> values,
+                                    source_location where = source_location::current())
+      : base(values.size(), where) {
+    this->set_all(values, where);
+  }
 
   /// Copies a host range, a view, or an owner of another kind, and waits for that.
   template <detail::contiguous_memory From>

@@ -100,9 +100,11 @@ class managed_buffer : public detail::host_visible_buffer<managed_buffer<T>, T, 
   }
 
   /// Copies the values, and waits for that.
-  managed_buffer(std::initializer_list<std::type_identity_t<T>> values,
-                 source_location where = source_location::current())
-      : managed_buffer(std::span<const T>(values.begin(), values.size()), where) {}
+  CURAIL_DETAIL_LOCAL managed_buffer(std::initializer_list<std::type_identity_t<T>> values,
+                                     source_location where = source_location::current())
+      : base(values.size(), where) {
+    this->set_all(values, where);
+  }
 
   /// Copies a host range, a view, or an owner of another kind, and waits for that.
   template <detail::contiguous_memory From>

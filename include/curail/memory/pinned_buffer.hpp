@@ -36,9 +36,11 @@ class pinned_buffer : public detail::host_visible_buffer<pinned_buffer<T>, T, cu
   }
 
   /// Copies the values, and waits for that.
-  pinned_buffer(std::initializer_list<std::type_identity_t<T>> values,
-                source_location where = source_location::current())
-      : pinned_buffer(std::span<const T>(values.begin(), values.size()), where) {}
+  CURAIL_DETAIL_LOCAL pinned_buffer(std::initializer_list<std::type_identity_t<T>> values,
+                                    source_location where = source_location::current())
+      : base(values.size(), where) {
+    this->set_all(values, where);
+  }
 
   /// Copies a host range, a view, or an owner of another kind, and waits for that.
   template <detail::contiguous_memory From>

@@ -179,7 +179,7 @@ class tensor_view {
     detail::tensor_layout<fewer> rest;
     for (std::size_t kept = 0; kept + 1 < Rank; ++kept)
       rest.axes[kept] = kept < axis.value ? whole.axes[kept] : whole.axes[kept + 1];
-    made.assign(tag_, rest.sides().size() == 0 ? data_ : data_ + (at * step), rest);
+    made.assign(tag_, start_of(rest, at, step), rest);
     return made;
   }
 
@@ -199,8 +199,9 @@ class tensor_view {
     if (!detail::is_allowed<trust>({found, static_cast<int>(axis.value), range.begin, length, range.end, range.step},
                                    where))
       return made;
-    kept.set(axis.value, {range.size(), range.size() > 1 && !empty() ? distance * range.step : distance});
-    made.assign(tag_, kept.sides().size() == 0 ? data_ : data_ + (range.begin * distance), kept);
+    // The stride can wrap only where it is never used.
+    kept.set(axis.value, {range.size(), static_cast<std::ptrdiff_t>(static_cast<std::size_t>(distance) * step.value)});
+    made.assign(tag_, start_of(kept, range.begin, distance), kept);
     return made;
   }
 
@@ -275,8 +276,20 @@ class tensor_view {
   template <std::size_t Count>
   [[nodiscard]] __host__ __device__ constexpr Offset offset_of(const std::size_t (&at)[Count]) const noexcept {
     Offset offset = 0;
-    for (int axis = 0; axis < int{Count}; ++axis) offset += static_cast<Offset>(at[axis]) * stride_of(axis);
+    for (int term = 0; term < int{Count}; ++term) {
+      // A sum that starts with the index that needs no multiplying takes one multiply-add for each of the others.
+      const int axis = has_rows ? int{Count} - 1 - term : term;
+      offset += static_cast<Offset>(at[axis]) * stride_of(axis);
+    }
     return offset;
+  }
+
+  /// An empty part stays where it is, lest it point outside the memory. Nobody asks that of an unchecked kernel.
+  template <class Part>
+  [[nodiscard]] __host__ __device__ T* start_of(const Part& kept, std::ptrdiff_t index,
+                                                std::ptrdiff_t step) const noexcept {
+    const bool stays = CURAIL_DETAIL_ON_DEVICE_ELSE(is_checked, true) && kept.sides().size() == 0;
+    return stays ? data_ : data_ + (static_cast<Offset>(index) * static_cast<Offset>(step));
   }
 
   __host__ __device__ constexpr void assign(detail::view_tag tag, T* data, const layout& given) noexcept {
@@ -295,7 +308,7 @@ class tensor_view {
   [[no_unique_address]] detail::view_tag tag_;
   T* data_ = nullptr;
   detail::axis_values<Rank, Offset> extents_;
-  detail::axis_values<Rank, Offset> strides_;
+  alignas(8) detail::axis_values<Rank, Offset> strides_;  // A kernel then loads 32-bit ones in pairs.
 };
 
 template <class Memory>

@@ -49,16 +49,31 @@ CURAIL_DETAIL_UNWATCHED inline void observe(const volatile void* address, std::s
   CURAIL_DETAIL_HOOK void prefix##write##bytes(void* address) {    \
     CURAIL_DETAIL_OBSERVE(address, bytes, alignment, true, kind);  \
   }
-#define CURAIL_DETAIL_SIZED_HOOKS(bytes)                                  \
-  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_, bytes, bytes, plain)                \
-  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_unaligned_, bytes, 1, plain)          \
-  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_volatile_, bytes, bytes, is_volatile) \
+#define CURAIL_DETAIL_SIZED_HOOKS(bytes, alignment)                           \
+  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_, bytes, alignment, plain)                \
+  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_unaligned_, bytes, 1, plain)              \
+  CURAIL_DETAIL_ACCESS_HOOKS(__tsan_volatile_, bytes, alignment, is_volatile) \
   CURAIL_DETAIL_ACCESS_HOOKS(__tsan_unaligned_volatile_, bytes, 1, is_volatile)
-CURAIL_DETAIL_SIZED_HOOKS(1)
-CURAIL_DETAIL_SIZED_HOOKS(2)
-CURAIL_DETAIL_SIZED_HOOKS(4)
-CURAIL_DETAIL_SIZED_HOOKS(8)
-CURAIL_DETAIL_SIZED_HOOKS(16)
+CURAIL_DETAIL_SIZED_HOOKS(1, 1)
+CURAIL_DETAIL_SIZED_HOOKS(2, 2)
+CURAIL_DETAIL_SIZED_HOOKS(4, 4)
+CURAIL_DETAIL_SIZED_HOOKS(8, 8)
+CURAIL_DETAIL_SIZED_HOOKS(16, 8)  // Such as a pair of doubles.
+
+// -fsanitize=alignment calls this before a misaligned use, with what the type needs, and so tells a float4 from that
+// pair.
+CURAIL_DETAIL_HOOK void __ubsan_handle_type_mismatch_v1(void* description, void* address) {
+  struct use {
+    const char* file;
+    std::uint32_t line, column;
+    const void* type;
+    unsigned char alignment_bits;
+    unsigned char kind;  ///< 0 is a load and 1 a store. The others only name the object.
+  };
+  const use& made = *static_cast<const use*>(description);
+  const std::size_t alignment = std::size_t{1} << made.alignment_bits;
+  if (made.kind <= 1) CURAIL_DETAIL_OBSERVE(address, alignment, alignment, made.kind == 1, plain);
+}
 
 CURAIL_DETAIL_HOOK void __tsan_read_range(void* address, long bytes) {
   CURAIL_DETAIL_OBSERVE(address, static_cast<std::size_t>(bytes), 1, false, plain);
