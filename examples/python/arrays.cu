@@ -22,10 +22,17 @@ cr::device_tensor<float, 2> hilbert(std::size_t rows, std::size_t columns) {
   return matrix;
 }
 
+/// In a checked build, a bad index raises an exception.
+__global__ void set(cr::tensor_view<float, 2> to, long row, long column, float value) { to(row, column) = value; }
+
 NB_MODULE(arrays, m) {
+  m.attr("is_checked") = cr::is_checked;
   m.def("add", add);
   m.def("hilbert", hilbert);
   m.def("fill", [](cr::tensor_view<float, 2> to, float value) { cr::fill(to, value); });
+  m.def("set", [](cr::tensor_view<float, 2> to, long row, long column, float value) {
+    cr::launch<1, 1>(set, to, row, column, value);
+  });
   m.def("at", [](cr::tensor_view<const float, 2> from, std::size_t row, std::size_t column) {
     return cr::to_vector(from.select(0, row).slice(0, column, column + 1))[0];
   });

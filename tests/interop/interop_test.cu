@@ -1,3 +1,5 @@
+#define CCCL_ENABLE_ASSERTIONS
+
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
@@ -44,7 +46,9 @@ TEST_CASE("a tensor and an mdspan convert both ways") {
   CHECK(cr::to_vector(cr::to_tensor_view(columns)) == std::vector{0, 2, 4, 1, 3, 5});
   CHECK(cr::to_mdspan(box).stride(0) == 6);
   CHECK_REFUSED(cr::to_mdspan(box.view().slice(1, 2, 0, -1)), "axis 1 has -2");
-  CHECK_REFUSED(cr::to_mdspan(cr::tensor_view<int, 2>(box.data(), {2, 2}, {1, 1})), "may alias");
+  CHECK_REFUSED(cr::to_mdspan(cr::tensor_view<int, 2>(box.data(), {2, 2}, {1, 1})), "at least 2, and axis 0 has 1");
+  CHECK_REFUSED(cr::to_mdspan(box.view().slice(1, 0, 3, 2)), "at least 8, and axis 0 has 6");
+  CHECK(cr::to_mdspan(box.view().slice(1, 1, 2)).stride(0) == 6);
 }
 
 template <class T>

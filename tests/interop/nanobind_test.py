@@ -54,6 +54,15 @@ class Protocol(unittest.TestCase):
             with self.assertRaisesRegex(BufferError, "never copied"):
                 arrays.hilbert(1, 1).__dlpack__(**request)
 
+    if arrays.is_checked:
+
+        def test_a_fault_is_raised_by_its_own_call(self):
+            matrix = arrays.hilbert(2, 2)
+            with self.assertRaisesRegex(RuntimeError, "index 9 is outside extent 2 of axis 0 in set"):
+                arrays.set(matrix, 9, 0, 5)
+            arrays.set(matrix, 1, 0, 5)
+            self.assertEqual(arrays.at(matrix, 1, 0), 5)
+
     def test_a_read_only_array_is_refused_for_writing(self):
         import numpy
 

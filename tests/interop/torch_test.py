@@ -98,6 +98,17 @@ class Operators(unittest.TestCase):
                 ops.copy(found, source)
                 self.assertTrue(torch.equal(found.float(), source.float()))
 
+    def test_a_tensor_in_an_expandable_segment(self):
+        torch._C._accelerator_setAllocatorSettings("expandable_segments:True")
+        self.addCleanup(torch._C._accelerator_setAllocatorSettings, "expandable_segments:False")
+        source = random(2, 8, 2048, 2048)
+        found = torch.empty_like(source)
+        self.assertTrue(any(segment["is_expandable"] for segment in torch.cuda.memory_snapshot()))
+        ops.copy(found, source.transpose(2, 3))
+        self.assertTrue(torch.equal(found, source.transpose(2, 3)))
+        table = source.view(-1, 2048)
+        self.assertTrue(torch.equal(ops.look_up(table, torch.tensor([32767], device="cuda")), table[-1:]))
+
     if CHECKED:
 
         def test_a_bad_index_is_an_exception(self):

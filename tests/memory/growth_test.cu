@@ -140,10 +140,11 @@ TEST_CASE("a stream_buffer grows in its stream's order, from its pool, and waits
 TEST_CASE("inside a capture, only a stream_buffer that was made there can move") {
   const cr::stream stream(cr::non_blocking);
   cr::device_buffer<int> result(4), plain(1);
-  cr::stream_buffer<int> older(stream, 1);
+  cr::stream_buffer<int> older(stream, 1), older_and_empty(stream, 0);
   const cr::graph graph = cr::capture(stream, [&] {
     CHECK_REFUSED(plain.resize(2), "cannot be captured");
     CHECK_REFUSED(older.resize(2), "made before a capture", "capacity of 2");
+    CHECK_REFUSED(older_and_empty.resize(2), "made before a capture");
     cr::stream_buffer<int> inner(stream, 0);
     inner.resize(1, 7);
     inner.append({8});
@@ -222,6 +223,27 @@ TEST_CASE("an overflow writes nothing past the capacity, and says what was neede
   CHECK(sorted(cells) == wanted);
 }
 
+TEST_CASE("an append_view outlasts a commit, and is found out once it is stale") {
+  cr::device_buffer<int> cells;
+  cr::device_value<unsigned> refused;
+  cells.reserve(8);
+  cr::appender to_cells(cells);
+  const cr::append_view<int> kept = to_cells.view();
+  cr::launch<1, 3>(push_ranks<int>, kept, refused);
+  to_cells.commit();
+  cr::launch<1, 2>(push_ranks<int>, kept, refused);
+  cr::launch<1, 1>(push_ranks<int>, to_cells, refused);
+  CHECK((to_cells.commit() == 3 && sorted(cells) == std::vector{0, 0, 0, 1, 1, 2}));
+
+  cells.resize(1);
+  for (const bool has_new_view : {false, true}) {
+    if (has_new_view) cr::launch<1, 1>(push_ranks<int>, to_cells, refused);
+    cr::launch<1, 1>(push_ranks<int>, kept, refused);
+    CHECK_REFUSED(to_cells.commit(), "take a new view");
+    CHECK(cells.size() == 1);
+  }
+}
+
 TEST_CASE("a commit waits for a kernel on a non-blocking stream") {
   const cr::stream side(cr::non_blocking);
   cr::device_buffer<int> cells(4);
@@ -244,15 +266,14 @@ TEST_CASE("an appender notices a changed buffer and a missing commit, and serves
     cr::appender to_cells(cells);
     cr::launch<1, 2>(push_ranks<int>, to_cells, refused);
     cells.resize(1);
-    CHECK_REFUSED((cr::launch<1, 2>(push_ranks<int>, to_cells, refused)), "size 0 and capacity 8",
-                  "changed to 1 and 8");
-    CHECK_REFUSED(to_cells.commit(), "commit before changing it");
+    CHECK_REFUSED((cr::launch<1, 2>(push_ranks<int>, to_cells, refused)), "size 1 and capacity 8");
+    CHECK_REFUSED(to_cells.commit(), "commit before a change");
 
     cells.clear();
     const cr::graph graph =
         cr::capture([&](cr::stream_ref s) { cr::launch<1, 3>(s, push_ranks<int>, to_cells, refused); });
     for (int replay = 0; replay < 2; ++replay) {
-      cells.clear();
+      if (replay != 0) to_cells.clear();
       graph.launch();
       CHECK(to_cells.commit() == 3);
     }

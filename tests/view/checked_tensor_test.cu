@@ -98,8 +98,20 @@ TEST_CASE_TEMPLATE("a graph is refused once its buffer has another size or place
 
   cells.clear();
   const cr::graph of_nothing = graph_of(cells);
+  const cr::graph covers_nothing =
+      cr::capture([&](cr::stream_ref s) { cr::launch(s, cr::cover<32>(0), support::add_to_each<int>, cells, 1); });
+  const cr::graph fills_nothing = cr::capture([&](cr::stream_ref s) { cr::fill_async(s, cells, 1); });
   cells.resize(1);
-  CHECK_REFUSED(of_nothing.launch(), "the buffer of 0 bytes");
+  for (const cr::graph* const graph : {&of_nothing, &covers_nothing, &fills_nothing})
+    CHECK_REFUSED(graph->launch(), "the buffer of 0 bytes");
+
+  const cr::graph resizes = cr::capture([&](cr::stream_ref s) {
+    cr::fill_async(s, cells, 1);
+    cells.resize(2, cr::uninitialized);
+  });
+  resizes.launch();
+  cells.resize(3);
+  CHECK_REFUSED(resizes.launch(), "resized");
 }
 
 TEST_CASE("on a framework's stream a checked launch waits, except in a capture") {

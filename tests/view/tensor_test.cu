@@ -171,6 +171,7 @@ TEST_CASE("tensors, views of any strides and images reach a template kernel by i
   cr::pitched_buffer<char3, 2> odd({2, 2});
   CHECK_REFUSED(cr::tensor_view(odd), "no multiple of 3");
   CHECK(cr::tensor_view(in, {1, 6U, 1}).extent(1) == 6);
+  CHECK(cr::tensor_view(in.span(), out.extents()).stride(0) == cr::tensor_view(in.data(), {1, 1U}, {2, -1}).stride(0));
 }
 
 __global__ void first_packs(cr::tensor_view<const int, 3, cr::contiguous_rows, int> in,

@@ -93,12 +93,12 @@ template <class Memory>
 CURAIL_DETAIL_LOCAL region usable_region(Memory& memory, [[maybe_unused]] cudaStream_t stream,
                                          [[maybe_unused]] source_location where) {
   region whole = region_of(memory);
-  if (whole.count() == 0) return whole;
   if constexpr (device_memory<Memory>) {
     if constexpr (!owner<Memory> || requires { memory.stream(); })
       require_usable_operand(range_of(memory), stream, where);
     if constexpr (std::is_same_v<decltype(memory.curail_tag()), allocation_tag>) note_use(range_of(memory), where);
   } else if constexpr (!requires { memory.get_allocator(); }) {
+    if (whole.count() == 0) return whole;
     char* const given = whole.data;
     whole.data = device_address_if_symbol(given, where);
     allocation_tag tag = whole.data != given ? allocation_tag::unnumbered() : allocation_tag();

@@ -72,7 +72,7 @@ CURAIL_DETAIL_LOCAL inline void copy_strided(const strided_region& to, const str
                                              const stream_ref* stream, copy_kernels kernels, source_location where) {
   const std::size_t bytes = byte_count(to.count(), to.element_bytes, where);
   if (bytes == 0) return;
-  require_distinct_elements(to, "a destination", where);
+  require_distinct_elements(to, where);
   require_disjoint(to, from, where);
   const auto by_cuda = [&](const strided_region& into, const strided_region& out_of) {
     if (stream != nullptr) {
@@ -149,7 +149,7 @@ CURAIL_DETAIL_LOCAL void fill_tensor_view(To& to, const value_of<To>& value, con
     const char* const action = "a fill";
     const strided_region target = usable_strided_region(to, to.extents(), stream, where);
     if (target.count() == 0) return;
-    require_distinct_elements(target, "a destination", where);
+    require_distinct_elements(target, where);
     const relaxed_capture_mode relaxed;
     const device_scope scope = enter_for(target, stream, action, where);
     require_reachable(attributes_of(target.data, where), where);

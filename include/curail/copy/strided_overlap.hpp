@@ -78,15 +78,15 @@ inline int aliasing_axis(const strided_region& memory) noexcept {
 }
 
 /// Throws usage_error if two elements of a region that is not empty may share a byte.
-inline void require_distinct_elements(const strided_region& memory, const char* role, source_location where) {
+inline void require_distinct_elements(const strided_region& memory, source_location where) {
   const int axis = aliasing_axis(memory);
   if (axis < 0) return;
   std::ptrdiff_t strides[most_axes]{};
   for (int at = 0; at < memory.rank; ++at) strides[at] = memory.steps[at] / as_written(memory.element_bytes);
-  refuse(
-      text("the elements of %s with extents %s and strides %s may alias along axis %d; select one index of that axis",
-           role, list_text(memory.sides, memory.rank).c_str(), list_text(strides, memory.rank).c_str(), axis),
-      where);
+  refuse(text("the elements of a destination with extents %s and strides %s may alias along axis %d; select one index "
+              "of that axis",
+              list_text(memory.sides, memory.rank).c_str(), list_text(strides, memory.rank).c_str(), axis),
+         where);
 }
 
 /// Throws usage_error if the regions, which are not empty, share a byte: if steps up from the lowest byte of one and

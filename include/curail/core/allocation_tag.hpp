@@ -43,10 +43,14 @@ class allocation_tag {
  public:
   constexpr allocation_tag() noexcept = default;
 
-  /// Empty if the address is in no allocation.
+  /// Empty if the address is in no allocation, or in a range that is mapped in pieces, each with a number of its own.
   [[nodiscard]] static allocation_tag of(const volatile void* address) noexcept {
     const allocation_facts facts = facts_of(address);
-    return facts.bytes != 0 ? allocation_tag(static_cast<std::uint32_t>(facts.number)) : allocation_tag();
+    if (facts.bytes == 0) return {};
+    const auto* const end = static_cast<const volatile char*>(address) + facts.bytes_from(address);
+    const bool is_whole =
+        facts_of(end - facts.bytes).number == facts.number && facts_of(end - 1).number == facts.number;
+    return is_whole ? allocation_tag(static_cast<std::uint32_t>(facts.number)) : allocation_tag();
   }
 
   /// For memory that a graph allocates, which has a new number at each replay and none between.

@@ -5,7 +5,6 @@
 #include <cuda/std/array>
 #include <cuda/std/mdspan>
 #include <cuda/std/span>
-#include <curail/copy/strided_overlap.hpp>
 #include <curail/view/tensor_view.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
@@ -38,30 +37,48 @@ template <detail::device_memory Memory, std::size_t Rank = std::remove_cvref_t<M
   return cuda::std::mdspan<element, extents, cuda::std::layout_stride>(memory.data(), mapping);
 }
 
-/// A tensor, indexed as the tensor is. Throws usage_error for a stride that is not positive or elements that may alias,
-/// which an mdspan cannot have.
-template <detail::tensor Memory>
+namespace detail {
+
+/// The strides for an mdspan, in which each must be at least the next smaller one times that one's extent.
+template <int Rank>
+cuda::std::array<std::size_t, Rank> mdspan_strides(const tensor_layout<Rank>& layout, source_location where) {
+  const bool is_dense = layout.is_dense();
+  const tensor_layout<Rank> given = is_dense ? tensor_layout<Rank>::dense(layout.sides()) : layout;
+  std::ptrdiff_t beyond = 1;
+  for (int axis = 0; axis < Rank && !is_dense; ++axis) {
+    const auto [extent, stride] = given.axes[axis];
+    if (extent == 1) continue;
+    std::ptrdiff_t least = 1;
+    for (const tensor_axis& other : given.axes) {
+      const bool is_inner = &other != &given.axes[axis] && other.extent > 1 && other.stride <= stride;
+      if (is_inner && other.stride * other.extent > least) least = other.stride * other.extent;
+    }
+    if (stride < least)
+      refuse(text("an mdspan needs a stride of at least %td, and axis %d has %td", least, axis, stride), where);
+    if (stride * extent > beyond) beyond = stride * extent;
+  }
+  cuda::std::array<std::size_t, Rank> strides{};
+  for (std::size_t axis = 0; axis < Rank; ++axis) {
+    strides[axis] =
+        static_cast<std::size_t>(is_dense || given.axes[axis].extent != 1 ? given.axes[axis].stride : beyond);
+  }
+  return strides;
+}
+
+}  // namespace detail
+
+/// A tensor, indexed as the tensor is. Throws usage_error for strides that layout_stride forbids: one that is not
+/// positive, or is less than a smaller one times that one's extent.
+template <detail::tensor Memory, int Rank = std::remove_cvref_t<Memory>::rank>
 [[nodiscard]] auto to_mdspan(Memory&& memory, source_location where = source_location::current()) {
   detail::refuse_temporary_owner<Memory>();
-  constexpr int rank = detail::rank_of<Memory>;
   using element = detail::element_of<Memory>;
-  using sizes = cuda::std::dextents<std::size_t, rank>;
-  const tensor_view<element, rank> view(memory, where);
-  const auto dense = detail::tensor_layout<rank>::dense(view.extents());
-  cuda::std::array<std::size_t, rank> sides{}, strides{};
-  for (std::size_t axis = 0; axis < rank; ++axis) {
-    sides[axis] = view.extent(axis);
-    const std::ptrdiff_t stride = view.is_contiguous() ? dense.axes[axis].stride : view.stride(axis);
-    if (stride <= 0 && sides[axis] > 1) {
-      detail::refuse(detail::text("an mdspan's strides are positive, and axis %zu has %td", axis, stride), where);
-    }
-    strides[axis] = stride > 0 ? static_cast<std::size_t>(stride) : 1;
-  }
-  if (!view.empty()) {
-    detail::require_distinct_elements(detail::strided_region_of(view, detail::region_of(view), view.extents()),
-                                      "an mdspan", where);
-  }
-  const cuda::std::layout_stride::mapping<sizes> mapping(sizes(sides), strides);
+  using sizes = cuda::std::dextents<std::size_t, Rank>;
+  const tensor_view<element, Rank> view(memory, where);
+  cuda::std::array<std::size_t, Rank> sides{};
+  for (std::size_t axis = 0; axis < Rank; ++axis) sides[axis] = view.extent(axis);
+  const cuda::std::layout_stride::mapping<sizes> mapping(sizes(sides),
+                                                         detail::mdspan_strides(view.curail_layout(), where));
   return cuda::std::mdspan<element, sizes, cuda::std::layout_stride>(view.data(), mapping);
 }
 

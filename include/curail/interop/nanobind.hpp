@@ -18,7 +18,7 @@
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// An argument of one call. DLPack cannot order the producer's later work, or its reuse of the memory, after ours, so
-/// the call ends with a wait.
+/// the call ends with a wait. That one cannot throw, so until then each checked launch waits too.
 class borrowed_array {
  public:
   explicit borrowed_array(nanobind::handle source) {
@@ -27,7 +27,12 @@ class borrowed_array {
     is_read_only_ = !nanobind::try_cast(capsule, writable, false);
     array_ = is_read_only_ ? nanobind::cast<nanobind::ndarray<nanobind::ro>>(capsule, false)
                            : nanobind::ndarray<nanobind::ro>(writable);
+    ++this_thread.python_arrays;
   }
+
+  ~borrowed_array() { --this_thread.python_arrays; }
+  borrowed_array(const borrowed_array&) = delete;
+  borrowed_array& operator=(const borrowed_array&) = delete;
 
   [[nodiscard]] foreign_tensor describe() const noexcept {
     const nanobind::dlpack::dtype element = array_.dtype();

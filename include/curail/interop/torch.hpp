@@ -82,7 +82,7 @@ struct torch_allocator {
 };
 
 /// Calls `work.operator()<T>()` with the one of Types that the tensor's elements have, and returns its result. Throws
-/// usage_error if they have none of them.
+/// usage_error if they have none of them. nvcc allows no __device__ lambda inside `work`; call a function template.
 ///
 ///     curail::with_element_type<float, __half>(in, [&]<class T>() { curail::launch(stream, config, scale<T>, ...); });
 template <class First, class... Types, class Work>
@@ -106,7 +106,8 @@ decltype(auto) with_element_type(const at::TensorBase& tensor, Work&& work,
 
 inline namespace CURAIL_DETAIL_MODE {
 
-/// A view of the tensor, with its strides and without a copy. T may be CUDA's half or fp8 type or PyTorch's own.
+/// A view of the tensor, with its strides and without a copy. The tensor must live until the work has been queued.
+/// T may be CUDA's half or fp8 type or PyTorch's own.
 /// Throws usage_error, with what it found and what it wanted, for another element type or rank, for a tensor that is
 /// not on the current CUDA device, and for one that is sparse, nested or lazily negated.
 template <class T, int Rank>

@@ -69,6 +69,14 @@ CURAIL_DETAIL_LOCAL void require_usable(const launch_request& launch, std::size_
   }
 }
 
+/// A graph that launches nothing for an empty buffer is out of date once that has grown.
+template <class Argument>
+void note_unused([[maybe_unused]] const launch_request& launch, [[maybe_unused]] const Argument& argument) {
+  if constexpr (device_memory<Argument>) {
+    if (argument.size() == 0) note_use(range_of(argument), launch.plan.where);
+  }
+}
+
 template <class Parameter, class Argument>
 CURAIL_DETAIL_LOCAL Parameter convert_argument([[maybe_unused]] const launch_request& launch,
                                                [[maybe_unused]] std::size_t position, Argument&& argument) {

@@ -58,7 +58,8 @@ inline void note_pointer_argument(const launch_request& launch, const volatile v
 
 inline void wait_if_asked(const launch_request& launch) {
   const launch_plan& plan = launch.plan;
-  if (!has_checked_waits(plan.stream) || is_capturing(plan.stream.get(), plan.where)) return;
+  const bool is_asked = has_checked_waits(plan.stream) || this_thread.python_arrays != 0;
+  if (!is_asked || is_capturing(plan.stream.get(), plan.where)) return;
   const relaxed_capture_mode relaxed;  // Another thread may be capturing.
   plan.stream.synchronize(plan.where);
 }

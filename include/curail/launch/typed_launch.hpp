@@ -70,7 +70,10 @@ CURAIL_DETAIL_LOCAL void launch_converted(std::index_sequence<Index...> /*indice
                   "curail: a kernel's parameters total at most 32764 bytes; pass large data in a buffer");
   } else {
     const launch_request launch{plan, reinterpret_cast<const void*>(kernel)};
-    if (!has_threads(launch)) return;
+    if (!has_threads(launch)) {
+      if constexpr (is_checked) (detail::note_unused(launch, arguments), ...);
+      return;
+    }
     using stated = typename leading_block<Parameters...>::type;
     if constexpr (!std::is_void_v<stated>) {
       if (!same(plan.block, sides_of<stated>())) {

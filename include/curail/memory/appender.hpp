@@ -23,11 +23,13 @@ class appender {
   using value_type = typename Buffer::value_type;
   using curail_parameter = append_view<value_type>;
 
-  /// Allocates a counter on the buffer's device. It waits, unless the buffer is a stream_buffer.
+  /// Allocates a counter on the buffer's device, and waits for that.
   explicit appender(Buffer& buffer, source_location where = source_location::current()) : buffer_(buffer) {
+    detail::require_no_capture("making an appender", where);
     const detail::device_scope scope(buffer.device_index(), where);
-    if constexpr (is_stream_ordered) count_ = counter(buffer.stream(), 0, where);
-    count_.resize(1, where);
+    if constexpr (is_stream_ordered) counters_ = counter_buffer(buffer.stream(), 0, where);
+    counters_.resize(2, uninitialized, where);
+    transfer(counters_, seen_, where);
   }
 
   /// Tells the failure handler if a view has been taken since the last commit, since its elements are then lost.
@@ -40,13 +42,17 @@ class appender {
   appender(const appender&) = delete;
   appender& operator=(const appender&) = delete;
 
-  /// Throws usage_error if the buffer has changed since a view was taken that has not been committed.
+  /// A view for a lambda to capture. It stays valid through commits and `clear`, until one fails or the buffer is
+  /// changed in another way. Throws usage_error if that happened while an earlier view's elements were uncommitted.
   [[nodiscard]] append_view<value_type> view(source_location where = source_location::current()) {
-    if (is_pending_) require_unchanged(where);
-    const device_span<value_type> room(buffer_.data() + buffer_.size(), buffer_.capacity() - buffer_.size(), where);
-    viewed_ = state();
+    if (state() != expected_) {
+      if (is_pending_) refuse_change(where);
+      current_ = 1 - current_;
+      expected_ = state();
+    }
     is_pending_ = true;
-    return {room, count_.span()};
+    return {
+        {buffer_.data(), buffer_.capacity(), where}, counters_.subspan(current_, 1), buffer_.size() - seen_[current_]};
   }
 
   operator append_view<value_type>() & { return view({}); }
@@ -61,17 +67,52 @@ class appender {
     return commit_after(&stream, where);
   }
 
+  /// Commits, and then empties the buffer in a way that keeps the views valid, such as one in a graph.
+  void clear(source_location where = source_location::current()) {
+    commit(where);
+    if (state() == expected_) {
+      unsigned long long rewound[] = {seen_[0], seen_[1]};
+      rewound[current_] -= buffer_.size();
+      transfer(counters_, rewound, where);
+      seen_[current_] = rewound[current_];
+      expected_.size = 0;
+    }
+    buffer_.clear();
+  }
+
  private:
   static constexpr bool is_stream_ordered = requires(Buffer& buffer) { buffer.stream(); };
-  using counter =
+  using counter_buffer =
       std::conditional_t<is_stream_ordered, stream_buffer<unsigned long long>, device_buffer<unsigned long long>>;
+
+  struct buffer_state {
+    bool operator==(const buffer_state&) const = default;
+
+    const value_type* data;
+    std::size_t size, capacity;
+    bool has_valid_views = true;
+  };
+
+  [[nodiscard]] buffer_state state() const noexcept { return {buffer_.data(), buffer_.size(), buffer_.capacity()}; }
+
+  [[noreturn]] void refuse_change(source_location where) const {
+    detail::refuse(
+        detail::text(
+            "kernels were given an append_view from before a failed commit or a change of the buffer, which now has "
+            "size %zu and capacity %zu; commit before a change, and take a new view after it",
+            buffer_.size(), buffer_.capacity()),
+        where);
+  }
 
   std::size_t commit_after(const stream_ref* stream, source_location where) {
     detail::require_no_capture("committing an appender", where);
-    is_pending_ = false;
-    const std::size_t added = take_count(stream, where);
-    if (added == 0) return 0;
-    require_unchanged(where);
+    const bool is_unchanged = state() == expected_;
+    const unsigned long long before[] = {seen_[0], seen_[1]};
+    is_pending_ = expected_.has_valid_views = false;  // Until it has succeeded.
+    read_counters(stream, where);
+
+    const std::size_t added = seen_[current_] - before[current_];
+    if (seen_[1 - current_] != before[1 - current_] || (added != 0 && !is_unchanged)) refuse_change(where);
     const std::size_t needed = buffer_.size() + added;
     if (needed > buffer_.capacity()) {
       const detail::text problem(
@@ -80,64 +121,45 @@ class appender {
       throw capacity_error(needed, detail::sentence(problem, where).c_str(), where);
     }
     buffer_.resize(needed, uninitialized, where);
+    if (is_unchanged) expected_ = state();
     return added;
   }
 
-  struct buffer_state {
-    const value_type* data;
-    std::size_t size, capacity;
-    bool operator==(const buffer_state&) const = default;
-  };
-
-  [[nodiscard]] buffer_state state() const noexcept { return {buffer_.data(), buffer_.size(), buffer_.capacity()}; }
-
-  void require_unchanged(source_location where) const {
-    if (state() == viewed_) return;
-    detail::refuse(
-        detail::text("the buffer had size %zu and capacity %zu when kernels were given its appender, and has "
-                     "been changed to %zu and %zu; commit before changing it",
-                     viewed_.size, viewed_.capacity, buffer_.size(), buffer_.capacity()),
-        where);
-  }
-
-  /// Leaves the counter at 0, also when the wait throws a kernel's fault.
-  std::size_t take_count(const stream_ref* stream, source_location where) {
-    unsigned long long count[1] = {};
+  /// Also when the wait throws a kernel's fault, so that the next commit leaves out what that kernel gave.
+  void read_counters(const stream_ref* stream, source_location where) {
     try {
       if (stream != nullptr) {
         stream->synchronize(where);
-      } else if (!is_stream_ordered) {
-        const detail::device_scope scope(count_.device_index(), where);
+      } else if constexpr (is_stream_ordered) {
+        buffer_.stream().synchronize(where);
+      } else {
+        const detail::device_scope scope(counters_.device_index(), where);
         curail::synchronize(where);
       }
-      copy_count(count, count_, where);
+      transfer(seen_, counters_, where);
     } catch (const kernel_fault& fault) {
-      if (!fault.is_sticky()) reset_count(where);
+      if (!fault.is_sticky()) transfer(seen_, counters_, where);
       throw;
     }
-    if (count[0] != 0) reset_count(where);
-    return count[0];
   }
 
-  void reset_count(source_location where) {
-    const unsigned long long zero[1] = {};
-    copy_count(count_, zero, where);
-  }
-
-  /// A stream_buffer's counter stays on its stream, so that this works inside require_streams.
+  /// A stream_buffer's counters stay on a stream, so that this works inside require_streams.
   template <class To, class From>
-  void copy_count(To& to, const From& from, source_location where) const {
+  void transfer(To& to, const From& from, source_location where) const {
     if constexpr (is_stream_ordered) {
-      curail::memcpy_async(count_.stream(), to, from, where);
-      count_.stream().synchronize(where);
+      curail::memcpy_async(counters_.stream(), to, from, where);
+      counters_.stream().synchronize(where);
     } else {
       curail::memcpy(to, from, where);
     }
   }
 
   Buffer& buffer_;
-  counter count_;
-  buffer_state viewed_{};
+  /// They only count up. Valid views use the current one, so a move of the other gives away a view that was not.
+  counter_buffer counters_;
+  unsigned long long seen_[2]{};
+  unsigned current_ = 0;
+  buffer_state expected_ = state();
   bool is_pending_ = false;
 };
 

@@ -16,7 +16,7 @@ class pooled_allocation {
   /// A null pool is the default one of the stream's device.
   [[gnu::noinline]] pooled_allocation(std::size_t count, element_layout element, const stream_ref& on,
                                       const pool_handle* pool, source_location where)
-      : stream_(on), stream_keeper_(keep_alive(on)) {
+      : stream_(on), stream_keeper_(keep_alive(on)), graph_(this_thread.capture) {
     if (pool != nullptr) pool_ = *pool;
     const std::size_t bytes = byte_count(count, element.bytes, where);
     if (bytes == 0) return;
@@ -28,7 +28,6 @@ class pooled_allocation {
     }
     watch_for_faults(where);
     belongs_to_graph_ = is_capturing(on.get(), where);
-    if (belongs_to_graph_) graph_ = shared_handle<cudaGraph_t>(this_thread.capture);
 
     const relaxed_capture_mode relaxed;
     void* block = nullptr;
@@ -44,10 +43,10 @@ class pooled_allocation {
   /// Unwritten memory to replace this, from the same pool and on the same stream.
   [[nodiscard]] pooled_allocation successor(cudaMemoryType /*type*/, std::size_t count, element_layout element,
                                             source_location where) const {
-    if (block_ != nullptr && is_capturing(stream_.get(), where) && !is_from_open_capture()) {
-      refuse(text("a stream_buffer that was made before a capture cannot move to a capacity of %zu inside it, since "
-                  "each replay would read the old %zu; reserve before the capture",
-                  count, capacity_),
+    if (is_capturing(stream_.get(), where) && !is_from_open_capture()) {
+      refuse(text("a stream_buffer that was made before a capture cannot move from a capacity of %zu to a capacity of "
+                  "%zu inside it; reserve before the capture",
+                  capacity_, count),
              where);
     }
     const device_scope scope(pool_.device(), where);
@@ -92,8 +91,10 @@ class pooled_allocation {
   [[nodiscard]] allocation_tag tag() const noexcept { return tag_; }
 
  private:
+  /// In somebody else's capture, an empty buffer has to be taken at its word.
   [[nodiscard]] bool is_from_open_capture() const noexcept {
-    return belongs_to_graph_ && graph_.shared_state() == this_thread.capture && facts_of(block_).bytes == 0;
+    return graph_.shared_state() == this_thread.capture &&
+           (block_ == nullptr || (belongs_to_graph_ && facts_of(block_).bytes == 0));
   }
 
   /// A stream that is capturing can free only a graph's memory, and a graph's memory that outlives the capture is used

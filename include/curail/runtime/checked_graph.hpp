@@ -75,15 +75,16 @@ class checked_graph : public graph_note {
     if (end > place->end) place->end = end;
   }
 
-  /// Tells every graph but the one being captured that the buffer at `data` has a new size.
+  /// Tells every graph that the buffer at `data` has a new size.
   static void note_resize(const void* data, std::size_t old_bytes, std::size_t new_bytes) noexcept {
     const auto first = reinterpret_cast<std::uintptr_t>(data);
     const lock held(list_mutex);
     for (checked_graph* graph = newest; graph != nullptr; graph = graph->older_) {
-      if (this_thread.capture != nullptr && this_thread.capture->checked_note == graph) continue;
+      const bool is_open = this_thread.capture != nullptr && this_thread.capture->checked_note == graph;
       for (use& each : graph->uses_) {
         if (first - each.facts.first >= each.facts.bytes) continue;
-        if (each.buffer == 0) each.captured_bytes = old_bytes;
+        if (is_open && each.end >= first + old_bytes) each.end = first + unknown_length;
+        if (is_open || each.buffer == 0) each.captured_bytes = is_open ? new_bytes : old_bytes;
         each.buffer = first;
         each.present_bytes = new_bytes;
       }

@@ -29,14 +29,14 @@ inline namespace CURAIL_DETAIL_MODE {
 template <class T>
 class append_view {
  public:
-  /// Fills `room` from its start. `count` has one element, which counts every push_back, those that did not fit too.
-  __host__ __device__ append_view(device_span<T> room, device_span<unsigned long long> count) noexcept
-      : room_(room), count_(count) {}
+  /// For appender. `count` has one element, which counts every push_back, and is `shift` short of the next place.
+  append_view(device_span<T> room, device_span<unsigned long long> count, std::size_t shift) noexcept
+      : room_(room), count_(count), shift_(shift) {}
 
   /// Adds the value, in no order among threads, or returns false if there is no room. Any threads may call it, and
   /// those of a warp that do so together share one atomic.
   __device__ bool push_back(const T& value, detail::access_site here = detail::access_site::current()) const noexcept {
-    const std::size_t place = detail::take_place(&count_[detail::subscript<1>(0, here)]);
+    const std::size_t place = detail::take_place(&count_[detail::subscript<1>(0, here)]) + shift_;
     if (place >= room_.size()) return false;
     room_[detail::subscript<1>(place, here)] = value;
     return true;
@@ -45,6 +45,7 @@ class append_view {
  private:
   device_span<T> room_;
   device_span<unsigned long long> count_;
+  std::size_t shift_;
 };
 
 }  // namespace CURAIL_DETAIL_MODE

@@ -258,9 +258,9 @@ class tensor_view {
 
   template <std::size_t Indices>
   __host__ __device__ static constexpr void require_rows() noexcept {
-    static_assert(
-        has_rows,
-        "curail: only a tensor_view<T, Rank, contiguous_rows> has rows; ask for that in the kernel's parameter");
+    static_assert(has_rows,
+                  "curail: only a tensor_view<T, Rank, contiguous_rows> has rows; ask for that in the kernel's "
+                  "parameter, or convert a part to it");
     static_assert(!has_rows || Indices + 1 == Rank, "curail: row takes one index for each axis but the last");
   }
 
@@ -318,6 +318,12 @@ tensor_view(Memory&&) -> tensor_view<detail::element_of<Memory>, std::remove_cvr
 
 template <detail::dense_device_memory Memory, int Rank>
 tensor_view(Memory&&, const detail::any_count (&)[Rank]) -> tensor_view<detail::element_of<Memory>, Rank>;
+
+template <detail::dense_device_memory Memory, int Rank>
+tensor_view(Memory&&, extents<Rank>) -> tensor_view<detail::element_of<Memory>, Rank>;
+
+template <class T, int Rank>
+tensor_view(T*, const detail::any_count (&)[Rank], const detail::any_count (&)[Rank]) -> tensor_view<T, Rank>;
 
 }  // namespace CURAIL_DETAIL_MODE
 }  // namespace curail::inline CURAIL_DETAIL_ABI
