@@ -57,6 +57,20 @@ TEST_CASE("a refused copy names both sizes and the line, and changes nothing") {
 template <std::size_t Size>
 using bytes = std::array<std::uint8_t, Size>;
 
+TEST_CASE("a value that repeats every 2 or 4 bytes fills its range at any address") {
+  using eight = std::array<char, 8>;
+  for (const eight value :
+       {eight{1, 2, 1, 2, 1, 2, 1, 2}, eight{1, 2, 3, 4, 1, 2, 3, 4}, eight{1, 2, 3, 4, 1, 2, 3, 5}}) {
+    for (std::size_t offset = 0; offset < 4; ++offset) {
+      cr::device_buffer<char> cells(32);
+      cr::fill(cr::device_span(reinterpret_cast<eight*>(cells.data() + offset), 3), value);
+      std::vector<char> wanted(32);
+      for (std::size_t at = 0; at < 24; ++at) wanted[offset + at] = value[at % 8];
+      CHECK(cells.to_vector() == wanted);
+    }
+  }
+}
+
 TEST_CASE_TEMPLATE("fill works for any element size", T, bytes<1>, bytes<3>, bytes<4>, bytes<12>, bytes<301>) {
   T value{};
   for (std::size_t i = 0; i < value.size(); ++i) value[i] = static_cast<std::uint8_t>(1 + (i / 2));

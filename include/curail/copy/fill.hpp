@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <curail/copy/operand.hpp>
 #include <curail/copy/strided_copy.hpp>
@@ -10,6 +11,22 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 namespace detail {
+
+/// The driver, unlike the runtime, can set words of 2 or 4 bytes. Returns false if the fill is left to the caller.
+template <class Word>
+bool enqueue_word_fill(const region& to, const unsigned char* value, cudaStream_t stream) noexcept {
+  const std::size_t size = to.element_bytes;
+  if (is_simulated || (size | reinterpret_cast<std::uintptr_t>(to.data)) % sizeof(Word) != 0 ||
+      std::memcmp(value, value + sizeof(Word), size - sizeof(Word)) != 0) {
+    return false;
+  }
+  static atomic<void*> found;
+  const auto set = driver_function<int(char*, Word, std::size_t, cudaStream_t)>(
+      sizeof(Word) == 2 ? "cuMemsetD16Async" : "cuMemsetD32Async", found);
+  Word word = 0;
+  std::memcpy(&word, value, sizeof word);
+  return set != nullptr && set(to.data, word, to.row_bytes() / sizeof word, stream) == 0;
+}
 
 /// Writes the first elements of the first row, and returns how many. A memset carries its value with it, so no host
 /// memory has to outlive the call or the graph that captures it.
@@ -21,6 +38,8 @@ inline std::size_t enqueue_seed(const region& to, const unsigned char* value, cu
     expect(cudaMemsetAsync(to.data, value[0], to.row_bytes(), stream), "a fill", where);
     return to.sides.x;
   }
+  if (enqueue_word_fill<std::uint32_t>(to, value, stream) || enqueue_word_fill<std::uint16_t>(to, value, stream))
+    return to.sides.x;
   const std::size_t count = smaller(to.sides.x, 1024);
   for (std::size_t first = 0, last = 0; first < size; first = last) {
     while (last < size && value[last] == value[first]) ++last;

@@ -20,20 +20,25 @@ struct allocation_facts {
   }
 };
 
-/// The runtime has no call for this, but hands out the driver's, so nothing more is linked.
-[[gnu::noinline]] inline allocation_facts facts_of(const volatile void* address) noexcept {
-  using query = int (*)(unsigned, const int*, void**, unsigned long long);
-  static atomic<void*> found;
+/// The runtime hands out the driver's functions, so nothing more is linked. Null if there is none of this name.
+template <class Signature>
+Signature* driver_function(const char* name, atomic<void*>& found) noexcept {
   void* function = found.load();
-  if (function == nullptr && succeeded(find_driver_function("cuPointerGetAttributes", &function)))
-    found.store(function);
+  if (function == nullptr && succeeded(find_driver_function(name, &function))) found.store(function);
+  return reinterpret_cast<Signature*>(function);
+}
+
+/// The runtime has no call for this.
+[[gnu::noinline]] inline allocation_facts facts_of(const volatile void* address) noexcept {
+  static atomic<void*> found;
+  const auto query =
+      driver_function<int(unsigned, const int*, void**, unsigned long long)>("cuPointerGetAttributes", found);
 
   allocation_facts facts;
   // CU_POINTER_ATTRIBUTE_BUFFER_ID, _RANGE_START_ADDR, _RANGE_SIZE and _IS_LEGACY_CUDA_IPC_CAPABLE.
   const int wanted[] = {7, 11, 12, 10};
   void* results[] = {&facts.number, &facts.first, &facts.bytes, &facts.is_from_malloc};
-  if (function != nullptr)
-    reinterpret_cast<query>(function)(4, wanted, results, reinterpret_cast<std::uintptr_t>(address));
+  if (query != nullptr) query(4, wanted, results, reinterpret_cast<std::uintptr_t>(address));
   return facts;
 }
 
