@@ -138,6 +138,19 @@ inline cudaError_t set_capture_point(cudaStream_t stream, cudaGraphNode_t node) 
 #endif
 }
 
+/// Whether it queued a copy that has already read its source, which CUDA can do from 13.0 on, outside captures.
+inline bool copy_reading_at_once([[maybe_unused]] void* to, [[maybe_unused]] const void* from,
+                                 [[maybe_unused]] size_t bytes, [[maybe_unused]] cudaStream_t stream) noexcept {
+#if CUDART_VERSION >= 13000 && !defined(CURAIL_SIMULATOR)
+  cudaMemcpyAttributes attributes{};
+  attributes.srcAccessOrder = cudaMemcpySrcAccessOrderDuringApiCall;
+  size_t first = 0;
+  if (cudaMemcpyBatchAsync(&to, &from, &bytes, 1, &attributes, &first, 1, stream) == cudaSuccess) return true;
+  static_cast<void>(cudaGetLastError());
+#endif
+  return false;
+}
+
 // What device code needs beyond C++. Under a plain host compiler these are declared and never called.
 
 #if defined(CURAIL_SIMULATOR)

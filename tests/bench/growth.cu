@@ -34,7 +34,7 @@ void appends_of_4_kib(benchmark::State& state) {
   const std::vector<int> host = bench::random_values<int>(batch, 1);
   const cr::device_buffer<int> ours(host);
   const thrust::device_vector<int> theirs(host);
-  const cr::stream stream;
+  const cr::stream stream(cr::non_blocking);
   const auto times =
       bench::medians(state, {appending<cr::device_buffer<int>>(ours),
                              appending<cr::stream_buffer<int>>(ours, cr::stream_ref(stream), 0),
@@ -47,7 +47,7 @@ void appends_of_4_kib(benchmark::State& state) {
   bench::report_speed("10,000 appends of 4 KiB from the host to a `device_buffer`", against, times[3], times[5], 1);
   bench::report_speed("The same to a `stream_buffer`", against, times[4], times[5], 1);
 }
-COMPARISON(appends_of_4_kib, 3);
+COMPARISON(appends_of_4_kib, 5);
 
 /// Seconds for one shrinking and one growing.
 template <class Buffer>

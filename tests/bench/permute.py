@@ -17,6 +17,7 @@ def cases(size):
     yield "Swap of two middle axes", (64 // size, 4096, 32, 128), (0, 2, 1, 3)
     yield "2D transpose, odd sides", (1, 1, 16383, 65536 // size + 1), (0, 1, 3, 2)
     yield "NCHW to NHWC, 3 channels", (1364 // size, 3, 512, 512), (0, 2, 3, 1)
+    yield "NHWC to NCHW, 3 channels", (1364 // size, 512, 512, 3), (0, 3, 1, 2)
 
 
 def medians(*sides):

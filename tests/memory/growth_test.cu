@@ -118,7 +118,9 @@ TEST_CASE("a stream_buffer grows in its stream's order, from its pool, and waits
     cells.resize(2);
     cr::launch<1, 2>(stream, support::slow_fill<int>, cells, 3);
     cells.resize(3, 258);
-    cells.append(std::vector{4});
+    std::vector fleeting{4};
+    cells.append(fleeting);
+    fleeting[0] = -1;
     cr::stream_buffer<int> late(other, 1, pool);
     cr::launch<1, 1>(other, support::slow_fill<int>, late, 5);
     cells.append(late);

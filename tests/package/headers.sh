@@ -20,7 +20,7 @@ touch "$WORK/empty.cpp"
 compile_each() { xargs -P 2 -I{} "$CXX" "${strict[@]}" -I . "$@" -fsyntax-only -include {} "$WORK/empty.cpp"; }
 runtime=(-I curail/sim/cuda)
 [ -z "${NVCC:-}" ] || runtime=(-isystem "$CUDA_INCLUDE")
-kernels_only='view/(fault_report|runaway)|strided_kernels'
+kernels_only='view/(fault_report|runaway)|_kernels|strided_launch'
 find curail -name '*.hpp' | grep -vE "/sim/|/interop/|$kernels_only" | compile_each "${runtime[@]}"
 { grep -rL '#include "curail:' curail/sim && find curail | grep -E "$kernels_only"; } |
   compile_each -I curail/sim/cuda -DCURAIL_RACECHECK -fsanitize=thread -Wno-tsan -Wno-unknown-warning-option

@@ -9,7 +9,7 @@
 #include <curail/copy/transfer.hpp>
 
 #if CURAIL_DETAIL_COMPILES_KERNELS
-#include <curail/copy/strided_kernels.hpp>
+#include <curail/copy/strided_launch.hpp>
 #endif
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {

@@ -137,8 +137,11 @@ class growable : public linear_owner<Owner, T> {
 
   template <class From>
   CURAIL_DETAIL_LOCAL void copy(device_span<T> to, const From& from, source_location where) const {
-    if constexpr (!is_stream_ordered) {
+    if constexpr (!is_stream_ordered && strided<From>) {
       curail::memcpy(to, from, where);
+    } else if constexpr (!is_stream_ordered) {  // memcpy would look `to` up, which a small append notices.
+      wait_for_own_stream(from, where);
+      copy_and_wait(region_of(to), usable_region(from, cudaStreamLegacy, where), host_range<From>, where);
     } else if constexpr (!device_memory<From>) {
       const stream_ref& stream = memory_.stream();
       require_alive(stream, where);
