@@ -35,14 +35,15 @@ case ${1:-} in
   suite)
     # Left out: faults on purpose (fatal to checked_tensor), forks and signals (process, plugins), a guard that the
     # tool's threads switch off (beside_raw), all of the card's memory (exhaustion, large), NCCL's own kernels, and
-    # racecheck on 16 host threads, whose launches the tool itself fails to track.
+    # racecheck on 16 host threads, whose launches the tool itself fails to track. initcheck does not count the
+    # cudaMemcpyBatchAsync of a stream_buffer's append as a write (growth, model).
     programs=$(find test/examples test/tests -maxdepth 1 -type f -name '*_gpu' |
       grep -vE '/(with|fatal|diagnosis|no_code|planted_bugs|.*raw_wait|runaway.*|checked_arguments|checked_tensor|process|plugins|beside_raw|exhaustion|large|nccl)_gpu')
     for tool in initcheck memcheck racecheck synccheck; do printf "$tool %s\n" $programs; done |
-      grep -vE 'racecheck.*threads_gpu|/model_gpu' |
+      grep -vE 'racecheck.*threads_gpu|initcheck.*growth_gpu|/model_gpu' |
       xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1
     # This one counts the card's free memory, so it runs alone.
-    for tool in memcheck racecheck initcheck synccheck; do check_program $tool test/tests/model_gpu || status=1; done
+    for tool in memcheck racecheck synccheck; do check_program $tool test/tests/model_gpu || status=1; done
     exit "${status:-0}"
     ;;
   planted) test/tests/planted_bugs_gpu | xargs -d '\n' -P 12 -n 1 bash -c 'check_bug "$@"' _ ;;
