@@ -97,6 +97,16 @@
 #define CURAIL_DETAIL_IS_DEVICE_LAMBDA(type) false
 #endif
 
+// The default for a converting constructor template's place. With current() there, nvcc before 12.6 reports errors in
+// unrelated code, so its messages go without the line.
+#if defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 6
+#define CURAIL_DETAIL_CONVERTING_CALLER \
+  {                                     \
+  }
+#else
+#define CURAIL_DETAIL_CONVERTING_CALLER source_location::current()
+#endif
+
 namespace curail::inline CURAIL_DETAIL_ABI {
 
 /// Whether this file is built for the CPU simulator.

@@ -23,7 +23,8 @@ struct transposed_plane {
 /// else 32 elements of one, which keeps its lanes in different banks of shared memory.
 template <class Element, unsigned Pack>
 struct tile_shape {
-  static constexpr unsigned side = sizeof(Element) >= 8 ? 32 : (sizeof(Element) == 1 && Pack > 1 ? 128 : 64);
+  static constexpr unsigned small_elements_side = sizeof(Element) == 1 && Pack > 1 ? 128 : 64;
+  static constexpr unsigned side = sizeof(Element) >= 8 ? 32 : small_elements_side;
   static constexpr unsigned padded_side = side + (sizeof(Element) < 4 ? 4 / sizeof(Element) : 1);
   static constexpr unsigned turns = side * side / Pack / strided_block;
   static constexpr unsigned lanes_in_row = Pack > 1 ? 8 : 32;

@@ -72,7 +72,7 @@ class checked_graph : public graph_note {
     if (place == uses.end() || place->facts.number != facts.number)
       place = uses.insert(place, {facts, range.first, where});
     const std::uintptr_t end = reinterpret_cast<std::uintptr_t>(range.first) + range.bytes;
-    if (end > place->end) place->end = end;
+    place->end = end > place->end ? end : place->end;
   }
 
   /// Tells every graph that the buffer at `data` has a new size.

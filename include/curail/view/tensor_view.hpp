@@ -75,7 +75,7 @@ class tensor_view {
   /// Adds const, or changes Layout or Offset. Refuses a view that does not have what those ask for.
   template <detail::viewable_as<T> Element, class OtherLayout, class OtherOffset>
   __host__ __device__ tensor_view(const tensor_view<Element, Rank, OtherLayout, OtherOffset>& other,
-                                  [[maybe_unused]] source_location where = source_location::current()) {
+                                  [[maybe_unused]] source_location where = CURAIL_DETAIL_CONVERTING_CALLER) {
     if constexpr ((has_rows && !std::is_same_v<OtherLayout, Layout>) || sizeof(Offset) < sizeof(OtherOffset)) {
       assign_if_suited(other.tag_, other.data_, other.curail_layout(), where);
     } else {
@@ -86,7 +86,7 @@ class tensor_view {
   /// An image's `view[{x, y}]` becomes `t(y, x)`. Refuses a pitch that is not a whole number of elements.
   template <detail::viewable_as<T> Element>
   __host__ __device__ tensor_view(const device_view<Element, Rank>& image,
-                                  source_location where = source_location::current()) {
+                                  source_location where = CURAIL_DETAIL_CONVERTING_CALLER) {
     const detail::triple sides = detail::padded(image.shape(), 1);
     const std::size_t lengths[] = {sides.x, sides.y, sides.z};
     const std::size_t pitches[] = {sizeof(T), image.pitch_bytes(), image.slice_pitch_bytes()};
@@ -108,7 +108,8 @@ class tensor_view {
   /// The whole of a device_tensor or a pitched_buffer.
   template <detail::owner Owner>
     requires(std::remove_cvref_t<Owner>::rank == Rank && detail::viewable_as<detail::element_of<Owner>, T>)
-  tensor_view(Owner&& memory, source_location where = source_location::current()) : tensor_view(memory.view(), where) {
+  tensor_view(Owner&& memory, source_location where = CURAIL_DETAIL_CONVERTING_CALLER)
+      : tensor_view(memory.view(), where) {
     detail::refuse_temporary_owner<Owner>();
   }
 
