@@ -4,7 +4,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${mistakes}")
 file(STRINGS "${mistakes}" cases REGEX "^#ifdef MISTAKE_")
 
 function(add_mistakes compiler)
-  curail_test(${compiler}.twins compile_fail ${ARGN} "${mistakes}")
+  curail_test(${compiler}.twins compile_fail ${ARGN} -DTWINS "${mistakes}")
   set(tests compile_fail.${compiler}.twins)
   foreach(case IN LISTS cases)
     string(REGEX MATCH "MISTAKE_([A-Z0-9_]+) +// (.*)" matched "${case}")

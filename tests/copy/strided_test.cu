@@ -25,7 +25,10 @@ struct alignas(16) sixteen_bytes {
 template <class T>
 std::vector<T> distinct(std::size_t count) {
   std::vector<T> values(count);
-  for (std::size_t i = 0; i < count; ++i) values[i] = static_cast<T>(i + (i / 251) + 1);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t number = i + (i / 251) + 1;
+    values[i] = static_cast<T>(number);
+  }
   return values;
 }
 
@@ -67,14 +70,9 @@ TEST_CASE_TEMPLATE("random parts are read, written and filled, and nothing else 
 
 TEST_CASE_TEMPLATE("transposes are right in whole, ragged and unaligned tiles, and with a few channels", T,
                    std::uint8_t, std::uint16_t, float, double, sixteen_bytes) {
-  for (const auto& [rows, columns, skipped] : {std::array<std::size_t, 3>{144, 272, 0},
-                                               {67, 131, 0},
-                                               {16, 33, 1},
-                                               {3, 4624, 0},
-                                               {4624, 3, 0},
-                                               {7, 528, 0},
-                                               {528, 2, 0},
-                                               {528, 4, 1}}) {
+  const std::array<std::size_t, 3> cases[] = {{144, 272, 0}, {67, 131, 0}, {16, 33, 1}, {3, 4624, 0},
+                                              {4624, 3, 0},  {7, 528, 0},  {528, 2, 0}, {528, 4, 1}};
+  for (const auto& [rows, columns, skipped] : cases) {
     const std::vector<T> values = distinct<T>(2 * rows * columns);
     const cr::device_tensor<T, 3> in({2, rows, columns}, values);
     const cr::device_tensor out(in.view().slice(2, skipped, columns).permute({0, 2, 1}));
@@ -117,14 +115,10 @@ TEST_CASE("a copy within one tensor is refused exactly when its sides share an e
 }
 
 TEST_CASE("interleaved parts are told apart without a search, however long they are") {
-  char nowhere = 0;
+  char start[64]{};  // Only its address is used.
   const auto verdict = [&](std::ptrdiff_t offset, std::ptrdiff_t step, std::size_t bytes) {
     const auto part = [&](std::ptrdiff_t first, std::ptrdiff_t pitch) {
-      return cr::detail::strided_region{reinterpret_cast<char*>(reinterpret_cast<std::intptr_t>(&nowhere) + first),
-                                        bytes,
-                                        2,
-                                        {1ULL << 30, 4},
-                                        {pitch, 4}};  // NOLINT(performance-no-int-to-ptr)
+      return cr::detail::strided_region{start + first, bytes, 2, {1ULL << 30, 4}, {pitch, 4}};
     };
     return support::message_of<cr::usage_error>(
         [&] { cr::detail::require_disjoint(part(0, 2 * 44), part(offset, step * 44), {}); });
