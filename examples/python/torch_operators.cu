@@ -29,7 +29,7 @@ at::Tensor normalise(const at::Tensor& in, const at::Tensor& weight, const at::T
 
 __global__ void pick_rows(cr::tensor_view<const float, 2> table, cr::tensor_view<const std::int64_t, 1> keys,
                           cr::tensor_view<float, 2> out) {
-  for (const auto at : cr::grid_stride(cr::shape(out.extent(1), out.extent(0)))) {
+  for (const auto at : cr::grid_stride(cr::shape<2>(out.extent(1), out.extent(0)))) {
     out(at.y, at.x) = table(keys(at.y), at.x);
   }
 }

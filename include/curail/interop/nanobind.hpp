@@ -105,8 +105,8 @@ struct python_tensor {
     if (consumer < -1) refuse(text("%td is no stream; DLPack has -1 and up", consumer), {});
     if (consumer > 1) {
       const device_scope scope(device, {});
-      stream_ref(reinterpret_cast<cudaStream_t>(consumer))
-          .wait(stream_ref(cudaStreamLegacy), {});  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the protocol passes a stream as an integer.
+      stream_ref(reinterpret_cast<cudaStream_t>(consumer)).wait(stream_ref(cudaStreamLegacy), {});
     }
     return {data,
             sides.size(),
