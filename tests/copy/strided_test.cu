@@ -72,15 +72,15 @@ TEST_CASE_TEMPLATE("transposes are right in whole, ragged and unaligned tiles, a
                    std::uint8_t, std::uint16_t, float, double, sixteen_bytes) {
   const std::array<std::size_t, 3> cases[] = {{144, 272, 0}, {67, 131, 0}, {16, 33, 1}, {3, 4624, 0},
                                               {4624, 3, 0},  {7, 528, 0},  {528, 2, 0}, {528, 4, 1}};
-  for (const auto& [rows, columns, skipped] : cases) {
+  for (const std::array<std::size_t, 3>& sides : cases) {
+    const std::size_t rows = sides[0], columns = sides[1], skipped = sides[2];
     const std::vector<T> values = distinct<T>(2 * rows * columns);
     const cr::device_tensor<T, 3> in({2, rows, columns}, values);
     const cr::device_tensor out(in.view().slice(2, skipped, columns).permute({0, 2, 1}));
     std::vector<std::size_t> offsets;
-    support::modelled_view<T, 3>::for_indices(
-        {2, columns - skipped, rows}, [&, rows = rows, columns = columns, skipped = skipped](const auto& at) {
-          offsets.push_back((((at[0] * rows) + at[2]) * columns) + at[1] + skipped);
-        });
+    support::modelled_view<T, 3>::for_indices({2, columns - skipped, rows}, [&](const auto& at) {
+      offsets.push_back((((at[0] * rows) + at[2]) * columns) + at[1] + skipped);
+    });
     CHECK(out.to_vector() == gather(values, offsets));
   }
 }
