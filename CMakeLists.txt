@@ -6,6 +6,8 @@ list(JOIN curail_version "." curail_version)
 project(curail VERSION ${curail_version} DESCRIPTION "CUDA with guard rails" LANGUAGES CXX)
 
 option(CURAIL_INSTALL "Add curail's install rules" ${PROJECT_IS_TOP_LEVEL})
+set(CURAIL_BUILD_EMULATOR OFF CACHE STRING
+  "Build curail-run, which runs CUDA programs on the CPU. AUTO builds it for curail's own tests if there is no GPU.")
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/development.cmake)
@@ -14,6 +16,10 @@ endif()
 set(_curail_include_dir "${PROJECT_SOURCE_DIR}/include")
 set(_curail_scope GLOBAL)
 include(cmake/curail-targets.cmake)
+
+if(CURAIL_BUILD_EMULATOR AND (curail_emulates OR NOT CURAIL_BUILD_EMULATOR STREQUAL AUTO))
+  add_subdirectory(tools)
+endif()
 
 if(CURAIL_INSTALL)
   include(cmake/install.cmake)

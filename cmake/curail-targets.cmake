@@ -1,4 +1,4 @@
-# Defines curail's targets and curail_simulate(), for the source tree and the installed package alike. What they link
+# Defines curail's targets and functions, for the source tree and the installed package alike. What the targets link
 # is looked up on the machine that uses them. The includer sets _curail_include_dir and _curail_scope.
 
 function(_curail_add_target name)
@@ -108,4 +108,29 @@ function(curail_simulate target)
     set(library curail::racecheck)
   endif()
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${library})
+endfunction()
+
+# curail_emulate(<target> [<option of curail-run>...])
+#
+# Builds an executable with the shared runtime and with PTX, and makes each add_test(NAME ... COMMAND <target>) run it on
+# the emulator. The program itself still runs on a GPU.
+function(curail_emulate target)
+  if(NOT TARGET curail::run)
+    message(FATAL_ERROR "curail_emulate needs curail-run; build curail with -DCURAIL_BUILD_EMULATOR=ON")
+  endif()
+  set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
+  get_target_property(architectures ${target} CUDA_ARCHITECTURES)
+  if(architectures MATCHES "^(all|native)")
+    set_property(TARGET ${target} PROPERTY CUDA_ARCHITECTURES 90)
+  elseif(architectures AND NOT architectures MATCHES "(^|;)([5-8][0-9]|90)(-virtual)?(;|$)")
+    set_property(TARGET ${target} APPEND PROPERTY CUDA_ARCHITECTURES 90-virtual)
+  endif()
+
+  get_target_property(run curail::run CURAIL_PATH)
+  if(CMAKE_VERSION VERSION_LESS 3.29)
+    set_property(TARGET ${target} PROPERTY CROSSCOMPILING_EMULATOR "${run}" ${ARGN})
+  else()
+    set_property(TARGET ${target} PROPERTY TEST_LAUNCHER "${run}" ${ARGN})
+  endif()
+  add_dependencies(${target} curail::run)
 endfunction()

@@ -4,7 +4,7 @@ include(GNUInstallDirs)
 block()
   set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/curail")
   configure_package_config_file(cmake/curail-config.cmake.in curail-config.cmake
-    INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
+    INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR)
   # Every release keeps the promises of all before it.
   write_basic_package_version_file(curail-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 

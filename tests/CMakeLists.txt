@@ -25,7 +25,7 @@ function(add_suite name backend)
       target_link_libraries(${name}_gpu PRIVATE test_main)
     endif()
     curail_test(${test} ${backend} $<TARGET_FILE:${name}_${backend}> --source-file=*${file}_test.cu)
-    set_tests_properties(${backend}.${test} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+    curail_forbid(${test} ${backend})
   endforeach()
 endfunction()
 
@@ -63,7 +63,8 @@ foreach(backend IN LISTS curail_backends)
   target_link_libraries(process_${backend} PRIVATE test_main)
   foreach(case fork fork_during_copy exit_in_signal_handler affinity idle quota)
     curail_test(copy.process.${case} ${backend} $<TARGET_FILE:process_${backend}> --test-case=${case})
-    set_tests_properties(${backend}.copy.process.${case} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ;curail:"
+    curail_forbid(copy.process.${case} ${backend} curail:)
+    set_tests_properties(${backend}.copy.process.${case} PROPERTIES
       ENVIRONMENT LSAN_OPTIONS=detect_leaks=0) # These leave without unwinding.
   endforeach()
 
@@ -71,7 +72,7 @@ foreach(backend IN LISTS curail_backends)
   target_link_libraries(fatal_${backend} PRIVATE test_main)
   foreach(case unwinding callback exit reset)
     curail_test(runtime.fatal.${case} ${backend} $<TARGET_FILE:fatal_${backend}> --test-case=${case})
-    set_tests_properties(${backend}.runtime.fatal.${case} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ;curail:")
+    curail_forbid(runtime.fatal.${case} ${backend} curail:)
   endforeach()
 endforeach()
 add_custom_target(thread_tests DEPENDS threads_sim)
@@ -127,6 +128,10 @@ if(gpu IN_LIST curail_backends)
   target_link_libraries(no_device PRIVATE test_main)
   curail_test(no_device runtime no_device)
   set_tests_properties(runtime.no_device PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
+endif()
+
+if(curail_emulates OR 90 IN_LIST curail_cards)
+  include(emulator/tests.cmake)
 endif()
 
 if(CURAIL_TEST_TOOLCHAIN)

@@ -71,6 +71,11 @@ if(gpu IN_LIST curail_backends)
   run_on_gpu(consumers cuda_only/app cxx_only/app subdirectory/app)
   run_on_gpu(moving 0_plain/heat 1_launch/heat 2_memory/heat)
 
+  if(curail_emulates)
+    list(APPEND environment "RUN=$<TARGET_FILE:curail-run>" "BUILD=${PROJECT_BINARY_DIR}")
+    add_script(emulator ${CMAKE_CXX_COMPILER} ../emulator/programs.sh)
+  endif()
+
   find_program(CURAIL_CUOBJDUMP cuobjdump HINTS "${CUDAToolkit_BIN_DIR}")
   if(CURAIL_CUOBJDUMP)
     list(APPEND environment "CUOBJDUMP=${CURAIL_CUOBJDUMP}")

@@ -8,7 +8,8 @@ function(squeeze variable)
   return(PROPAGATE ${variable})
 endfunction()
 
-file(GLOB_RECURSE sources "${SOURCE}/examples/*" "${SOURCE}/tests/*.cu" "${SOURCE}/tests/package/consumer/*")
+file(GLOB_RECURSE sources "${SOURCE}/examples/*" "${SOURCE}/tests/*.cu" "${SOURCE}/tests/package/consumer/*"
+  "${SOURCE}/tests/emulator/project/*")
 set(built "")
 foreach(source IN LISTS sources)
   file(READ "${source}" text)

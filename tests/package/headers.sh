@@ -13,6 +13,14 @@ for layer in $(cd "$SOURCE/include/curail" && ls -d */ | tr -d /) sim/model sim/
   fi
 done
 ! grep -rE '^[^/]*\b(cuda[A-Z]|dim3|fiber)' "$SOURCE/include/curail/sim/model" || fail "sim/model knows neither CUDA nor fibers"
+declare -A tool_may_include=(
+  [common]='common' [ptx]='ptx' [state]='state' [isa]='ptx|state|isa' [link]='common|ptx|state|isa|link'
+  [execute]='state|execute' [cudart]='common|state|link|execute|cudart' [run]='common')
+for layer in $(cd "$SOURCE/tools" && ls -d */ | tr -d /); do
+  if grep -rE '#include ".*/' "$SOURCE/tools/$layer" | grep -vE "\"(${tool_may_include[$layer]})/"; then
+    fail "tools/$layer/ may include only ${tool_may_include[$layer]}"
+  fi
+done
 ! grep interop "$SOURCE/include/curail/curail.hpp" | grep '#include' || fail "interop/ is opt-in"
 
 cd "$SOURCE/include"

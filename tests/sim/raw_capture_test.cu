@@ -118,7 +118,7 @@ RAW_CASE("calls that break any capture, and calls that break none") {
   CHECK(always(907, 901, [&] { return cudaEventRecord(event, stream), cudaEventQuery(event); }));
   CHECK(always(1, 901, [&] { return cudaStreamWaitEvent(stream, event); }));  // Its capture has ended.
   CHECK(always(906, 901, [&] { return cudaEventRecord(event, stream), cudaStreamWaitEvent(cudaStreamLegacy, event); }));
-  CHECK(always(1, 901, [&] { return raw::launch_nothing(stream, 0); }));
+  CHECK(always(CUDART_VERSION >= 13000 ? 1 : 9, 901, [&] { return raw::launch_nothing(stream, 0); }));
 
   CHECK(always(1, 0, [&] { return cudaFreeAsync(older, stream); }));
   CHECK(always(401, 0, [&] { return cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal); }));

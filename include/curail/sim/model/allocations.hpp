@@ -67,10 +67,11 @@ inline void pin(void* data, std::size_t bytes, bool read_only) {
   list_memory(data, bytes, memory_kind::pinned, origin::registered, caller.device)->read_only = read_only;
 }
 
-/// Whether the current device's kernels may use the memory.
-inline bool is_reachable(const allocation& memory) {
-  return memory.kind != memory_kind::device || memory.device == caller.device ||
-         (memory.from == origin::device && device_at(caller.device).peers.contains(memory.device));
+/// Whether the device's kernels may use the memory.
+inline bool is_reachable(const allocation& memory, int device = caller.device) {
+  if (memory.kind != memory_kind::device || memory.device == device) return true;
+  if (memory.pool != nullptr) return memory.pool->peers.contains(device);
+  return memory.from == origin::device && device_at(device).peers.contains(memory.device);
 }
 
 /// The managed allocation that holds a range.

@@ -15,6 +15,17 @@ inline bool has_memory_nodes(const graph_state& graph) {
   return std::any_of(graph.nodes.begin(), graph.nodes.end(), [](const auto& node) { return node->what.memory; });
 }
 
+inline std::shared_ptr<graph_state> copy_of(const graph_state& graph) {
+  auto copy = std::make_shared<graph_state>(graph);
+  for (std::shared_ptr<graph_node>& node : copy->nodes) {
+    const graph_node* const original = node.get();
+    node = std::make_shared<graph_node>(*original);
+    node->original = original;
+    for (const graph_node*& earlier : node->after) earlier = copy->nodes[earlier->index].get();
+  }
+  return copy;
+}
+
 // NOLINTBEGIN(misc-no-recursion): as deep as the program has nested its graphs.
 
 inline std::uint64_t count_kernels(const graph_state& graph) {
@@ -84,7 +95,7 @@ inline task_pointer add_tasks(const std::shared_ptr<const graph_state>& graph, c
     for (const graph_node* const earlier : node->after) after.push_back(tasks[earlier->index]);
     if (after.empty()) after.push_back(start);
     if (what.kind == work_kind::wait) after.push_back(what.event->recorded);
-    task_pointer added = add_task(what, device, std::move(after));
+    task_pointer added = add_task(node->is_enabled ? what : work(), device, std::move(after));
     if (what.kind == work_kind::kernel) added->grid_id = replay.next_grid_id++;
     if (what.kind == work_kind::record) mark(*what.event, added, replay.stream);
     tasks.push_back(what.kind == work_kind::graph ? add_tasks(what.nested, added, replay) : added);
@@ -99,18 +110,26 @@ inline task_pointer add_tasks(const std::shared_ptr<const graph_state>& graph, c
 inline std::shared_ptr<executable_graph> instantiate(graph_state& graph) {
   refuse_unsafe_call();
   demand(!has_memory_nodes(graph) || graph.instance.expired(), status::not_supported);
-  auto made = std::make_shared<executable_graph>(
-      executable_graph{std::make_shared<const graph_state>(graph), machine().last_grid_id + 1});
+  auto made = std::make_shared<executable_graph>(executable_graph{copy_of(graph), machine().last_grid_id + 1});
   machine().last_grid_id += count_kernels(graph);
   graph.instance = made;
   return made;
 }
 
+/// The instance's nodes keep their names, and stay disabled.
+inline void update(executable_graph& instance, const graph_state& graph) {
+  const std::shared_ptr<graph_state> copy = copy_of(graph);
+  for (const auto& node : copy->nodes) {
+    node->original = instance.graph->nodes[node->index]->original;
+    node->is_enabled = instance.graph->nodes[node->index]->is_enabled;
+  }
+  instance.graph = copy;
+}
+
 inline const graph_node* add_nested_graph(graph_state& parent, const graph_state& nested,
                                           std::vector<const graph_node*> after) {
   demand(!has_memory_nodes(nested), status::not_supported);
-  return add_node(parent, {.kind = work_kind::graph, .nested = std::make_shared<const graph_state>(nested)},
-                  std::move(after));
+  return add_node(parent, {.kind = work_kind::graph, .nested = copy_of(nested)}, std::move(after));
 }
 
 /// Hands the program what a replay allocates, and takes back what it frees. Refuses to allocate what is still held from

@@ -85,13 +85,17 @@ inline void submit_kernel(const stream_pointer& stream, kernel_work launch) {
 }
 
 /// A launch that is refused breaks its stream's capture.
+[[noreturn]] inline void refuse_launch(const stream_state& stream, const refusal& why) {
+  if (stream.capture != nullptr) stream.capture->invalidated = true;
+  throw why;
+}
+
 inline void launch_kernel(const stream_pointer& stream, kernel_work launch) {
   try {
     demand(stream->device == caller.device, status::invalid_handle);
     validate(launch);
   } catch (const refusal& refused) {
-    if (stream->capture != nullptr) break_capture(*stream->capture, refused.code);
-    throw;
+    refuse_launch(*stream, refused);
   }
   submit_kernel(stream, std::move(launch));
 }

@@ -69,8 +69,9 @@ struct host_thread_state {
   status last_error = status::success;
   capture_mode mode = capture_mode::global;
   call_site call{};
-  bool is_called_back = false;  ///< It runs a kernel or a host callback, which may not call the runtime.
-  char finding[1024]{};         ///< The last finding that this thread was given.
+  bool has_own_default_stream = false;  ///< During a call from code that was compiled so.
+  bool is_called_back = false;          ///< It runs a kernel or a host callback, which may not call the runtime.
+  char finding[1024]{};                 ///< The last finding that this thread was given.
 };
 
 CURAIL_DETAIL_PROCESS_WIDE inline constinit thread_local host_thread_state caller;

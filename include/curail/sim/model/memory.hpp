@@ -33,11 +33,23 @@ inline std::size_t free_memory(int device) {
 }
 
 inline bool counts_as_allocated(const allocation& memory) noexcept {
-  return memory.storage != nullptr && memory.kind != memory_kind::pinned && memory.from != origin::graph;
+  return memory.storage != nullptr && memory.kind != memory_kind::pinned && memory.from != origin::graph &&
+         memory.from != origin::variable;
+}
+
+/// Where the host finds the bytes at an address of the allocation.
+inline char* contents_at(const allocation& memory, char* address) noexcept {
+  return memory.storage != nullptr ? static_cast<char*>(memory.storage) + (address - memory.data) : address;
+}
+
+inline box contents_of(box side) {
+  if (const std::shared_ptr<allocation> memory = allocation_holding(side.data))
+    side.data = contents_at(*memory, side.data);
+  return side;
 }
 
 inline void make_fresh(allocation& memory) {
-  std::memset(memory.data, poison, memory.bytes);
+  std::memset(contents_at(memory, memory.data), poison, memory.bytes);
   // The host writes to other kinds unseen.
   if (machine().tracks_writes && memory.kind == memory_kind::device) memory.written.assign(memory.bytes, 0);
 }
@@ -68,7 +80,9 @@ inline std::shared_ptr<allocation> new_storage(std::size_t bytes, memory_kind ki
   demand(bytes <= device_at(device).memory_bytes &&
              posix_memalign(&storage, 256, bytes + (machine().tracks_writes ? 4096 : 0)) == 0,
          status::out_of_memory);
-  auto memory = list_memory(storage, bytes, kind, from, device);
+  const bool is_placed = kind == memory_kind::device && machine().kernels != nullptr;
+  auto memory =
+      list_memory(is_placed ? machine().kernels->address_for(storage, bytes) : storage, bytes, kind, from, device);
   memory->storage = storage;
   if (counts_as_allocated(*memory)) machine().use[device].allocated += bytes;
   return memory;
@@ -96,9 +110,10 @@ inline unsigned char* written_flags(const char* address) {
 }
 
 inline void move_rows(const box& to, const box& from, extent3 bytes) {
+  const box written = contents_of(to), read = contents_of(from);
   for (std::size_t z = 0; z < bytes.z; ++z) {
     for (std::size_t y = 0; y < bytes.y; ++y) {
-      std::memmove(to.row(y, z), from.row(y, z), bytes.x);
+      std::memmove(written.row(y, z), read.row(y, z), bytes.x);
       if (unsigned char* const flags = written_flags(to.row(y, z))) {
         const unsigned char* const source = written_flags(from.row(y, z));
         source != nullptr ? std::memmove(flags, source, bytes.x) : std::memset(flags, 1, bytes.x);
@@ -107,10 +122,16 @@ inline void move_rows(const box& to, const box& from, extent3 bytes) {
   }
 }
 
-inline void set_rows(const box& to, int value, extent3 bytes) {
-  for (std::size_t y = 0; y < bytes.y; ++y) {
-    std::memset(to.row(y, 0), value, bytes.x);
-    if (unsigned char* const flags = written_flags(to.row(y, 0))) std::memset(flags, 1, bytes.x);
+inline void set_rows(const work& set) {
+  const box written = contents_of(set.written);
+  for (std::size_t index = 0; index < set.bytes.y * set.bytes.z; ++index) {
+    const std::size_t y = index % set.bytes.y, z = index / set.bytes.y;
+    char* const row = written.row(y, z);
+    if (set.value_bytes == 1) std::memset(row, set.value, set.bytes.x);
+    for (std::size_t x = 0; set.value_bytes != 1 && x < set.bytes.x; x += set.value_bytes) {
+      std::memcpy(row + x, &set.value, set.value_bytes);
+    }
+    if (unsigned char* const flags = written_flags(set.written.row(y, z))) std::memset(flags, 1, set.bytes.x);
   }
 }
 

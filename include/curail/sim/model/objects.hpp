@@ -44,15 +44,16 @@ struct task {
 /// Null stands for work that has finished.
 using task_pointer = std::shared_ptr<task>;
 
-/// Never changes once it is in a graph, so a copy of the graph shares it.
 struct graph_node {
   work what;
   std::vector<const graph_node*> after;
   std::size_t index;
+  const graph_node* original = nullptr;  ///< In a copy of a graph. It may have been destroyed since.
+  bool is_enabled = true;
 };
 
 struct graph_state {
-  std::vector<std::shared_ptr<const graph_node>> nodes;  ///< Each comes after those that it depends on.
+  std::vector<std::shared_ptr<graph_node>> nodes;  ///< Each comes after those that it depends on.
   std::vector<std::shared_ptr<void>> kept;
   std::weak_ptr<const void> instance;
 };
@@ -127,7 +128,7 @@ struct allocation {
   origin from = origin::device;
   int device = 0;
   std::uint64_t id = 0;                ///< New each time that the program is given this memory.
-  void* storage = nullptr;             ///< Null if the memory is the program's own.
+  void* storage = nullptr;             ///< Holds the bytes. Null if the memory is the program's own.
   std::vector<unsigned char> written;  ///< A flag a byte; empty unless race detection follows this memory.
   bool held = true;                    ///< By the program. A pool's memory and a graph's outlast that.
   bool usable = true;                  ///< At this point in stream order.
@@ -147,6 +148,7 @@ struct pool_state {
   std::uint64_t reserved = 0;
   std::uint64_t stranded = 0;  ///< Reserved by a request that then failed.
   std::multimap<std::size_t, std::shared_ptr<allocation>> free_blocks{};
+  std::set<int> peers{};  ///< Other devices that may use its memory.
 };
 
 /// The live objects of one kind, by handle.

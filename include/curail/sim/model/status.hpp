@@ -47,10 +47,15 @@ enum class status : int {
 /// Thrown out of the model, and caught by the entry point.
 struct refusal {
   status code;
+  const char* unmodelled = nullptr;  ///< What a GPU would have accepted.
 };
 
 inline void demand(bool condition, status otherwise = status::invalid_value) {
   if (!condition) throw refusal{otherwise};
+}
+
+inline void demand_modelled(bool condition, const char* what, status otherwise = status::not_supported) {
+  if (!condition) throw refusal{otherwise, what};
 }
 
 }  // namespace curail::sim::detail

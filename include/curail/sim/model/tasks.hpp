@@ -57,8 +57,7 @@ inline outcome run_transfer(const work& what) {
     return {std::string("an earlier ") + what.caller.function + " used memory that had been freed when its turn came",
             status::illegal_address};
   }
-  what.kind == work_kind::copy ? move_rows(what.written, what.read, what.bytes)
-                               : set_rows(what.written, what.value, what.bytes);
+  what.kind == work_kind::copy ? move_rows(what.written, what.read, what.bytes) : set_rows(what);
   return {};
 }
 

@@ -9,14 +9,14 @@
 namespace curail::sim::detail {
 
 /// Notes whether the box is pageable, and refuses one that runs past the allocation in which it begins.
-inline memory_kind classify(box& side, extent3 bytes, const stream_state& stream, bool is_written) {
+inline memory_kind classify(box& side, extent3 bytes, bool is_in_graph, bool is_written) {
   demand(side.data != nullptr);
   demand(side.pitch >= bytes.x, status::invalid_pitch);
   // A GPU keeps 32 bits of a slice's rows, and then writes to the wrong place without a word.
   demand(bytes.z == 1 || std::cmp_less_equal(side.slice_pitch / side.pitch, capability_of(capability::pitch_bytes)));
   const std::shared_ptr<allocation> memory = allocation_holding(side.data);
   if (memory == nullptr) return memory_kind::pageable;
-  demand(memory->held || (memory->from == origin::graph && stream.capture != nullptr));
+  demand(memory->held || (memory->from == origin::graph && is_in_graph));
   demand(fits_in(*memory, side, bytes) && !(is_written && memory->read_only));
   side.is_pageable = false;
   return memory->kind;
@@ -34,8 +34,8 @@ struct copy_direction {
 inline void copy(box to, box from, extent3 bytes, copy_direction claimed, const stream_pointer& stream,
                  bool synchronous) {
   if (bytes.volume() == 0) return;
-  const memory_kind to_kind = classify(to, bytes, *stream, true);
-  const memory_kind from_kind = classify(from, bytes, *stream, false);
+  const memory_kind to_kind = classify(to, bytes, stream->capture != nullptr, true);
+  const memory_kind from_kind = classify(from, bytes, stream->capture != nullptr, false);
   demand(!(claimed.to_device && to.is_pageable) && !(claimed.from_device && from.is_pageable));
   const bool pageable = to.is_pageable || from.is_pageable;
 
@@ -63,7 +63,7 @@ inline void copy(box to, box from, extent3 bytes, copy_direction claimed, const 
 inline void set(box to, int value, extent3 bytes, const stream_pointer& stream, bool synchronous) {
   if (bytes.volume() == 0) return;
   demand(to.pitch >= bytes.x);
-  const memory_kind kind = classify(to, bytes, *stream, true);
+  const memory_kind kind = classify(to, bytes, stream->capture != nullptr, true);
   demand(!to.is_pageable);
   const task_pointer end = submit(stream, {.kind = work_kind::set, .written = to, .bytes = bytes, .value = value});
   if (synchronous && kind != memory_kind::device) wait_until(end);

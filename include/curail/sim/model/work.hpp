@@ -71,6 +71,7 @@ struct work {
   box read{};     ///< copy
   extent3 bytes{};
   int value = 0;  ///< set
+  unsigned value_bytes = 1;
 
   std::shared_ptr<const kernel_work> launch{};  ///< kernel
 
@@ -112,6 +113,17 @@ class executor {
 
   /// Called with the model unlocked, from any thread.
   virtual outcome run(const kernel_work& launch, const run_options& options) = 0;
+
+  // The rest are called with the model locked.
+
+  /// The device's address of a variable, from the host's.
+  virtual const void* variable(const void* symbol) { return symbol; }
+
+  /// The address that the program is given for new device memory.
+  virtual void* address_for(void* storage, std::size_t /*bytes*/) { return storage; }
+
+  /// Told of a call that is about to fail only because the model lacks something.
+  virtual void note_unmodelled(const char* /*call*/, const char* /*what*/) {}
 
  protected:
   ~executor() = default;

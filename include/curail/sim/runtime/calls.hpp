@@ -58,8 +58,14 @@ constexpr std::size_t call_index(std::string_view name) noexcept {
 
 /// An entry point that is missing from the list above does not compile.
 struct call_name {
-  consteval call_name(const char* name) : index(call_index(name)) { static_cast<void>(call_names[index].size()); }
+  consteval call_name(const char* name) : text(name), index(call_index(name)) {
+    static_cast<void>(call_names[index].size());
+  }
 
+  /// For one that only the emulator has.
+  constexpr call_name(const char* name, std::nullptr_t) noexcept : text(name), index(no_such_call) {}
+
+  const char* text;
   std::size_t index;
 };
 
@@ -81,8 +87,10 @@ CURAIL_DETAIL_PROCESS_WIDE inline constinit call_record calls;
 
 /// Counts the call, and says whether the machine lets it go ahead.
 inline status admit(call_name name) {
-  ++calls.by_name[name.index];
-  if (++calls.total == calls.failing_call || name.index == calls.failing_function) return calls.failing_status;
+  if (name.index != no_such_call) {
+    ++calls.by_name[name.index];
+    if (++calls.total == calls.failing_call || name.index == calls.failing_function) return calls.failing_status;
+  }
   if (caller.is_called_back) return status::not_permitted;
   if (calls.driver_version < CUDART_VERSION) return status::insufficient_driver;
   return machine().devices.empty() ? status::no_device : status::success;
@@ -99,11 +107,11 @@ enum class call_kind {
   const machine_lock lock;
   status result = admit(name);
   if (result == status::success && kind != call_kind::query) result = machine().sticky;
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): each is a whole literal.
-  caller.call = {call_names[name.index].data(), __builtin_return_address(0)};
+  caller.call = {name.text, __builtin_return_address(0)};
   try {
     if (result == status::success || (kind == call_kind::release && result != status::not_permitted)) body(closure);
   } catch (const refusal& refused) {
+    if (refused.unmodelled != nullptr) machine().kernels->note_unmodelled(name.text, refused.unmodelled);
     if (result == status::success) result = refused.code;
   } catch (const std::bad_alloc&) {
     result = status::out_of_memory;
@@ -132,8 +140,9 @@ void output_handle(Handle* pointer, Make make) {
 
 inline void demand_flags(unsigned long long flags, unsigned long long known) { demand((flags & ~known) == 0); }
 
-/// A null handle is the legacy stream, whatever the default-stream mode.
+/// On the simulator, a null handle is the legacy stream whatever the default-stream mode.
 inline stream_pointer stream_for(cudaStream_t handle) {
+  if (handle == nullptr && caller.has_own_default_stream) handle = cudaStreamPerThread;
   if (handle == nullptr || handle == cudaStreamLegacy) return default_stream(caller.device);
   if (handle == cudaStreamPerThread) return default_stream(caller.device, std::this_thread::get_id());
   return machine().streams.at(handle);

@@ -7,11 +7,19 @@
 
 namespace curail::sim::detail {
 
-inline void copy(const box& to, const box& from, extent3 bytes, cudaMemcpyKind kind, cudaStream_t stream,
-                 bool synchronous) {
+inline copy_direction direction_of(cudaMemcpyKind kind) {
   demand(static_cast<unsigned>(kind) <= cudaMemcpyDefault, status::invalid_direction);
   const bool both = kind == cudaMemcpyDeviceToDevice;
-  const copy_direction claimed{both || kind == cudaMemcpyHostToDevice, both || kind == cudaMemcpyDeviceToHost};
+  return {both || kind == cudaMemcpyHostToDevice, both || kind == cudaMemcpyDeviceToHost};
+}
+
+inline box box_at(const cudaPitchedPtr& base, cudaPos at) noexcept {
+  return {box(base.ptr, base.pitch, base.ysize).row(at.y, at.z) + at.x, base.pitch, base.ysize};
+}
+
+inline void copy(const box& to, const box& from, extent3 bytes, cudaMemcpyKind kind, cudaStream_t stream,
+                 bool synchronous) {
+  const copy_direction claimed = direction_of(kind);
   copy(to, from, bytes, claimed, stream_for(stream), synchronous);
 }
 
@@ -21,16 +29,14 @@ inline void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind k
 }
 
 inline void copy(const cudaMemcpy3DParms& copied, cudaStream_t stream, bool synchronous) {
-  const auto side = [](const cudaPitchedPtr& base, cudaPos at) {
-    return box(box(base.ptr, base.pitch, base.ysize).row(at.y, at.z) + at.x, base.pitch, base.ysize);
-  };
-  copy(side(copied.dstPtr, copied.dstPos), side(copied.srcPtr, copied.srcPos),
+  copy(box_at(copied.dstPtr, copied.dstPos), box_at(copied.srcPtr, copied.srcPos),
        {copied.extent.width, copied.extent.height, copied.extent.depth}, copied.kind, stream, synchronous);
 }
 
 /// `across` is the one direction, beside those within the device, that suits the call.
 inline char* part_of_variable(const void* symbol, std::size_t offset, std::size_t bytes, cudaMemcpyKind kind,
                               cudaMemcpyKind across) {
+  symbol = machine().kernels->variable(symbol);
   const allocation& variable = variable_at(symbol);
   const std::size_t size = address_of(variable.data) + variable.bytes - address_of(symbol);
   demand(offset <= size && bytes <= size - offset);

@@ -63,7 +63,7 @@ inline cudaStreamCaptureStatus capture_status(const stream_state& stream) {
 inline void instantiate_into(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
   constexpr unsigned long long known_to_cuda = 1 | 4 | 8;
   demand_flags(flags, known_to_cuda);
-  demand(flags == 0, status::not_supported);
+  demand_modelled(flags == 0, "flags");
   output_handle(executable, [=] { return machine().executables.insert(instantiate(graph_for(graph))); });
 }
 
@@ -119,7 +119,7 @@ inline cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t handle, cuda
   return call("cudaStreamUpdateCaptureDependencies", [=] {
     const stream_pointer stream = stream_for(handle);
     demand_flags(flags, cudaStreamSetCaptureDependencies);
-    demand(edges == nullptr, status::not_supported);
+    demand_modelled(edges == nullptr, "data for edges");
     demand(stream->capture != nullptr, status::illegal_state);
     const std::vector<const graph_node*> nodes = nodes_for(*stream->capture->graph, dependencies, count);
     if (flags == cudaStreamSetCaptureDependencies) stream->frontier.clear();
@@ -189,7 +189,7 @@ inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t g
     const update_result result = compare(*instance.graph, graph_for(graph));
     output(info).result = static_cast<cudaGraphExecUpdateResult>(result);
     demand(result == update_result::done, status::update_failure);
-    instance.graph = std::make_shared<const graph_state>(graph_for(graph));
+    update(instance, graph_for(graph));
   });
 }
 
@@ -203,7 +203,7 @@ inline cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cu
                                         unsigned flags) {
   return call("cudaUserObjectCreate", [=] {
     demand(flags == cudaUserObjectNoDestructorSync && destroy != nullptr);
-    demand(references == 1, status::not_supported);
+    demand_modelled(references == 1, "several references");
     const auto retire = [destroy](void* owned) { machine().after_unlocking.push_back({destroy, owned}); };
     output_handle(object, [=] { return machine().user_objects.insert({data, retire}); });
   });
@@ -211,7 +211,7 @@ inline cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cu
 
 inline cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count = 1) {
   return call<call_kind::release>("cudaUserObjectRelease", [=] {
-    demand(count == 1, status::not_supported);
+    demand_modelled(count == 1, "several references");
     remove(machine().user_objects, object);
   });
 }
@@ -220,7 +220,7 @@ inline cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t
                                              unsigned flags = 0) {
   return call("cudaGraphRetainUserObject", [=] {
     demand_flags(flags, cudaGraphUserObjectMove);
-    demand(count == 1, status::not_supported);
+    demand_modelled(count == 1, "several references");
     graph_for(graph).kept.push_back(machine().user_objects.at(object));
     if (flags == cudaGraphUserObjectMove) remove(machine().user_objects, object);
   });

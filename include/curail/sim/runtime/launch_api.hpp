@@ -29,11 +29,13 @@ inline kernel_work configured(const cudaLaunchConfig_t& config, const void* kern
         launch.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
         break;
       case cudaLaunchAttributeAccessPolicyWindow: demand_policy(value.accessPolicyWindow); break;
+#if CUDART_VERSION >= 12050
       case cudaLaunchAttributePreferredSharedMemoryCarveout: demand(value.sharedMemCarveout <= 100); break;
+#endif
       case cudaLaunchAttributeIgnore:
       case cudaLaunchAttributeProgrammaticStreamSerialization:
       case cudaLaunchAttributePriority: break;
-      default: demand(false);
+      default: demand_modelled(false, "one of these attributes", status::invalid_value);
     }
   }
   return launch;

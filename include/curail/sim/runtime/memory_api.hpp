@@ -44,7 +44,7 @@ inline void read_advice(const memory_advice& advice, cudaMemRangeAttribute which
     case cudaMemRangeAttributeAccessedBy:
       for (int& value : values) value = place != advice.accessed_by.end() ? *place++ : cudaInvalidDeviceId;
       break;
-    default: demand(false, status::not_supported);
+    default: demand_modelled(false, "this attribute");
   }
 }
 
@@ -198,13 +198,14 @@ inline cudaError_t cudaMemRangeGetAttribute(void* values, std::size_t value_byte
 
 inline cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
   return call("cudaGetSymbolAddress", [=] {
-    variable_at(symbol);
-    output(address) = const_cast<void*>(symbol);
+    const void* const on_device = machine().kernels->variable(symbol);
+    variable_at(on_device);
+    output(address) = const_cast<void*>(on_device);
   });
 }
 
 inline cudaError_t cudaGetSymbolSize(std::size_t* bytes, const void* symbol) {
-  return call("cudaGetSymbolSize", [=] { output(bytes) = variable_at(symbol).bytes; });
+  return call("cudaGetSymbolSize", [=] { output(bytes) = variable_at(machine().kernels->variable(symbol)).bytes; });
 }
 
 }  // namespace api

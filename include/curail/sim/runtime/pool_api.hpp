@@ -32,7 +32,7 @@ inline cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) 
 inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
   return call("cudaMemPoolSetAttribute", [=] {
     refuse_unsafe_call();
-    demand(which == cudaMemPoolAttrReleaseThreshold, status::not_supported);
+    demand_modelled(which == cudaMemPoolAttrReleaseThreshold, "this attribute");
     machine().pools.at(pool)->release_threshold = output(static_cast<std::uint64_t*>(value));
   });
 }
@@ -47,7 +47,7 @@ inline cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr w
       case cudaMemPoolAttrUsedMemCurrent: result = state.used; break;
       case cudaMemPoolAttrUsedMemHigh: result = state.peak_used; break;
       case cudaMemPoolAttrReservedMemCurrent: result = state.reserved; break;
-      default: demand(false);
+      default: demand_modelled(false, "this attribute", status::invalid_value);
     }
   });
 }
@@ -90,7 +90,7 @@ inline cudaError_t cudaDeviceGraphMemTrim(int device) {
 inline cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType which, void* value) {
   return call("cudaDeviceGetGraphMemAttribute", [=] {
     device_at(device);
-    demand(which == cudaGraphMemAttrReservedMemCurrent, status::not_supported);
+    demand_modelled(which == cudaGraphMemAttrReservedMemCurrent, "this attribute");
     output(static_cast<std::uint64_t*>(value)) = machine().use[device].graph_reserved;
   });
 }

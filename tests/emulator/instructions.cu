@@ -1,0 +1,74 @@
+// Prints a digest of each form's results, so that two machines can be compared. Given a form, it prints its results.
+#include <cuda_runtime.h>
+
+#include <cinttypes>
+#include <cstdio>
+#include <string_view>
+
+#include "emulator/forms.hpp"
+#include "emulator/operands.hpp"
+
+namespace {
+
+using operands::bits, operands::triple;
+
+#define FORM(text) text,
+constexpr std::string_view forms[] = {ALL_FORMS};  // NOLINT(bugprone-suspicious-missing-comma)
+#undef FORM
+
+/// A row of blocks for each form. The operands of 16, 32 and 64 bits follow each other.
+// NOLINTNEXTLINE(readability-function-size)
+__global__ void run_forms(const triple* given, bits* results) {
+  const unsigned i = (blockIdx.x * blockDim.x) + threadIdx.x;
+  const triple x = given[i], y = given[operands::count + i], z = given[(2 * operands::count) + i];
+  asm volatile(
+      ".reg .b16 a16, b16, c16, d16; .reg .b32 a32, b32, c32, d32; .reg .b64 a64, b64, c64, d64; .reg .pred p, q;"
+      "cvt.u16.u64 a16, %0; cvt.u16.u64 b16, %1; cvt.u16.u64 c16, %2; cvt.u32.u64 a32, %3; cvt.u32.u64 b32, %4;"
+      "cvt.u32.u64 c32, %5; mov.b64 a64, %6; mov.b64 b64, %7; mov.b64 c64, %8; setp.lt.s32 q, c32, 0;"
+      "mov.b16 d16, 0; mov.b32 d32, 0; mov.b64 d64, 0; mov.pred p, 0;" ::"l"(x.a),
+      "l"(x.b), "l"(x.c), "l"(y.a), "l"(y.b), "l"(y.c), "l"(z.a), "l"(z.b), "l"(z.c));
+  constexpr unsigned first = __COUNTER__ + 1;
+#define FORM(text) \
+  case __COUNTER__ - first: asm volatile(text ";"); break;
+  switch (blockIdx.y) {
+    ALL_FORMS
+    default: break;
+  }
+#undef FORM
+  unsigned short small = 0;
+  unsigned medium = 0, flag = 0;
+  bits large = 0;
+  asm volatile("mov.b16 %0, d16; mov.b32 %1, d32; mov.b64 %2, d64; selp.b32 %3, 1, 0, p;"
+               : "=h"(small), "=r"(medium), "=l"(large), "=r"(flag));
+  results[(blockIdx.y * operands::count) + i] = large + medium + small + flag;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  triple* given = nullptr;
+  bits* results = nullptr;
+  if (cudaMallocManaged(&given, 3 * operands::count * sizeof(triple)) != cudaSuccess ||
+      cudaMallocManaged(&results, std::size(forms) * operands::count * sizeof(bits)) != cudaSuccess) {
+    return 1;
+  }
+  triple* next = given;
+  for (const auto& width : {operands::triples(16, 10), operands::triples(32, 23), operands::triples(64, 52)}) {
+    next = std::copy(width.begin(), width.end(), next);
+  }
+  run_forms<<<dim3(operands::count / 256, std::size(forms)), 256>>>(given, results);
+  if (cudaGetLastError() != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess) return 1;
+
+  for (const std::string_view form : forms) {
+    bits digest = 0;
+    for (unsigned i = 0; i < operands::count; ++i, ++results) {
+      digest = ((digest ^ (digest >> 29)) * 0x9E3779B97F4A7C15) + *results;
+      if (form != arguments[count - 1]) continue;
+      for (const triple& each : {given[i], given[operands::count + i], given[(2 * operands::count) + i]}) {
+        std::printf("%" PRIx64 " %" PRIx64 " %" PRIx64 " | ", each.a, each.b, each.c);
+      }
+      std::printf("%" PRIx64 "\n", *results);
+    }
+    if (count == 1) std::printf("%016" PRIx64 " %.*s\n", digest, static_cast<int>(form.size()), form.data());
+  }
+}

@@ -1,0 +1,43 @@
+// Thrust's algorithms, which are CUB's, on enough elements for many blocks to look back at each other.
+#include <thrust/copy.h>
+#include <thrust/execution_policy.h>
+#include <thrust/reduce.h>
+#include <thrust/scan.h>
+#include <thrust/sort.h>
+
+#include <numeric>
+#include <random>
+
+#include "emulator/support.cuh"
+
+namespace libraries_test {
+
+struct is_odd {
+  __host__ __device__ bool operator()(unsigned value) const { return value % 2 != 0; }
+};
+
+TEST_CASE("a reduction, a scan, a selection and a sort") {
+  constexpr int count = 150'001;
+  const std::vector values = plain::tabulate(
+      count, [engine = std::mt19937(1)](int /*index*/) mutable { return static_cast<unsigned>(engine()); });
+  const plain::cells<unsigned> input(count), output(count);
+  unsigned *const in = input, *const out = output;
+  std::copy(values.begin(), values.end(), in);
+  std::vector wanted = values;
+
+  CHECK(thrust::reduce(thrust::device, in, in + count) == std::reduce(values.begin(), values.end()));
+
+  thrust::inclusive_scan(thrust::device, in, in + count, out);
+  std::inclusive_scan(values.begin(), values.end(), wanted.begin());
+  CHECK(output.results() == wanted);
+
+  const auto selected = std::copy_if(values.begin(), values.end(), wanted.begin(), is_odd()) - wanted.begin();
+  CHECK(thrust::copy_if(thrust::device, in, in + count, out, is_odd()) - out == selected);
+  CHECK(output.results() == wanted);
+
+  thrust::sort(thrust::device, in, in + count);
+  std::partial_sort_copy(values.begin(), values.end(), wanted.begin(), wanted.end());
+  CHECK(input.results() == wanted);
+}
+
+}  // namespace libraries_test

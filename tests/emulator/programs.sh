@@ -1,0 +1,89 @@
+#!/usr/bin/env bash
+# curail-run as people use it. RUN is the program, and BUILD the tree that holds it.
+source "$(dirname "$0")/../package/common.sh"
+from=$SOURCE/tests/emulator/programs
+nvcc() { "$NVCC" -std=c++20 -arch=sm_90 -cudart shared "$@"; }
+
+# expect <status> <text>... -- <arguments of curail-run>...
+expect() {
+  local wanted=$1 texts=() status=0 output
+  for text in "${@:2}"; do [ "$text" != -- ] && texts+=("$text") || break; done
+  shift $((${#texts[@]} + 2))
+  output=$("$RUN" "$@" 2>&1) || status=$?
+  [ $status = "$wanted" ] || fail "curail-run $* gave $status, not $wanted: $output"
+  for text in "${texts[@]}"; do [[ $output == *"$text"* ]] || fail "curail-run $* did not say '$text': $output"; done
+}
+
+# The command line.
+expect 0 Usage: --seed -- --help
+expect 0 "curail-run 1." -- --version
+expect 125 "name a program" --
+expect 125 "--threads takes a whole number from 1 to 1024, not '2x'" -- --threads 2x true
+expect 125 "--timeout takes a number" -- --timeout=nan true
+expect 127 "cannot run ./missing" -- ./missing
+expect 126 "cannot run /" -- /
+expect 7 "a b|--seed" -- sh -c 'echo "$1|$2"; exit 7' sh "a b" --seed
+expect 143 -- sh -c 'kill -TERM $$'
+expect 0 piped -- cat <<<piped
+CUOBJDUMP=./missing expect 125 "cannot find ./missing" cuda-cuobjdump -- true
+
+# Ways of building.
+right=$'   20|ab  |0.12|10000000000|z|  7|xy|100%\n1 2 21'
+nvcc -O2 -c -Xcompiler -fPIC "$from/other.cu"
+nvcc -G -default-stream per-thread "$from/main.cu" other.o -o "debug build" -Xlinker "--disable-new-dtags,-rpath,${CUDART%/*}"
+expect 0 "$right" -- "./debug build"
+nvcc -rdc=true -gencode arch=compute_80,code=compute_80 "$from/main.cu" "$from/other.cu" -o relocatable
+expect 0 "$right" -- ./relocatable
+nvcc -shared other.o -o libother.so
+nvcc "$from/main.cu" -L . -lother -Xlinker '-rpath,$ORIGIN' -Xcompiler -fsanitize=address -o sanitized
+expect 0 "$right" -- ./sanitized
+"$CXX" "$from/loader.cpp" -o loader
+expect 0 22 -- ./loader ./libother.so
+
+# Files with the very same names are told apart by their order.
+sed 's/= 2/= 3/; s/other_file/third_file/' "$from/other.cu" >third.cu
+echo 'extern "C" int third_file(); int main() { extern int other_file() asm("other_file"); return other_file() * 10 + third_file(); }' >>third.cu
+nvcc third.cu other.o -o twins
+expect 23 -- ./twins
+
+# What cannot be emulated.
+"$NVCC" -shared other.o -o libstatic.so
+expect 125 "libstatic.so calls the CUDA driver" "-cudart shared" -- ./loader ./libstatic.so
+"$NVCC" -cudart shared -gencode arch=compute_90,code=sm_90 -shared -Xcompiler -fPIC "$from/other.cu" -o libreal.so
+expect 125 "has no PTX for same_name(int*)" "not 90-real" -- ./loader ./libreal.so
+CUOBJDUMP=false expect 125 "false failed on" -- ./twins
+
+# Kernels that go wrong.
+nvcc -lineinfo "$from/troubles.cu" -o troubles
+line_of() { echo "troubles.cu:$(grep -n "$1" "$from/troubles.cu" | cut -d: -f1)"; }
+expect 0 "write of 4 bytes" "at byte 16 of an allocation of 16 bytes" "$(line_of 'stray write')" "write_to(int*, int)" \
+  "thread (33, 0, 0)" cudaErrorIllegalAddress -- ./troubles overrun
+expect 0 "not in device, managed or pinned memory" cudaErrorIllegalAddress -- ./troubles host_pointer
+expect 0 "a misaligned write" cudaErrorMisalignedAddress -- ./troubles misaligned
+expect 0 "in no live allocation" cudaErrorIllegalAddress -- ./troubles freed
+expect 0 "byte 16 of the 16 bytes of the block's shared memory" cudaErrorIllegalAddress -- ./troubles shared
+expect 0 "on device 0, without peer access" -- --devices 2 ./troubles peer
+expect 0 "the limit is 1024 bytes" cudaErrorIllegalAddress -- ./troubles stack
+expect 0 cudaSuccess -- ./troubles roomy_stack
+expect 0 'thread: [0,0,0] Assertion `value == 1` failed.' cudaErrorAssert -- ./troubles assert
+expect 0 "a deadlock" "lanes 0: waiting for other lanes" "lanes 1-31: waiting at a barrier" -- ./troubles deadlock
+expect 124 "warps 1, lanes 8: running at $from/$(line_of 'endless loop')" "warps 0, 2-3: waiting at a barrier" -- \
+  --timeout 0.2 ./troubles spin
+expect 139 "host code used device memory" -- ./troubles host_read
+expect 125 "does not support the instruction pmevent" -- ./troubles reached
+expect 0 cudaSuccess -- ./troubles not_reached
+expect 125 "does not support cudaFreeArray" -- ./troubles call
+expect 3 -- --devices 3 ./troubles devices
+order() { "$RUN" --threads 1 --seed "$1" ./troubles order; }
+[ "$(order 5)" = "$(order 5)" ] && [ "$(order 5)" != "$(order 6)" ] || fail "a seed does not decide the order"
+
+# An installed emulator, under CTest.
+"$CMAKE" -S "$SOURCE" -B curail -DBUILD_TESTING=OFF -DCURAIL_BUILD_EXAMPLES=OFF
+"$CMAKE" --install curail --prefix "in stalled" >install.log
+"$CMAKE" --install "$BUILD/tools" --prefix "in stalled" --component emulator
+cp -r "$SOURCE/tests/emulator/project" .
+cp "$from/main.cu" "$from/other.cu" project
+CUDACXX=$NVCC CUDAARCHS=90-real CUDAToolkit_ROOT=${NVCC%/bin/nvcc} "$CMAKE" -S project -B project/build "-DCMAKE_PREFIX_PATH=$WORK/in stalled"
+"$CMAKE" --build project/build
+"${CMAKE%/*}/ctest" --test-dir project/build --no-tests=error -R app --output-on-failure
+RUN="in stalled/bin/curail-run" expect 0 "100% tests passed" -- "${CMAKE%/*}/ctest" --test-dir project/build --no-tests=error -R unmodified

@@ -1,0 +1,39 @@
+// Runs a cluster of blocks, which is most often one block, on one host thread.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "state/warp.hpp"
+
+namespace curail::emulator {
+
+/// What happened while a warp or a cluster had its turn: any of these bits.
+using turn = unsigned;
+inline constexpr turn advanced = 1;  ///< To a barrier, or to its end.
+inline constexpr turn preempted = 2;
+inline constexpr turn spinning = 4;  ///< It may be waiting for another block, another kernel or the host.
+
+/// Can be started again once it has finished.
+class cluster {
+ public:
+  explicit cluster(worker& host);
+
+  /// Clusters are counted x fastest.
+  void start(u64 index);
+
+  /// Returns once it has finished, or once a warp has given way. Throws a verdict.
+  turn run(std::span<const u32> warp_order);
+
+  [[nodiscard]] bool has_finished() const noexcept;
+  [[nodiscard]] std::span<const block> blocks() const noexcept { return blocks_; }
+
+ private:
+  const launch* running_;
+  std::vector<block> blocks_;
+};
+
+/// Runs until no lane can go on, or for a time slice. Throws a verdict.
+turn run_warp(warp& running);
+
+}  // namespace curail::emulator

@@ -1,0 +1,17 @@
+// Runs a launch on the host's cores.
+#pragma once
+
+#include "execute/reports.hpp"
+
+namespace curail::emulator {
+
+struct schedule {
+  unsigned threads = 1;
+  u64 seed = 0;               ///< 0 runs blocks and warps in their own order.
+  double seconds = 0;         ///< The time limit, or 0.
+  u64 resident_clusters = 1;  ///< How many a GPU would hold at once, and so may wait for each other.
+};
+
+verdict run_grid(const launch& running, const schedule& plan);
+
+}  // namespace curail::emulator

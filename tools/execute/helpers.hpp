@@ -1,0 +1,78 @@
+// The host threads that join in a launch.
+#pragma once
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <csignal>
+#include <functional>
+#include <mutex>
+#include <vector>
+
+namespace curail::emulator {
+
+class helpers {
+ public:
+  /// Calls `work`, which must not throw, on this thread and on up to `wanted` others that are free before it returns.
+  static void share(const std::function<void()>& work, unsigned wanted) {
+    static auto& pool = *new helpers;  // A kernel may be running at exit.
+    job offered{work, wanted};
+    if (wanted != 0) pool.offer(offered);
+    work();
+    if (wanted != 0) pool.withdraw(offered);
+  }
+
+ private:
+  struct job {
+    const std::function<void()>& work;
+    unsigned wanted;
+    unsigned inside = 0;
+  };
+
+  void offer(job& offered) {
+    const std::lock_guard lock(mutex_);
+    while (threads_ < offered.wanted && start_thread()) ++threads_;
+    jobs_.push_back(&offered);
+    for (unsigned count = 0; count < offered.wanted; ++count) has_job_.notify_one();
+  }
+
+  void withdraw(job& offered) {
+    std::unique_lock lock(mutex_);
+    std::erase(jobs_, &offered);
+    has_left_.wait(lock, [&] { return offered.inside == 0; });
+  }
+
+  /// The program's signals go to the program's threads.
+  bool start_thread() noexcept {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread{};
+    const bool has_started =
+        pthread_create(&thread, nullptr, [](void* self) -> void* { static_cast<helpers*>(self)->serve(); }, this) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    if (has_started) pthread_setname_np(thread, "curail-run");
+    return has_started;
+  }
+
+  [[noreturn]] void serve() {
+    for (std::unique_lock lock(mutex_);;) {
+      has_job_.wait(lock, [this] { return !jobs_.empty(); });
+      job& taken = *jobs_.front();
+      if (--taken.wanted == 0) jobs_.erase(jobs_.begin());
+      ++taken.inside;
+      lock.unlock();
+      taken.work();
+      lock.lock();
+      if (--taken.inside == 0) has_left_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable has_job_, has_left_;
+  std::vector<job*> jobs_;
+  unsigned threads_ = 0;
+};
+
+}  // namespace curail::emulator

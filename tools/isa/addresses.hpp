@@ -1,0 +1,54 @@
+// The addresses that memory instructions give, and the modifiers that they share.
+#pragma once
+
+#include <mutex>
+
+#include "isa/decoder.hpp"
+#include "state/memory.hpp"
+
+namespace curail::emulator {
+
+constexpr u64 window_of(address_form form) noexcept {
+  return form == address_form::shared ? window::shared : window::local;
+}
+
+/// The generic form of the address in operand 0.
+inline u64 address_in(const instruction& step, const warp& running, unsigned lane) noexcept {
+  const auto form = static_cast<address_form>(step.size);
+  if (form == address_form::generic) return running.values<u64>(step.operands[0])[lane] + step.immediate;
+  return window_of(form) + static_cast<u32>(running.values<u32>(step.operands[0])[lane] + step.immediate);
+}
+
+inline u64 wide_sum(u64 base, u64 offset) { return base + offset; }
+inline u64 within_window(u32 base, u32 offset, u64 start) { return start + (base + offset); }
+
+/// For an instruction that cannot keep an address in operand 0.
+inline slot generic_address(decoder& in, std::size_t operand, ptx::space where) {
+  const address at = in.read_address(operand, where);
+  if (at.form == address_form::generic)
+    return in.apply(vectorised<wide_sum>(), {at.base, in.constant(at.offset, type::b64)});
+  return in.apply(vectorised<within_window>(),
+                  {at.base, in.constant(at.offset), in.constant(window_of(at.form), type::b64)});
+}
+
+/// Whether the access is one that other threads may watch. Each of those is ordered as strongly as any scope asks.
+inline bool take_ordering(decoder& in) {
+  in.take_one_of({"cta", "cluster", "gpu", "sys"});
+  in.take_one_of({"weak", "mmio"});
+  return in.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel", "sc"}).has_value();
+}
+
+/// Returns how many operands the hints add.
+inline std::size_t take_cache_hints(decoder& in) {
+  const std::size_t policies = in.take("L2::cache_hint") ? 1 : 0;
+  in.ignore({"L1::", "L2::"});
+  return policies;
+}
+
+void decode_load(decoder& in);
+void decode_store(decoder& in);
+
+/// Makes accesses of 16 bytes indivisible, which not every host's are.
+inline constinit std::mutex wide_accesses;
+
+}  // namespace curail::emulator

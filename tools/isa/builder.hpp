@@ -1,0 +1,82 @@
+// Collects one function's instructions, and finds room for its registers and constants.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "isa/names.hpp"
+
+namespace curail::emulator {
+
+/// A variable or function of the program.
+struct symbol {
+  ptx::space where = ptx::space::generic;
+  u64 address = 0;  ///< Shared addresses count from the block's, or from its dynamic part's.
+  bool is_dynamic_shared = false;
+};
+
+/// What a function needs from outside itself.
+class surroundings {
+ public:
+  virtual std::optional<symbol> symbol_named(std::string_view name) = 0;
+
+  /// For one that a function's body declares.
+  virtual symbol symbol_of(const ptx::variable& declared) = 0;
+
+  /// Null if the program has no such function. It may be decoded later.
+  virtual const function* callee_named(std::string_view name) = 0;
+
+  /// A row that holds this part of the kernel's arguments, if one is left.
+  virtual std::optional<slot> row_for(parameter argument) = 0;
+
+  virtual void allow_indirect_calls() = 0;
+  virtual std::string_view file_numbered(u32 number) = 0;
+
+ protected:
+  ~surroundings() = default;
+};
+
+class builder {
+ public:
+  builder(const ptx::function& source, const ptx::body& body, surroundings& around, function& made)
+      : outside(around), result(made), names(source, body, made) {}
+
+  /// Room that no live register has.
+  slot reserve(ptx::type held, bool is_temporary);
+  void release(slot where, ptx::type held);
+
+  slot constant(u64 bits, ptx::type held);
+
+  /// Makes the latest instruction jump to a label, or to one of a table's.
+  void jump_to(const binding& target) { jumps_.emplace_back(result.code.size() - 1, &target); }
+
+  /// Drops the instructions from this one on.
+  void forget_from(std::size_t first);
+
+  /// Resolves the jumps, and ranks the instructions.
+  void finish();
+
+  surroundings& outside;
+  function& result;
+  local_names names;
+
+ private:
+  void rank_instructions();
+
+  std::map<unsigned, std::vector<slot>> spare_;  ///< By size.
+  slot next_predicate_ = fixed_slot::carry + sizeof(lane_mask);
+  std::map<std::pair<u64, bool>, slot> constants_;
+  std::vector<std::pair<std::size_t, const binding*>> jumps_;
+};
+
+/// Decodes a function. What is not supported becomes an instruction that fails when it is reached.
+void translate(const ptx::function& source, const ptx::body& body, surroundings& outside, function& result);
+
+/// Makes a function that fails when it is called.
+void refuse_function(function& result, const std::string& why);
+
+}  // namespace curail::emulator

@@ -1,0 +1,135 @@
+// Branches, calls and barriers, most of whose work is the scheduler's.
+#include "isa/builtins.hpp"
+#include "isa/decoder.hpp"
+#include "isa/table.hpp"
+
+namespace curail::emulator {
+namespace {
+
+const binding& label_in(decoder& in, std::size_t operand, bool is_table) {
+  const binding* const target = in.named(in.term(operand));
+  if (target == nullptr || target->variable != nullptr || (target->table != nullptr) != is_table)
+    decoder::refuse("its label is missing");
+  return *target;
+}
+
+void decode_branch(decoder& in) {
+  in.take("uni");
+  const binding& target = label_in(in, 0, false);
+  in.emit(flow::jump);
+  in.function.jump_to(target);
+}
+
+void decode_table_branch(decoder& in) {
+  in.require_one_of({"idx"});
+  in.take("uni");
+  const binding& targets = label_in(in, 1, true);
+  in.emit(flow::table_jump, {in.read(0, type::b32)});
+  in.function.jump_to(targets);
+}
+
+std::vector<parameter> parameters_in(decoder& in, std::size_t operand) {
+  std::vector<parameter> found;
+  if (!in.is_list(operand)) return found;
+  for (const ptx::term& each : in.terms(operand)) {
+    const binding* const named = in.named(each);
+    if (named == nullptr || named->variable == nullptr || named->variable->where != ptx::space::param ||
+        named->is_kernel_argument) {
+      decoder::refuse("it passes a register or a constant");
+    }
+    found.push_back({named->offset, static_cast<u32>(named->variable->bytes())});
+  }
+  return found;
+}
+
+void decode_call(decoder& in) {
+  in.take("uni");
+  const std::size_t target = in.is_list(0) ? 1 : 0;
+  call_site site{nullptr, parameters_in(in, target + 1), parameters_in(in, 0)};
+  const std::string_view name = in.term(target).name;
+  if (in.named(in.term(target)) != nullptr) {
+    in.function.outside.allow_indirect_calls();
+    in.emit(flow::call, {in.read(target, type::b64)}).details = in.keep(site);
+  } else if (site.callee = in.function.outside.callee_named(name); site.callee != nullptr) {
+    in.emit(flow::call).details = in.keep(site);
+  } else if (const handler builtin = builtin_for(name, site)) {
+    in.emit(builtin).details = in.keep(site);
+  } else {
+    decoder::refuse("the program has no PTX for " + demangled(name));
+  }
+}
+
+template <flow Kind>
+void decode_plain(decoder& in) {
+  in.take_one_of({"uni", "u32"});
+  in.emit(Kind);
+}
+
+[[noreturn]] void trap(const instruction& /*step*/, warp& /*running*/, lane_mask lanes) {
+  throw fault{failure::launch_failure, first_lane(lanes), "a trap"};
+}
+
+void decode_trap(decoder& in) { in.emit(trap); }
+
+/// A kernel never starts before the one that it follows has ended.
+void decode_grid_dependency(decoder& in) { in.require_one_of({"launch_dependents", "wait"}); }
+
+void do_nothing(const instruction& /*step*/, warp& /*running*/, lane_mask /*lanes*/) {}
+
+void get_votes(const instruction& step, warp& running, lane_mask lanes) {
+  running.fill(step.operands[0], running.released.votes, lanes);
+}
+
+template <bool NeedsAll>
+void get_verdict(const instruction& step, warp& running, lane_mask lanes) {
+  const tally& counted = running.released;
+  const bool passes = NeedsAll ? counted.votes == counted.threads : counted.votes != 0;
+  running.set_predicate(step.operands[0], passes ? all_lanes : 0, lanes);
+}
+
+void decode_block_barrier(decoder& in) {
+  in.take("cta");
+  const std::size_t kind = in.require_one_of({"sync", "arrive", "red"}), first = kind == 2 ? 1 : 0;
+  const slot number = in.read(first, type::b32);
+  const slot threads = in.operand_count() == 2 * (first + 1) ? in.read(first + 1, type::b32) : in.constant(0);
+  if (kind != 2) {
+    in.emit(kind == 0 ? flow::barrier : flow::barrier_arrive, {0, number, threads, fixed_slot::always});
+    return;
+  }
+  constexpr handler results[] = {get_votes, get_verdict<true>, get_verdict<false>};
+  const std::size_t result = in.require_one_of({"popc", "and", "or"});
+  const slot vote = in.read(in.operand_count() - 1, type::pred);
+  in.emit(flow::barrier, {in.write(0, in.take_type_of({result == 0 ? type::u32 : type::pred})), number, threads, vote},
+          results[result]);
+}
+
+void decode_barrier(decoder& in) {
+  in.take("aligned");
+  if (in.take("warp") && in.take("sync")) {
+    in.emit(flow::collective, {0, fixed_slot::always, in.read(0, type::b32)}, do_nothing);
+  } else if (in.take("cluster")) {
+    in.take_one_of({"release", "relaxed", "acquire"});
+    in.emit(in.require_one_of({"arrive", "wait"}) == 0 ? flow::cluster_arrive : flow::cluster_wait);
+  } else {
+    decode_block_barrier(in);
+  }
+}
+
+}  // namespace
+
+family control_instructions() {
+  static constexpr opcode opcodes[] = {{"bar", decode_barrier},
+                                       {"barrier", decode_barrier},
+                                       {"bra", decode_branch},
+                                       {"brkpt", decode_trap},
+                                       {"brx", decode_table_branch},
+                                       {"call", decode_call, "parameters in `.param` only"},
+                                       {"exit", decode_plain<flow::exit>},
+                                       {"griddepcontrol", decode_grid_dependency},
+                                       {"nanosleep", decode_plain<flow::sleep>},
+                                       {"ret", decode_plain<flow::leave>},
+                                       {"trap", decode_trap}};
+  return {"Control and barriers", opcodes};
+}
+
+}  // namespace curail::emulator

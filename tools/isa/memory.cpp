@@ -1,0 +1,87 @@
+// Fences, cache hints and the stack.
+#include <algorithm>
+#include <atomic>
+
+#include "isa/addresses.hpp"
+#include "isa/table.hpp"
+
+namespace curail::emulator {
+namespace {
+
+void fence(const instruction& /*step*/, warp& /*running*/, lane_mask /*lanes*/) {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+/// One host thread runs a whole cluster, and copies are done as they are issued.
+void decode_fence(decoder& in) {
+  const bool is_narrow = in.has("cta") || in.has("cluster") || in.has("proxy");
+  take_ordering(in);
+  in.ignore({"gl", "proxy", "alias", "async", "global", "shared::", "mbarrier_init", "sync_restrict"});
+  if (!is_narrow) in.emit(fence);
+}
+
+void decode_hint(decoder& in) { in.ignore({""}); }
+
+void decode_create_policy(decoder& in) {
+  decode_hint(in);
+  in.copy(in.write(0, type::b64), in.constant(0, type::b64), type::b64);
+}
+
+/// Lanes share a stack's layout, so each gets room for the largest request.
+void allocate_on_stack(const instruction& step, warp& running, lane_mask lanes) {
+  u64 bytes = 0;
+  for (const unsigned lane : lanes_in(lanes)) bytes = std::max(bytes, running.values<u64>(step.operands[1])[lane]);
+  frame& call = *running.current;
+  const u32 first = round_up(call.stack_end, static_cast<u32>(step.immediate));
+  grow_stack(running, call, first, bytes, bytes, first_lane(lanes));
+  running.fill(step.operands[0], u64{first}, lanes);
+}
+
+void decode_allocate(decoder& in) {
+  in.take_type_of({type::u64});
+  const u64 alignment = in.operand_count() == 3 ? in.number(2) : 8;
+  if (alignment == 0 || alignment > most_stack_bytes) decoder::refuse();
+  const slot bytes = in.read(1, type::b64);
+  in.emit(allocate_on_stack, {in.write(0, type::b64), bytes}).immediate = alignment;
+}
+
+void save_stack(const instruction& step, warp& running, lane_mask lanes) {
+  running.fill(step.operands[0], u64{running.current->counted_bytes} << 32 | running.current->stack_end, lanes);
+}
+
+/// Lanes that are elsewhere may still use what would be freed.
+void restore_stack(const instruction& step, warp& running, lane_mask lanes) {
+  frame& call = *running.current;
+  const u64 saved = running.values<u64>(step.operands[0])[first_lane(lanes)];
+  const auto end = static_cast<u32>(saved);
+  if (lanes != call.lanes || end > call.stack_end || end < call.stack_begin + call.code->stack_bytes) return;
+  call.stack_end = end;
+  call.counted_bytes = static_cast<u32>(saved >> 32);
+}
+
+template <bool Saves>
+void decode_stack_mark(decoder& in) {
+  in.take_type_of({type::u64});
+  in.emit(Saves ? save_stack : restore_stack, {Saves ? in.write(0, type::b64) : in.read(0, type::b64)});
+}
+
+}  // namespace
+
+family memory_instructions() {
+  static constexpr opcode opcodes[] = {{"alloca", decode_allocate},
+                                       {"applypriority", decode_hint},
+                                       {"createpolicy", decode_create_policy},
+                                       {"discard", decode_hint},
+                                       {"fence", decode_fence, "no tensor maps"},
+                                       {"ld", decode_load},
+                                       {"ldu", decode_load},
+                                       {"membar", decode_fence},
+                                       {"prefetch", decode_hint},
+                                       {"prefetchu", decode_hint},
+                                       {"st", decode_store, "no `.async`"},
+                                       {"stackrestore", decode_stack_mark<false>},
+                                       {"stacksave", decode_stack_mark<true>}};
+  return {"Memory", opcodes};
+}
+
+}  // namespace curail::emulator

@@ -1,0 +1,60 @@
+// The PTX in a program or a shared library, as the toolkit's cuobjdump lists it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "ptx/syntax.hpp"
+
+namespace curail::emulator {
+
+inline constexpr unsigned emulated_architecture = 90;
+
+/// What only the assembler knows of a kernel.
+struct resources {
+  int registers = 32;
+  unsigned stack_bytes = 0;
+};
+
+class image {
+ public:
+  using names = std::vector<std::string_view>;
+
+  /// From the output of `cuobjdump -ptx -res-usage -all`.
+  explicit image(std::string listing);
+  image(const image&) = delete;
+  image& operator=(const image&) = delete;
+
+  /// Those of -rdc=true, which are linked together.
+  [[nodiscard]] std::vector<const ptx::module*> relocatable_modules() const;
+
+  /// The modules that may be the one with these names, in the file's order. Static names make several.
+  [[nodiscard]] std::vector<const ptx::module*> modules_defining(const names& kernels, const names& variables) const;
+
+  [[nodiscard]] resources resources_of(std::string_view kernel) const;
+
+  /// Completes "the file has no PTX for it: ...".
+  [[nodiscard]] std::string advice() const;
+
+ private:
+  struct entry {
+    ptx::module module;
+    bool is_relocatable;
+  };
+
+  void read_ptx(std::string_view section);
+  void read_resources(std::string_view section);
+
+  std::string listing_;
+  std::vector<entry> modules_;
+  std::unordered_map<std::string_view, resources> resources_;
+  std::string problem_;  ///< With a module that was left out.
+};
+
+/// Gives up if cuobjdump cannot read the file.
+std::string list_device_code(const std::string& file);
+
+}  // namespace curail::emulator

@@ -1,0 +1,71 @@
+// Modules that are linked together, with the variables and kernels of theirs that have been needed.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "link/definitions.hpp"
+#include "state/code.hpp"
+#include "state/device.hpp"
+
+namespace curail::emulator {
+
+/// One thread at a time may use it.
+class program {
+ public:
+  /// Gives memory for a variable on a device.
+  using variable_source = device_memory::held_region (*)(const ptx::variable& declared, int device);
+
+  /// The modules last as long as `keeper`.
+  program(const std::vector<const ptx::module*>& modules, std::shared_ptr<const void> keeper, variable_source source)
+      : functions(modules, &ptx::module::functions),
+        variables(modules, &ptx::module::variables),
+        keeper_(std::move(keeper)),
+        source_(source) {}
+
+  /// Where a variable in global or constant memory is. The first use gives it its initial value.
+  region place_of(definition<ptx::variable> variable, int device);
+
+  /// Gives the device's variables their initial values again.
+  void reset(int device);
+
+  /// Decodes the kernel, and all that it can call, unless that has been done.
+  std::shared_ptr<const kernel> link(definition<ptx::function> entry, int device);
+
+  const definitions<ptx::function> functions;
+  const definitions<ptx::variable> variables;
+
+ private:
+  friend class linker;
+
+  struct placed_variable {
+    definition<ptx::variable> declared;
+    device_memory::held_region memory;
+  };
+
+  struct linked_kernel {
+    std::shared_ptr<const kernel> code;
+    std::size_t addresses_known = 0;
+  };
+
+  [[nodiscard]] definition<ptx::function> function_named(std::string_view name, const ptx::module& from) const;
+  u64 address_of(definition<ptx::function> function);
+  region reserve(definition<ptx::variable> variable, int device);
+  void initialize_new(int device);
+  u64 value_of(const ptx::initial_value& given, const placed_variable& within, int device);
+
+  std::shared_ptr<const void> keeper_;
+  variable_source source_;
+  std::map<const ptx::function*, ptx::body> bodies_;
+  std::map<std::pair<const ptx::variable*, int>, placed_variable> placed_;  ///< By device.
+  std::vector<const placed_variable*> uninitialized_;
+  std::map<std::pair<const ptx::function*, int>, linked_kernel> kernels_;  ///< By device.
+
+  /// Only a function whose address has been given out can be called through a pointer.
+  std::map<const ptx::function*, u64> addresses_;
+  std::vector<std::pair<u64, definition<ptx::function>>> addressed_;
+};
+
+}  // namespace curail::emulator

@@ -1,0 +1,135 @@
+// A kernel once it is linked and decoded.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "state/lanes.hpp"
+
+namespace curail::emulator {
+
+struct instruction;
+struct warp;
+
+/// What an instruction does for the given lanes, of which there is at least one.
+using handler = void (*)(const instruction&, warp&, lane_mask);
+
+/// Where an operand is: a bank, plus an offset into it. A value of up to 32 bits takes a row<u32>, and its upper bits
+/// are then unspecified. One of 64 takes a row<u64>.
+using slot = u32;
+
+namespace bank {
+inline constexpr slot registers = 0;
+inline constexpr slot constants = 1;
+inline constexpr slot block = 2;         ///< A block_rows.
+inline constexpr slot thread_index = 3;  ///< A row for each axis.
+inline constexpr slot mask = 3;
+}  // namespace bank
+
+/// What a block's instructions read most.
+struct block_rows {
+  std::array<row<u32>, 3> index, block_sides, grid_sides;
+  row<u32> shared_address, dynamic_shared_address;
+  std::array<row<u64>, 24> arguments;  ///< Those that the kernel lists.
+};
+
+/// Every function's registers begin with these.
+namespace fixed_slot {
+inline constexpr slot always = 0;          ///< A predicate that is true.
+inline constexpr slot carry = 4;           ///< The predicate of add.cc and its kin.
+inline constexpr slot stack_pointer = 64;  ///< The local address of the function's variables.
+inline constexpr slot end = stack_pointer + sizeof(row<u32>);
+}  // namespace fixed_slot
+
+/// What the scheduler does with an instruction. The comments name the members that it reads.
+enum class flow : u8 {
+  next,            ///< Calls `run`.
+  jump,            ///< By `immediate` instructions.
+  table_jump,      ///< By the std::vector<s64> in `details`, at the index in operand 0.
+  call,            ///< The call_site in `details`; operand 0 holds the address if that names no callee.
+  leave,           ///< Returns to the caller, or ends the thread.
+  exit,            ///< Ends the thread.
+  sleep,           ///< Lets other lanes and warps run.
+  collective,      ///< Waits for the lanes in operand 2, offers them operand 1 of `size` bytes, and calls `run`.
+  barrier,         ///< Waits at the barrier in operand 1 for operand 2's threads, counting operand 3. Calls `run`.
+  barrier_arrive,  ///< Likewise, but waits for the warp alone.
+  cluster_arrive,
+  cluster_wait,
+};
+
+struct instruction {
+  template <class T>
+  [[nodiscard]] const T& details_as() const noexcept {
+    return *static_cast<const T*>(details);
+  }
+
+  handler run = nullptr;
+  slot guard = fixed_slot::always;
+  s8 guard_flip = 0;  ///< -1 for `@!p`.
+  flow kind = flow::next;
+  u8 size = 0;
+  u8 count = 0;
+  std::array<slot, 6> operands{};  ///< The result first.
+  u64 immediate = 0;
+  const void* details = nullptr;
+  u32 place = 0;  ///< An index into the function's places.
+  u32 rank = 0;   ///< Of lanes that have diverged, those at the lowest rank run first.
+};
+
+/// Where an instruction came from.
+struct place {
+  unsigned ptx_line = 0;
+  std::string_view file{};  ///< Empty without line information.
+  unsigned line = 0;
+  bool is_in_library = false;
+};
+
+/// A parameter or a result, in a function's part of the stack or among a kernel's arguments.
+struct parameter {
+  bool operator==(const parameter&) const = default;
+
+  u32 offset = 0;
+  u32 bytes = 0;
+};
+
+struct function {
+  std::string_view name;
+  std::size_t index = 0;  ///< Among its kernel's functions.
+  std::vector<instruction> code{};
+  std::vector<row<u32>> constants{};
+  std::vector<place> places{};
+  std::vector<std::shared_ptr<const void>> details{};
+  std::vector<parameter> parameters{};
+  std::vector<parameter> results{};
+  u32 register_bytes = fixed_slot::end;
+  u32 stack_bytes = 0;
+  u32 stack_alignment = 16;
+  u32 local_bytes = 0;  ///< Of the stack, without the parameters that a GPU keeps in registers.
+  bool reads_stack_pointer = false;
+};
+
+struct call_site {
+  const function* callee = nullptr;
+  std::vector<parameter> arguments{};
+  std::vector<parameter> results{};
+};
+
+struct kernel {
+  std::deque<function> functions;  ///< The entry first.
+  std::unordered_map<u64, const function*> by_address;
+  std::vector<parameter> arguments_in_rows;  ///< Each of 4 or 8 bytes.
+  bool calls_indirectly = false;
+  u32 argument_bytes = 0;
+  u32 static_shared_bytes = 0;
+  u32 dynamic_shared_alignment = 16;
+};
+
+/// The C++ name, or the text as it is if that is none.
+std::string demangled(std::string_view name);
+
+}  // namespace curail::emulator

@@ -1,0 +1,71 @@
+// Turns a kernel's addresses into the host's, and refuses those that it may not use.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "state/warp.hpp"
+
+namespace curail::emulator {
+
+enum class access : u8 { read, write };
+
+inline region shared_region(block& owner) noexcept {
+  return {window::shared + (owner.rank << rank_shift), owner.shared.size(), owner.shared.data()};
+}
+
+inline region local_region(warp& running) noexcept {
+  return {window::local, running.current->stack_end, running.stacks.data(), running.stack_bytes};
+}
+
+/// The region in which a generic address lies, if there is one.
+inline region region_at(const instruction& by, warp& running, u64 address) {
+  if (address < window::shared) return running.host->global_region(by, address);
+  switch (window::holding(address)) {
+    case window::local: return local_region(running);
+    case window::shared: {
+      const u32 rank = static_cast<u32>(address) >> rank_shift;
+      return rank < running.home->cluster.size() ? shared_region(running.home->cluster[rank]) : region{};
+    }
+    case window::arguments: {
+      const std::span<const std::byte> arguments = running.host->running.arguments;
+      return {window::arguments, arguments.size(), const_cast<std::byte*>(arguments.data()), 0, false};
+    }
+    default: return running.host->global_region(by, address);
+  }
+}
+
+struct memory_access {
+  u64 address;  ///< Generic.
+  u64 bytes;
+  access kind;
+  u64 alignment = bytes;
+};
+
+[[noreturn]] void refuse(const memory_access& wanted, const region& found, warp& running, unsigned lane);
+
+/// Where the host keeps these bytes. Throws a fault unless they are aligned and all in one region. `found` is the
+/// region that the last lane used, if any.
+[[gnu::always_inline]] inline std::byte* locate(const instruction& by, warp& running, unsigned lane,
+                                                const memory_access& wanted, region& found) {
+  if (!found.holds(wanted.address)) found = region_at(by, running, wanted.address);
+  const u64 offset = wanted.address - found.first;
+  if (offset >= found.bytes || wanted.bytes > found.bytes - offset || (wanted.address & (wanted.alignment - 1)) != 0 ||
+      (wanted.kind == access::write && !found.is_writable)) {
+    refuse(wanted, found, running, lane);
+  }
+  return found.storage + offset + (std::size_t{lane} * found.lane_stride);
+}
+
+inline std::byte* locate(const instruction& by, warp& running, unsigned lane, const memory_access& wanted) {
+  region found;
+  return locate(by, running, lane, wanted, found);
+}
+
+/// Makes the frame's stack end `bytes` after `first`, of which `counted` count against the limit. Throws a fault past
+/// it.
+void grow_stack(warp& running, frame& call, u32 first, u64 bytes, u64 counted, unsigned lane);
+
+std::string hexadecimal(u64 value);
+
+}  // namespace curail::emulator
