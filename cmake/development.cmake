@@ -30,6 +30,8 @@ if(CURAIL_USE_NVCC AND (BUILD_TESTING OR CURAIL_BUILD_EXAMPLES OR CURAIL_BUILD_B
     list(REMOVE_DUPLICATES curail_cards)
     if(curail_query EQUAL 0 AND curail_cards)
       set(curail_has_card ON)
+    elseif(CURAIL_BUILD_EMULATOR)
+      set(curail_cards 90)
     else()
       set(curail_cards 75) # The oldest that CUDA 13 knows; its PTX runs on every later card.
     endif()
