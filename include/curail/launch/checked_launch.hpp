@@ -73,16 +73,19 @@ class [[nodiscard]] announced_launch {
     const source_location where = launch.plan.where;
     const bool is_replayed = is_capturing(config.stream, where);
     origin_id origin = unknown_origin;
+    const checked_graph* const graph = is_replayed ? checked_graph::current() : nullptr;
     if (!is_replayed) {
       origin = fault_origins::note_launch(config.stream, owner_of(launch.plan.stream), 0, where);
-    } else if (const checked_graph* const graph = checked_graph::current()) {
+    } else if (graph != nullptr) {
       origin = graph->origin();
     }
-    // The branches of a graph run side by side, and so need places of their own.
+    // The branches of a graph run side by side, and so need places of their own. The first has its graph's, where no
+    // other recent origin announces.
+    const bool is_branch = is_replayed && (graph == nullptr || !graph->is_first_branch(config.stream));
     const auto branch =
         static_cast<unsigned>((reinterpret_cast<std::uintptr_t>(config.stream) * 0x9E37'79B9'7F4A'7C15) >> 56);
     const cudaError_t status = queue_announcement(
-        config.stream, fault_watches[current_watch(where)].load()->tables(), origin + (is_replayed ? branch : 0),
+        config.stream, fault_watches[current_watch(where)].load()->tables(), origin + (is_branch ? branch : 0),
         {0, origin, shape_digest(config.gridDim, config.blockDim)}, is_replayed);
     // With no code for this device, the launch itself will say so.
     if (!succeeded(status) && status != cudaErrorNoKernelImageForDevice) fail_launch(launch, status);

@@ -75,6 +75,12 @@ class checked_graph : public graph_note {
     place->end = end > place->end ? end : place->end;
   }
 
+  /// Whether the capture's first checked launch was on this stream. Asked at each of them.
+  [[nodiscard]] bool is_first_branch(cudaStream_t stream) const noexcept {
+    if (first_branch_ == nullptr) first_branch_ = stream;
+    return first_branch_ == stream;
+  }
+
   /// Tells every graph that the buffer at `data` has a new size.
   static void note_resize(const void* data, std::size_t old_bytes, std::size_t new_bytes) noexcept {
     const auto first = reinterpret_cast<std::uintptr_t>(data);
@@ -139,6 +145,7 @@ class checked_graph : public graph_note {
   checked_graph* newer_ = nullptr;
   std::vector<use> uses_;  ///< By number.
   origin_id origin_ = fault_origins::new_id();
+  mutable cudaStream_t first_branch_ = nullptr;
 };
 
 // Unchecked files never read this header, so they name it only through calls that depend on a template's parameter.
