@@ -61,6 +61,7 @@ __device__ inline void outstay_grid() noexcept {
   unsigned high, low;
   asm("mov.u32 %0, %%envreg1; mov.u32 %1, %%envreg2;" : "=r"(high), "=r"(low));
   if ((high | low) == 0 || (threadIdx.x | threadIdx.y | threadIdx.z) != 0) return;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): two registers hold the address.
   unsigned* const barrier = reinterpret_cast<unsigned*>((static_cast<unsigned long long>(high) << 32) | low) + 1;
   const bool is_first = (blockIdx.x | blockIdx.y | blockIdx.z) == 0;
   const unsigned share = is_first ? 0x8000'0001U - (gridDim.x * gridDim.y * gridDim.z) : 1;
