@@ -1,5 +1,6 @@
 // The forms of the instructions whose results PTX defines exactly. Each reads a, b and c of some width and the
-// predicate q, and writes d of some width or the predicate p. FORM is the includer's.
+// predicate q, and writes d of some width or the predicate p. g and s address 16 bytes of global and shared memory that
+// are the thread's own. FORM is the includer's.
 #pragma once
 
 // clang-format off
@@ -89,5 +90,70 @@
   BINARY("cvt.pack.sat.s16.s32", 32) TERNARY("cvt.pack.sat.u4.s32.b32", 32) FORM("mov.b64 d64, {a16, b16, c16, a16}") \
   FORM("mov.b64 {_, d32}, a64")
 
-#define ALL_FORMS INTEGER_FORMS BIT_FORMS FLOAT_FORMS COMPARISON_FORMS CONVERSION_FORMS
+// The result is what the memory holds afterwards, plus what the instruction gave.
+#define ON_CELL(space, at, w, text) \
+  FORM("st" space ".b" #w " [" at "], a" #w "; " text "; ld.volatile" space ".b" #w " d64, [" at "]")
+#define UPDATE(name, w) \
+  ON_CELL(".global", "g", w, "atom.global." name " c" #w ", [g], b" #w "; setp.eq.b" #w " p, a" #w ", c" #w) \
+  ON_CELL(".shared", "s", w, "red.shared." name " [s], b" #w)
+#define SWAP(name, w, more) \
+  FORM("st.b" #w " [g], a" #w "; atom." name " c" #w ", [g], b" #w more "; ld.b" #w " d" #w ", [g]; xor.b" #w " d" #w ", d" #w ", c" #w)
+#define ORDERS(name) UPDATE(name ".s32", 32) UPDATE(name ".u32", 32) UPDATE(name ".s64", 64) UPDATE(name ".u64", 64)
+#define LOAD(name, w) FORM("st.global.v2.b64 [g], {a64, b64}; ld.global." name " d" #w ", [g + 4]")
+
+#define MEMORY_FORMS \
+  UPDATE("add.u32", 32) UPDATE("add.u64", 64) UPDATE("add.f32", 32) UPDATE("add.f64", 64) UPDATE("add.noftz.f16", 16) \
+  UPDATE("add.noftz.bf16", 16) UPDATE("add.noftz.f16x2", 32) UPDATE("add.noftz.bf16x2", 32) UPDATE("inc.u32", 32) \
+  UPDATE("dec.u32", 32) UPDATE("and.b32", 32) UPDATE("or.b64", 64) UPDATE("xor.b32", 32) ORDERS("min") ORDERS("max") \
+  SWAP("exch.b32", 32, "") SWAP("exch.b64", 64, "") SWAP("cas.b16", 16, ", c16") SWAP("cas.b32", 32, ", c32") \
+  SWAP("acq_rel.sys.cas.b64", 64, ", c64") ON_CELL(".global", "g", 64, "red.global.add.v2.f32 [g], {b32, c32}") \
+  ON_CELL(".global", "g", 32, "red.global.max.noftz.v2.f16 [g], {b16, c16}") \
+  LOAD("s8", 16) LOAD("s8", 64) LOAD("u8", 32) LOAD("s16", 32) LOAD("u16", 64) LOAD("s32", 64) LOAD("u32", 64) \
+  FORM("st.shared.v4.b32 [s], {a32, b32, c32, a32}; ld.shared.v2.b64 {_, d64}, [s]") \
+  FORM("st.shared.b64 [s], a64; st.shared.u8 [s + 3], b32; ld.shared.v2.u16 {d16, c16}, [s + 4]; ld.shared.b32 d32, [s]") \
+  FORM("st.global.b64 [g], a64; cp.async.ca.shared.global [s], [g], 8, 5; cp.async.wait_all; ld.shared.b64 d64, [s]")
+
+#define SHUFFLES(mode) \
+  FORM("shfl.sync." mode ".b32 d32|p, a32, b32, 31, -1") FORM("shfl.sync." mode ".b32 d32|p, a32, b32, c32, -1") \
+  FORM("shfl.sync." mode ".b32 d32|p, a32, 3, 0x181F, -1")
+#define REDUCTION(name) FORM("redux.sync." name " d32, a32, -1")
+
+#define WARP_FORMS \
+  SHUFFLES("up") SHUFFLES("down") SHUFFLES("bfly") SHUFFLES("idx") FORM("vote.sync.ballot.b32 d32, !q, -1") \
+  FORM("setp.eq.b32 q, a32, b32; vote.sync.any.pred p, q, -1") FORM("setp.eq.b32 q, a32, b32; vote.sync.all.pred p, !q, -1") \
+  FORM("setp.lt.s32 q, a32, 0; vote.sync.uni.pred p, q, -1") FORM("match.any.sync.b32 d32, c32, -1") \
+  FORM("match.any.sync.b64 d32, c64, -1") FORM("match.all.sync.b64 d32|p, a64, -1") FORM("elect.sync d32|p, -1") \
+  REDUCTION("add.s32") REDUCTION("min.s32") REDUCTION("min.u32") REDUCTION("max.s32") REDUCTION("max.u32") \
+  REDUCTION("and.b32") REDUCTION("or.b32") REDUCTION("xor.b32") FORM("bar.red.popc.u32 d32, 1, q") \
+  FORM("bar.red.and.pred p, 1, q") FORM("bar.red.or.pred p, 1, !q")
+
+// x0 to x3 are more registers, which are folded into the result. Floats are cut down until their sums are exact.
+#define FOLDED(text) \
+  FORM("mov.b64 {x0, x1}, a64; mov.b64 {x2, x3}, b64; " text "; mad.lo.u32 d32, x0, 3, x1; mov.b64 d64, {x2, x3}")
+#define CUT(name, kept, set) "lop3.b32 " name ", " name ", " kept ", " set ", 0xEA; "
+#define PRODUCT(name, kept, set, a, b) \
+  FOLDED(CUT("x0", kept, set) CUT("x1", kept, set) CUT("x2", kept, set) CUT("x3", kept, set) CUT("a32", kept, set) \
+         CUT("b32", kept, set) CUT("c32", "0x80600000", "0x40800000") "mma.sync.aligned." name " {x0, x1, x2, x3}, {" a "}, {" b "}, {c32, c32, c32, c32}")
+#define PRODUCTS(small, large, types, kept, set) \
+  PRODUCT(small ".row.col." types, kept, set, "x0, x1", "b32") PRODUCT(large ".row.col." types, kept, set, "x0, x1, x2, x3", "a32, b32")
+#define ROWS(text) FOLDED("st.shared.v2.b64 [s], {a64, c64}; bar.warp.sync -1; " text)
+
+#define MATRIX_FORMS \
+  PRODUCTS("m16n8k8", "m16n8k16", "f32.f16.f16.f32", "0x83008300", "0x3C003C00") \
+  PRODUCTS("m16n8k8", "m16n8k16", "f32.bf16.bf16.f32", "0x80608060", "0x3F803F80") \
+  PRODUCTS("m16n8k4", "m16n8k8", "f32.tf32.tf32.f32", "0x80600FFF", "0x3F800000") \
+  PRODUCT("m16n8k32.row.col.f32.e4m3.e5m2.f32", "0x83838383", "0x38383838", "x0, x1, x2, x3", "a32, b32") \
+  PRODUCTS("m16n8k16", "m16n8k32", "s32.s8.u8.s32", "-1", "0") PRODUCTS("m16n8k32", "m16n8k64", "s32.u4.s4.s32", "-1", "0") \
+  PRODUCTS("m16n8k128", "m16n8k256", "s32.b1.b1.s32.and.popc", "-1", "0") \
+  FOLDED("mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.s8.s32 {x0, x1}, {x2}, {x3}, {b32, c32}") \
+  FOLDED(CUT("x0", "0x82008200", "0x3C003C00") CUT("x1", "0x82008200", "0x3C003C00") CUT("x2", "0x82008200", "0x3C003C00") \
+         "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {x0, x1}, {x0, x1}, {x2}, {x1, x2}") \
+  FORM("cvt.rn.f64.s16 a64, a16; cvt.rn.f64.s16 b64, b16; cvt.rn.f64.s16 c64, c16; " \
+       "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {c64, d64}, {a64}, {b64}, {a64, c64}; xor.b64 d64, d64, c64") \
+  ROWS("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {x0}, [s]") ROWS("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {x0, x1, x2, x3}, [s]") \
+  ROWS("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {x0, x1}, [s]") \
+  ROWS("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [s], {x2, x3}; bar.warp.sync -1; ld.shared.v4.b32 {x0, x1, x2, x3}, [s]") \
+  UNARY("movmatrix.sync.aligned.m8n8.trans.b16", 32)
+
+#define ALL_FORMS INTEGER_FORMS BIT_FORMS FLOAT_FORMS COMPARISON_FORMS CONVERSION_FORMS MEMORY_FORMS WARP_FORMS MATRIX_FORMS
 // clang-format on
