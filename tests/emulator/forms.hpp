@@ -84,6 +84,9 @@
   CONVERT(".sat.u8.s32", 16, 32) CONVERT(".sat.s16.u32", 16, 32) CONVERT(".sat.s32.s64", 32, 64) CONVERT(".sat.u64.s32", 64, 32) \
   CONVERT(".f32.f16", 32, 16) CONVERT(".f64.f16", 64, 16) CONVERT(".f32.bf16", 32, 16) CONVERT(".f64.f32", 64, 32) \
   CONVERT(".ftz.f64.f32", 64, 32) CONVERT(".sat.f32.f32", 32, 32) CONVERT(".rna.tf32.f32", 32, 32) \
+  CONVERT(".rn.tf32.f32", 32, 32) CONVERT(".rz.relu.tf32.f32", 32, 32) CONVERT(".rna.satfinite.tf32.f32", 32, 32) \
+  CONVERT(".f64.bf16", 64, 16) CONVERT(".rn.f16.bf16", 16, 16) CONVERT(".rn.bf16.f16", 16, 16) CONVERT(".rni.bf16.bf16", 16, 16) \
+  CONVERT(".ftz.f32.f32", 32, 32) CONVERT(".sat.f64.f64", 64, 64) CONVERT(".rn.sat.f16.f32", 16, 32) \
   CONVERT(".rn.relu.satfinite.f16.f32", 16, 32) BINARY("cvt.rn.f16x2.f32", 32) BINARY("cvt.rz.relu.bf16x2.f32", 32) \
   FORM("cvt.rn.satfinite.e4m3x2.f32 d16, a32, b32") FORM("cvt.rn.satfinite.relu.e5m2x2.f32 d16, a32, b32") \
   CONVERT(".rn.satfinite.e4m3x2.f16x2", 16, 32) CONVERT(".rn.f16x2.e4m3x2", 32, 16) CONVERT(".rn.f16x2.e5m2x2", 32, 16) \
@@ -95,7 +98,7 @@
   FORM("st" space ".b" #w " [" at "], a" #w "; " text "; ld.volatile" space ".b" #w " d64, [" at "]")
 #define UPDATE(name, w) \
   ON_CELL(".global", "g", w, "atom.global." name " c" #w ", [g], b" #w "; setp.eq.b" #w " p, a" #w ", c" #w) \
-  ON_CELL(".shared", "s", w, "red.shared." name " [s], b" #w)
+  ON_CELL(".shared", "s", w, "atom.shared." name " c" #w ", [s], b" #w "; setp.eq.b" #w " p, a" #w ", c" #w)
 #define SWAP(name, w, more) \
   FORM("st.b" #w " [g], a" #w "; atom." name " c" #w ", [g], b" #w more "; ld.b" #w " d" #w ", [g]; xor.b" #w " d" #w ", d" #w ", c" #w)
 #define ORDERS(name) UPDATE(name ".s32", 32) UPDATE(name ".u32", 32) UPDATE(name ".s64", 64) UPDATE(name ".u64", 64)

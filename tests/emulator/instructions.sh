@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
-# instructions.sh <curail-run> <instructions>: every form runs, and gives the same whatever vectors the host has.
+# instructions.sh <curail-run> <instructions>: every form gives what an H100 gave, whatever vectors the host has.
+# h100.txt is the output of <instructions> on that card, built by nvcc 13.0.
 set -euo pipefail
-widest=$("$1" "$2")
-[ "$(wc -l <<<"$widest")" -gt 500 ]
-for vectors in avx2 none; do
-  diff <(echo "$widest") <(CURAIL_DETAIL_VECTORS=$vectors "$1" "$2")
+for vectors in widest avx2 none; do
+  CURAIL_DETAIL_VECTORS=$vectors "$1" "$2" | diff "$(dirname "$0")/h100.txt" -
 done

@@ -84,7 +84,7 @@ TEST_CASE_TEMPLATE("growth is amortised, and a refusal changes nothing", Buffer,
   const int* const place = cells.data();
   CHECK_REFUSED(cells.resize(-1), "a count of -1");
   CHECK_REFUSED(cells.reserve(1ULL << 62), "a count of 4611686018427387904");
-  if (Buffer::memory_type == cudaMemoryTypeDevice) CHECK_THROWS_AS(cells.resize(1ULL << 42), cr::out_of_memory);
+  if (Buffer::memory_type == cudaMemoryTypeDevice) CHECK_SAYS(cr::out_of_memory, cells.resize(1ULL << 42));
   CHECK((cells.data() == place && cells.capacity() == 512 && cells.to_vector() == model));
 }
 

@@ -124,7 +124,11 @@ bool run_path(warp& running, path now) {
 [[gnu::flatten]] turn run_warp(warp& running) {
   bool has_run = false;
   for (path next{}; (next = take_next(running)).lanes != 0; has_run = true) {
-    if (run_path(running, next)) continue;
+    if (run_path(running, next)) {
+      if (running.paths.size() != 1 || running.paths[0].waits != path::state::at_barrier) continue;
+      arrive_if_whole(running);  // By far the most common way to end a turn.
+      return advanced;
+    }
     // Lanes that have just yielded stay out until the others have had a turn.
     if (running.turns % patience == 0) return spinning;
     wake(running, path::state::yielded);

@@ -22,6 +22,11 @@ struct atomic_operation {
 template <class Bits>
 Bits real_sum(Bits old, Bits given, bool is_global) {
   if constexpr (sizeof(Bits) == 8) {
+    // Global memory's adder passes a NaN on as it is.
+    for (const Bits each : {is_global ? given : old, is_global ? old : given}) {
+      if (double_format.is_nan(each))
+        return is_global ? each : std::bit_cast<u64>(canonical(std::bit_cast<double>(each)));
+    }
     return std::bit_cast<u64>(std::bit_cast<double>(old) + std::bit_cast<double>(given));
   } else {
     // Global memory's adder flushes subnormal floats.

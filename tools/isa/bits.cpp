@@ -74,18 +74,23 @@ u32 nth_bit(u32 mask, u32 base, s32 offset) {
   return none_found;
 }
 
+/// PTX allows positions and lengths up to 255. An H100 ignores their higher bits, but only for 32-bit values.
+template <class T>
+constexpr u32 field_mask = sizeof(T) == 4 ? 255 : ~u32{0};
+
 template <class T>
 T extract_field(T a, u32 position, u32 length) {
   using U = stored<T>;
-  const U field = low_ones<U>(length & 255), value = static_cast<U>(shift_right(a, position & 255)) & field;
+  const U field = low_ones<U>(length & field_mask<T>);
+  const U value = static_cast<U>(shift_right(a, position & field_mask<T>)) & field;
   const bool is_negative = std::is_signed_v<T> && (value & ~(field >> 1)) != 0;
   return static_cast<T>(is_negative ? value | ~field : value);
 }
 
 template <class U>
 U insert_field(U value, U into, u32 position, u32 length) {
-  const U field = shift_left(low_ones<U>(length & 255), position & 255);
-  return (into & ~field) | (shift_left(value, position & 255) & field);
+  const U field = shift_left(low_ones<U>(length & field_mask<U>), position & field_mask<U>);
+  return (into & ~field) | (shift_left(value, position & field_mask<U>) & field);
 }
 
 template <class T>

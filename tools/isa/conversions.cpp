@@ -39,10 +39,15 @@ u64 clamped_integer(const exact_number& value, const conversion& how) {
   return std::min(size, ptx::is_signed(how.to) ? top_bit - 1 : (2 * top_bit) - 1);
 }
 
-/// A NaN keeps its sign and payload on its way to or from a double.
-u64 carried_nan(u64 bits, float_format from, float_format to) {
+/// A NaN keeps its sign and payload on its way to or from a double, and where an H100 only moves bits.
+u64 converted_nan(u64 bits, const conversion& how) {
+  const float_format from = format_of(how.from), to = format_of(how.to);
+  const bool only_moves = (how.from == type::bf16 && how.to == type::f32) || how.mode == rounding::nearest_away;
+  if (!only_moves && how.to != type::f64 && how.from != type::f64) return to.canonical_nan();
+  if (how.flushes && how.from == type::f32) bits = from.canonical_nan();
   const u64 payload = bits << (64 - from.fraction_bits) >> (64 - to.fraction_bits);
-  return ((bits & from.sign()) != 0 ? to.sign() : 0) | to.infinity() | (to.smallest_normal() / 2) | payload;
+  return ((bits & from.sign()) != 0 ? to.sign() : 0) | to.infinity() | (only_moves ? 0 : to.smallest_normal() / 2) |
+         payload;
 }
 
 u64 convert_one(u64 bits, const conversion& how) {
@@ -50,9 +55,7 @@ u64 convert_one(u64 bits, const conversion& how) {
   if (!ptx::is_floating(how.to)) return clamped_integer(value, how);
   const float_format format = format_of(how.to);
   u64 result = format.encode(how.rounds_to_integer ? value.to_integer(how.mode) : value, how.mode, how.stays_finite);
-  const bool carries_nan = how.to == type::f64 || (how.from == type::f64 && how.to == type::f32);
-  if (value.kind == exact_number::form::not_a_number && carries_nan)
-    result = carried_nan(bits, format_of(how.from), format);
+  if (value.kind == exact_number::form::not_a_number) result = converted_nan(bits, how);
   if (how.flushes && how.to == type::f32) result = format.flushed(result);
   if (how.saturates) result = format.saturated(result);
   if (how.rectifies) result = format.rectified(result);

@@ -116,7 +116,12 @@ inline constexpr float_format single_format = format_of(ptx::type::f32), double_
 
 /// The one NaN that a GPU's single-precision arithmetic gives.
 inline float canonical(float value) noexcept { return std::isnan(value) ? std::bit_cast<float>(0x7FFF'FFFF) : value; }
-inline double canonical(double value) noexcept { return value; }
+
+/// A double's NaN keeps its sign and payload, and becomes a quiet one.
+inline double canonical(double value) noexcept {
+  return std::isnan(value) ? std::bit_cast<double>(std::bit_cast<u64>(value) | double_format.smallest_normal() / 2)
+                           : value;
+}
 
 /// These two have no branch, so that loops of them vectorise.
 inline float from_half(u32 bits) noexcept {

@@ -50,7 +50,7 @@ template <class Element, bool IsWatched>
   for (const unsigned lane : lanes_in(lanes)) {
     alignas(16) std::byte whole[16];
     copy_whole(whole, locate(step, running, lane, {address_in(step, running, lane), bytes, access::read}, last), bytes);
-    for (unsigned part = 0; part < step.count; ++part) {
+    for (unsigned part = 0; part < std::min<std::size_t>(step.count, 16 / sizeof(Element)); ++part) {
       const stored<Element> value = read_element<Element>(whole + (part * sizeof(Element)));
       running.values<stored<Element>>(step.operands[part + 1])[lane] = value;
       if (IsWatched) running.note_poll(value);
@@ -64,7 +64,7 @@ template <class Element>
   region last;
   for (const unsigned lane : lanes_in(lanes)) {
     alignas(16) std::byte whole[16]{};
-    for (unsigned part = 0; part < step.count; ++part) {
+    for (unsigned part = 0; part < std::min<std::size_t>(step.count, 16 / sizeof(Element)); ++part) {
       write_element<Element>(whole + (part * sizeof(Element)),
                              running.values<stored<Element>>(step.operands[part + 1])[lane]);
     }

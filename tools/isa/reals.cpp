@@ -10,24 +10,23 @@ namespace {
 
 float settled(float result, float /*a*/, float /*b*/) { return canonical(result); }
 
-/// A double keeps a NaN's payload. Of two, the host's choice would depend on how this file was compiled.
+/// Of two NaNs, `a` prevails. The host's choice would depend on how this file was compiled.
 double settled(double result, double a, double b) {
   const double first = std::isnan(a) ? a : b;
-  return std::isnan(first) ? std::bit_cast<double>(std::bit_cast<u64>(first) | double_format.smallest_normal() / 2)
-                           : result;
+  return std::isnan(first) ? canonical(first) : result;
 }
 
 // clang-format off
-template <class Real> Real sum_of(Real a, Real b) { return settled(a + b, a, b); }
-template <class Real> Real difference_of(Real a, Real b) { return settled(a - b, a, b); }
-template <class Real> Real product_of(Real a, Real b) { return settled(a * b, a, b); }
-template <class Real> Real fused(Real a, Real b, Real c) { return settled(std::fma(a, b, c), a, std::isnan(b) ? b : c); }
+template <class Real> Real sum_of(Real a, Real b) { return settled(a + b, b, a); }
+template <class Real> Real difference_of(Real a, Real b) { return settled(a - b, b, a); }
+template <class Real> Real product_of(Real a, Real b) { return settled(a * b, b, a); }
+template <class Real> Real fused(Real a, Real b, Real c) { return settled(std::fma(a, b, c), b, std::isnan(c) ? c : a); }
 template <class Real> Real quotient_of(Real a, Real b) { return settled(a / b, a, b); }
 template <class Real> Real reciprocal(Real a) { return canonical(1 / a); }
 template <class Real> Real root(Real a) { return canonical(std::sqrt(a)); }
 template <class Real> Real reciprocal_root(Real a) { return canonical(static_cast<Real>(1 / std::sqrt(double{a}))); }
-template <class Real> Real size_of(Real a) { return std::fabs(a); }
-template <class Real> Real opposite_of(Real a) { return -a; }
+template <class Real> Real size_of(Real a) { return std::isnan(a) ? canonical(a) : std::fabs(a); }
+template <class Real> Real opposite_of(Real a) { return std::isnan(a) ? canonical(a) : -a; }
 template <class Real> Real with_sign_of(Real sign, Real size) { return std::copysign(size, sign); }
 // clang-format on
 
@@ -59,6 +58,17 @@ float extreme_with(float a, float b, bool keeps_nan, bool by_magnitude) {
   return canonical(std::signbit(a) != std::signbit(b) ? -size : size);
 }
 
+/// .ftz flushes a result that is subnormal even though rounding it to a subnormal's few bits would give the least
+/// normal number. `doubled` is the result for twice the operands, which has the further bit.
+float flush_tiny(float result, float doubled) {
+  return std::fabs(result) == 0x1p-126F && std::fabs(doubled) < 0x1p-125F ? std::copysign(0.0F, result) : result;
+}
+
+float flushed_product(float a, float b) { return flush_tiny(product_of(a, b), 2 * a * b); }
+float flushed_fused(float a, float b, float c) { return flush_tiny(fused(a, b, c), std::fma(2 * a, b, 2 * c)); }
+float flushed_quotient(float a, float b) { return flush_tiny(quotient_of(a, b), 2 * a / b); }
+float flushed_reciprocal(float a) { return flushed_quotient(1, a); }
+
 float saturate(float a) { return a > 0 ? std::min(a, 1.0F) : 0.0F; }
 
 void set_rounding(const instruction& step, warp& /*running*/, lane_mask /*lanes*/) {
@@ -84,6 +94,17 @@ meaning meaning_of(arithmetic operation) {
     case arithmetic::max: return vectorised<extreme<true, Real>>();
     case arithmetic::copysign: return each_lane<with_sign_of<Real>>();
     default: decoder::refuse();
+  }
+}
+
+meaning flushing_meaning(arithmetic operation) {
+  switch (operation) {
+    case arithmetic::mul: return vectorised<flushed_product>();
+    case arithmetic::mad:
+    case arithmetic::fma: return vectorised<flushed_fused>();
+    case arithmetic::div: return vectorised<flushed_quotient>();
+    case arithmetic::rcp: return vectorised<flushed_reciprocal>();
+    default: return meaning_of<float>(operation);
   }
 }
 
@@ -115,8 +136,10 @@ slot read_flushed(decoder& in, std::size_t operand, type held, bool flushes) {
 void decode_real(decoder& in, arithmetic operation, type held) {
   const bool is_single = held == type::f32;
   meaning chosen;
-  if (is_single) {
-    chosen = in.take("approx") ? approximation(operation) : meaning_of<float>(operation);
+  if (is_single && in.take("approx")) {
+    chosen = approximation(operation);
+  } else if (is_single) {
+    chosen = in.has("ftz") ? flushing_meaning(operation) : meaning_of<float>(operation);
     if (operation == arithmetic::div) in.take("full");
   } else {
     chosen = choose_double(in, operation);
