@@ -93,12 +93,14 @@
   BINARY("cvt.pack.sat.s16.s32", 32) TERNARY("cvt.pack.sat.u4.s32.b32", 32) FORM("mov.b64 d64, {a16, b16, c16, a16}") \
   FORM("mov.b64 {_, d32}, a64")
 
-// The result is what the memory holds afterwards, plus what the instruction gave.
+// The result is what the memory holds afterwards, plus 1 if the instruction gave what it held before.
 #define ON_CELL(space, at, w, text) \
   FORM("st" space ".b" #w " [" at "], a" #w "; " text "; ld.volatile" space ".b" #w " d64, [" at "]")
-#define UPDATE(name, w) \
-  ON_CELL(".global", "g", w, "atom.global." name " c" #w ", [g], b" #w "; setp.eq.b" #w " p, a" #w ", c" #w) \
-  ON_CELL(".shared", "s", w, "atom.shared." name " c" #w ", [s], b" #w "; setp.eq.b" #w " p, a" #w ", c" #w)
+#define UPDATE_IN(space, at, name, w) \
+  ON_CELL(space, at, w, "atom" space "." name " c" #w ", [" at "], b" #w "; setp.eq.b" #w " p, a" #w ", c" #w)
+#define UPDATE(name, w) UPDATE_IN(".global", "g", name, w) UPDATE_IN(".shared", "s", name, w)
+// In a kernel that also adds single halves in shared memory, ptxas 13.0 adds only one half of a pair there.
+#define UPDATE_PAIR(name) UPDATE_IN(".global", "g", name, 32)
 #define SWAP(name, w, more) \
   FORM("st.b" #w " [g], a" #w "; atom." name " c" #w ", [g], b" #w more "; ld.b" #w " d" #w ", [g]; xor.b" #w " d" #w ", d" #w ", c" #w)
 #define ORDERS(name) UPDATE(name ".s32", 32) UPDATE(name ".u32", 32) UPDATE(name ".s64", 64) UPDATE(name ".u64", 64)
@@ -106,7 +108,7 @@
 
 #define MEMORY_FORMS \
   UPDATE("add.u32", 32) UPDATE("add.u64", 64) UPDATE("add.f32", 32) UPDATE("add.f64", 64) UPDATE("add.noftz.f16", 16) \
-  UPDATE("add.noftz.bf16", 16) UPDATE("add.noftz.f16x2", 32) UPDATE("add.noftz.bf16x2", 32) UPDATE("inc.u32", 32) \
+  UPDATE("add.noftz.bf16", 16) UPDATE_PAIR("add.noftz.f16x2") UPDATE_PAIR("add.noftz.bf16x2") UPDATE("inc.u32", 32) \
   UPDATE("dec.u32", 32) UPDATE("and.b32", 32) UPDATE("or.b64", 64) UPDATE("xor.b32", 32) ORDERS("min") ORDERS("max") \
   SWAP("exch.b32", 32, "") SWAP("exch.b64", 64, "") SWAP("cas.b16", 16, ", c16") SWAP("cas.b32", 32, ", c32") \
   SWAP("acq_rel.sys.cas.b64", 64, ", c64") ON_CELL(".global", "g", 64, "red.global.add.v2.f32 [g], {b32, c32}") \

@@ -79,7 +79,7 @@ class grid {
   std::mutex mutex_;
   unsigned listed_ = 0;
   std::atomic<bool> has_failed_ = false;
-  std::atomic<u64> next_ = 0;
+  alignas(64) std::atomic<u64> next_ = 0;  ///< Every thread writes it, and reads the rest.
 };
 
 /// One host thread's part. It holds one cluster at a time, unless those that it has keep waiting.

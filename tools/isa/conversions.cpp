@@ -46,8 +46,8 @@ u64 converted_nan(u64 bits, const conversion& how) {
   if (!only_moves && how.to != type::f64 && how.from != type::f64) return to.canonical_nan();
   if (how.flushes && how.from == type::f32) bits = from.canonical_nan();
   const u64 payload = bits << (64 - from.fraction_bits) >> (64 - to.fraction_bits);
-  return ((bits & from.sign()) != 0 ? to.sign() : 0) | to.infinity() | (only_moves ? 0 : to.smallest_normal() / 2) |
-         payload;
+  const u64 moved = ((bits & from.sign()) != 0 ? to.sign() : 0) | to.infinity() | payload;
+  return only_moves ? moved - (how.stays_finite ? 1 : 0) : moved | (to.smallest_normal() / 2);
 }
 
 u64 convert_one(u64 bits, const conversion& how) {

@@ -48,7 +48,7 @@ class ordering {
   bool precedes(thread_id thread, point_id time, point_id known, std::uint64_t asking_block) {
     ++search_;
     visited_.resize(points_.size());
-    for (unvisited_ = {known}; !unvisited_.empty();) {
+    for (unvisited_.assign(1, known); !unvisited_.empty();) {
       const point_id id = unvisited_.back();
       unvisited_.pop_back();
       if (id < time || visited_[id] == search_) continue;  // What leads to an older point is older still.
