@@ -99,7 +99,7 @@
 #define UPDATE_IN(space, at, name, w) \
   ON_CELL(space, at, w, "atom" space "." name " c" #w ", [" at "], b" #w "; setp.eq.b" #w " p, a" #w ", c" #w)
 #define UPDATE(name, w) UPDATE_IN(".global", "g", name, w) UPDATE_IN(".shared", "s", name, w)
-// In a kernel that also adds single halves in shared memory, ptxas 13.0 adds only one half of a pair there.
+// For shared memory, in this kernel, ptxas 13.0 takes a pair's upper half from the wrong register.
 #define UPDATE_PAIR(name) UPDATE_IN(".global", "g", name, 32)
 #define SWAP(name, w, more) \
   FORM("st.b" #w " [g], a" #w "; atom." name " c" #w ", [g], b" #w more "; ld.b" #w " d" #w ", [g]; xor.b" #w " d" #w ", d" #w ", c" #w)
