@@ -1,4 +1,16 @@
-include(../cmake/doctest.cmake)
+find_package(doctest 2.4.9 CONFIG QUIET)
+if(NOT doctest_FOUND)
+  include(../cmake/headers.cmake)
+  fetch_header(doctest_folder doctest doctest/doctest.h
+    https://raw.githubusercontent.com/doctest/doctest/v2.4.11/doctest/doctest.h
+    44faa038e9c3f9728efbda143748d01124ea0a27f4bf78f35a15d8fab2e039fb doctest-dev)
+  if(NOT doctest_folder)
+    message(FATAL_ERROR "The tests need doctest 2.4.9 or later, and neither GitHub nor apt could supply it. "
+      "Install it, or configure with -DBUILD_TESTING=OFF.")
+  endif()
+  add_library(doctest::doctest INTERFACE IMPORTED)
+  target_include_directories(doctest::doctest INTERFACE "${doctest_folder}")
+endif()
 
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)

@@ -16,7 +16,7 @@ cmake_path(SET CMAKE_LIBRARY_OUTPUT_DIRECTORY NORMALIZE "${PROJECT_BINARY_DIR}/b
 
 add_library(curail_emulator_flags INTERFACE)
 target_compile_features(curail_emulator_flags INTERFACE cxx_std_20)
-target_include_directories(curail_emulator_flags INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(curail_emulator_flags INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(curail_emulator_flags INTERFACE CURAIL_RUN_CUDA_MAJOR="${CUDAToolkit_VERSION_MAJOR}")
 # Results must not depend on the builder's flags, and a register's bytes are read as many types.
 target_compile_options(curail_emulator_flags INTERFACE -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
@@ -25,12 +25,30 @@ target_compile_options(curail_emulator_flags INTERFACE -fno-fast-math -ffp-contr
 add_library(curail_engine STATIC ptx/parser.cpp state/code.cpp state/memory.cpp
   isa/asynchronous.cpp isa/atomics.cpp isa/bits.cpp isa/builder.cpp isa/builtins.cpp isa/collectives.cpp
   isa/comparisons.cpp isa/control.cpp isa/conversions.cpp isa/decoder.cpp isa/halves.cpp isa/integers.cpp isa/loads.cpp
-  isa/matrices.cpp isa/memory.cpp isa/moves.cpp isa/names.cpp isa/products.cpp isa/reals.cpp isa/translate.cpp
-  link/cuobjdump.cpp link/image.cpp link/linker.cpp link/program.cpp
-  execute/cluster.cpp execute/grid.cpp execute/reports.cpp execute/warp.cpp)
+  isa/matrices.cpp isa/memory.cpp isa/moves.cpp isa/names.cpp isa/observed.cpp isa/products.cpp isa/reals.cpp
+  isa/translate.cpp isa/uses.cpp link/cuobjdump.cpp link/image.cpp link/linker.cpp link/program.cpp
+  execute/cluster.cpp execute/grid.cpp execute/reports.cpp execute/warp.cpp watch/launch_watch.cpp)
 target_link_libraries(curail_engine PUBLIC curail_emulator_flags Threads::Threads)
 set_target_properties(curail_engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 target_compile_options(curail_engine PRIVATE -O3) # In any build type: the lanes' loops must be vectorised.
+set_source_files_properties(watch/launch_watch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # Or too little is inlined.
+
+add_library(curail_reports STATIC report/suppressions.cpp)
+target_link_libraries(curail_reports PUBLIC curail_emulator_flags)
+find_path(CURAIL_JSON_INCLUDE_DIR nlohmann/json.hpp)
+if(NOT CURAIL_JSON_INCLUDE_DIR)
+  include(../cmake/headers.cmake)
+  fetch_header(CURAIL_JSON_INCLUDE_DIR json nlohmann/json.hpp
+    https://raw.githubusercontent.com/nlohmann/json/v3.11.3/single_include/nlohmann/json.hpp
+    9bea4c8066ef4a1c206b2be5a36302f8926f7fdc6087af5d20b417d0cf103ea6 nlohmann-json3-dev)
+endif()
+if(CURAIL_JSON_INCLUDE_DIR)
+  target_sources(curail_reports PRIVATE report/json.cpp)
+  target_include_directories(curail_reports SYSTEM PRIVATE "${CURAIL_JSON_INCLUDE_DIR}")
+else()
+  message(WARNING "nlohmann/json is not installed, and neither GitHub nor apt could supply it, so curail-run will refuse --json")
+  target_sources(curail_reports PRIVATE report/no_json.cpp)
+endif()
 
 # stand_in(<target> <file name> <soname> <names>...) exports the names. Those that its sources lack call curail_refuse.
 function(stand_in target file soname)
@@ -40,7 +58,7 @@ function(stand_in target file soname)
   if(soname MATCHES "cudart")
     set(version ${soname})
   endif()
-  file(CONFIGURE OUTPUT ${target}.map @ONLY CONTENT "@version@ { global: cu[A-Z]*; cuda*; __cuda*; local: *; };\n")
+  file(CONFIGURE OUTPUT ${target}.map @ONLY CONTENT "@version@ { global: cu[A-Z]*; cuda*; __cuda*; InitializeInjection*; local: *; };\n")
 
   add_library(${target} MODULE "${CMAKE_CURRENT_BINARY_DIR}/${target}_refusals.cpp")
   set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file})
@@ -61,11 +79,11 @@ get_target_property(toolkit_runtime CUDA::cudart IMPORTED_LOCATION)
 names_in("${toolkit_runtime}" runtime_names)
 stand_in(curail_runtime libcurail_runtime.so libcudart.so.${CUDAToolkit_VERSION_MAJOR} ${runtime_names})
 target_sources(curail_runtime PRIVATE cudart/exports.cpp cudart/nvcc_calls.cpp error_texts.inc)
-target_include_directories(curail_runtime PRIVATE "${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(curail_runtime PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(curail_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_options(curail_runtime PRIVATE -O1)
 target_compile_definitions(curail_runtime PRIVATE CUDA_ENABLE_DEPRECATED)
-target_link_libraries(curail_runtime PRIVATE curail_engine)
+target_link_libraries(curail_runtime PRIVATE curail_engine curail_reports)
 
 add_executable(curail_error_texts cudart/print_error_texts.cpp)
 set_target_properties(curail_error_texts PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
@@ -83,7 +101,7 @@ add_executable(curail-run run/main.cpp)
 add_executable(curail::run ALIAS curail-run)
 set_property(TARGET curail-run PROPERTY CURAIL_PATH "${PROJECT_BINARY_DIR}/bin/curail-run")
 add_dependencies(curail-run curail_runtime curail_driver)
-target_link_libraries(curail-run PRIVATE curail_emulator_flags)
+target_link_libraries(curail-run PRIVATE curail_reports)
 target_compile_definitions(curail-run PRIVATE CURAIL_RUN_VERSION="${PROJECT_VERSION}"
   CURAIL_RUN_CUDA_VERSION="${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}"
   CURAIL_RUN_LIBRARIES="${libraries_from_program}" CURAIL_RUN_RUNTIME="$<TARGET_FILE_NAME:curail_runtime>"

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 
 namespace curail::emulator {
@@ -15,15 +16,60 @@ inline constexpr const char* seed = "CURAIL_DETAIL_RUN_SEED";
 inline constexpr const char* devices = "CURAIL_DETAIL_RUN_DEVICES";
 inline constexpr const char* timeout = "CURAIL_DETAIL_RUN_TIMEOUT";
 inline constexpr const char* cuobjdump = "CURAIL_DETAIL_RUN_CUOBJDUMP";
+inline constexpr const char* races = "CURAIL_DETAIL_RUN_RACES";
+inline constexpr const char* uninitialized = "CURAIL_DETAIL_RUN_UNINITIALIZED";
+inline constexpr const char* leaks = "CURAIL_DETAIL_RUN_LEAKS";
+inline constexpr const char* nvtx = "CURAIL_DETAIL_RUN_NVTX";
+inline constexpr const char* profile = "CURAIL_DETAIL_RUN_PROFILE";
+inline constexpr const char* trace = "CURAIL_DETAIL_RUN_TRACE";
+inline constexpr const char* picture = "CURAIL_DETAIL_RUN_PICTURE";
+inline constexpr const char* suppressions = "CURAIL_DETAIL_RUN_SUPPRESSIONS";
+inline constexpr const char* json = "CURAIL_DETAIL_RUN_JSON";
 }  // namespace setting
 
-/// As with timeout(1) and env(1).
-enum class exit_status : int { timed_out = 124, cannot_emulate = 125, cannot_run = 126, not_found = 127 };
-
-inline void say(const std::string& message) {
-  static_cast<void>(std::fflush(stdout));
-  static_cast<void>(std::fprintf(stderr, "curail-run: %s\n", message.c_str()));
+inline std::string variable(const char* name, const std::string& otherwise = {}) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : otherwise;
 }
+
+/// What the command line has asked to be looked for.
+struct checks {
+  /// The first call reads them, since a program may clear its environment.
+  static const checks& wanted() {
+    static const auto* const read = new checks;
+    return *read;
+  }
+
+  [[nodiscard]] bool need_observers() const noexcept {
+    return races || uninitialized || nvtx || profile || !trace.empty();
+  }
+
+  bool races = !variable(setting::races).empty();
+  bool uninitialized = !variable(setting::uninitialized).empty();
+  bool leaks = !variable(setting::leaks).empty();
+  bool nvtx = !variable(setting::nvtx).empty();
+  bool profile = !variable(setting::profile).empty();
+  std::string trace = variable(setting::trace);
+  std::string picture = variable(setting::picture);
+  std::string suppressions = variable(setting::suppressions);
+  std::string json = variable(setting::json);
+};
+
+/// From 124 on, as with timeout(1) and env(1).
+enum class exit_status : int {
+  found_bugs = 123,
+  timed_out = 124,
+  cannot_emulate = 125,
+  cannot_run = 126,
+  not_found = 127
+};
+
+inline void print(const std::string& lines) {
+  static_cast<void>(std::fflush(stdout));
+  static_cast<void>(std::fputs(lines.c_str(), stderr));
+}
+
+inline void say(const std::string& message) { print("curail-run: " + message + '\n'); }
 
 /// Runs none of the program's own code, which might hide the failure or call the runtime again.
 [[noreturn]] inline void give_up(const std::string& message, exit_status status = exit_status::cannot_emulate) {

@@ -5,79 +5,38 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <curail/sim/model/launches.hpp>
+#include <curail/sim/inspect/exit.hpp>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
-#include "cudart/registry.hpp"
+#include "cudart/kernels.hpp"
+#include "cudart/trace.hpp"
 #include "execute/grid.hpp"
 
 namespace curail::emulator {
 
-/// A kernel on the current device. The model must be locked.
-struct found_kernel {
-  explicit found_kernel(const void* host_function) {
-    registry& known = registry::instance();
-    const auto entry = known.kernels.lower_bound(host_function);
-    model::demand(host_function != nullptr, model::status::invalid_function);
-    model::demand(entry != known.kernels.end() && entry->first == host_function,
-                  CUDART_VERSION >= 13000 ? model::status::invalid_handle : model::status::invalid_function);
-    name = entry->second;
-    source = known.kernel(name);
-    code = name.owner->code->link(source, model::caller.device);
+/// Whether other work could run, or any thread of the program is outside a wait.
+inline bool is_anything_else_going_on() {
+  int threads = 0;
+  std::error_code unknown;
+  for (const auto& each : std::filesystem::directory_iterator("/proc/self/task", unknown)) {
+    std::string name;
+    std::getline(std::ifstream(each.path() / "comm"), name);
+    if (name != "curail" && name != "curail-run") ++threads;
   }
-
-  /// One such as .maxntid.
-  [[nodiscard]] std::optional<model::extent3> directive(std::string_view wanted) const {
-    const auto found = source.item->directives.find(wanted);
-    if (found == source.item->directives.end()) return std::nullopt;
-    return model::extent3{found->second[0], found->second[1], found->second[2]};
-  }
-
-  [[nodiscard]] resources used() const { return name.owner->listing->resources_of(name.name); }
-
-  registered_name name{};
-  definition<ptx::function> source;
-  std::shared_ptr<const kernel> code;
-};
-
-/// A kernel_work's arguments.
-struct bound_kernel {
-  std::shared_ptr<program> owner;
-  definition<ptx::function> source;
-  int device = 0;
-  bool has_clusters = false;
-  u64 resident_clusters = 1;
-  std::vector<cudaLaunchAttribute> attributes{};
-  std::vector<std::byte> bytes{};
-  std::vector<void*> pointers{};  ///< To each parameter's bytes.
-};
-
-inline const bound_kernel& bound_in(const model::kernel_work& launch) noexcept {
-  return *static_cast<const bound_kernel*>(launch.arguments.get());
-}
-
-/// Zero if the launch was not given it.
-inline cudaLaunchAttributeValue attribute_of(const model::kernel_work& launch, cudaLaunchAttributeID which) noexcept {
-  const std::vector<cudaLaunchAttribute>& given = bound_in(launch).attributes;
-  const auto found = std::ranges::find(given, which, &cudaLaunchAttribute::id);
-  return found != given.end() ? found->val : cudaLaunchAttributeValue{};
+  const model::machine_lock lock;
+  const auto can_run = [](const auto& entry) { return std::ranges::all_of(entry.second->after, model::is_done); };
+  return unknown || threads > model::machine().waiting_threads ||
+         std::ranges::count_if(model::machine().unfinished, can_run) > 1;
 }
 
 class ptx_executor final : public model::executor {
  public:
-  ptx_executor() {
-    cpu_set_t cores;
-    const int available = sched_getaffinity(0, sizeof cores, &cores) == 0
-                              ? CPU_COUNT(&cores)
-                              : static_cast<int>(std::thread::hardware_concurrency());
-    plan_.threads =
-        static_cast<unsigned>(std::max(std::atoi(value_of(setting::threads, std::to_string(available)).c_str()), 1));
-    plan_.seconds = std::strtod(value_of(setting::timeout, "0").c_str(), nullptr);
-    plan_.seed = std::strtoull(value_of(setting::seed, "0").c_str(), nullptr, 10);
-    model::machine_state& state = model::machine();
-    state.kernels = this;
-    state.devices.resize(std::strtoul(value_of(setting::devices, "1").c_str(), nullptr, 10));
-    for (int number = 0; model::device_settings & device : state.devices) describe_as_h100(device, number++);
+  /// Never destroyed, like the model.
+  static ptx_executor& instance() {
+    static auto* const made = new ptx_executor;
+    return *made;
   }
 
   model::kernel_facts describe(const void* host_function) override {
@@ -91,6 +50,7 @@ class ptx_executor final : public model::executor {
     const bound_kernel& bound = bound_in(work);
     const preparation ready(work, bound);
     modelled_memory memory(bound.device);
+    launch_watch watch(plan_for(work, options, *ready.code));
     const launch running{.code = *ready.code,
                          .memory = memory,
                          .arguments = bound.bytes,
@@ -103,14 +63,17 @@ class ptx_executor final : public model::executor {
                          .grid_id = options.grid_id,
                          .grid_barrier = ready.grid_barrier.where.first,
                          .multiprocessors = ready.multiprocessors,
-                         .stack_limit = ready.stack_limit};
+                         .stack_limit = ready.stack_limit,
+                         .observers = wanted_.need_observers() ? &watch : nullptr};
     schedule plan = plan_;
     plan.resident_clusters = bound.resident_clusters;
-    const verdict result = run_grid(running, plan);
-    if (result.kind == failure::unsupported) give_up(result.report);
-    if (result.kind == failure::timeout) give_up(result.report, exit_status::timed_out);
-    if (result.kind != failure::none && result.kind != failure::assertion) say(result.report);
-    return {{}, static_cast<model::status>(result.kind)};
+    if (watch.plan.trace != nullptr) plan.threads = 1;
+    launch_result result = run_grid(running, plan);
+    const model::machine_lock lock;
+    for (const detect::race& each : watch.races) result.findings.push_back(model::finding_of(each, *watch.plan.past));
+    for (const auto& [where, counts] : watch.lines)
+      reporter::instance().counts.add({ready.code->name, source_of(*where), counts});
+    return {{}, conclude(std::move(result), bound)};
   }
 
   const void* variable(const void* symbol) override {
@@ -126,16 +89,15 @@ class ptx_executor final : public model::executor {
     return symbol;
   }
 
-  void* address_for(void* storage, std::size_t bytes) override {
-    void* const address = address_space::reserve(bytes);
-    if (address == nullptr) std::free(storage);
-    model::demand(address != nullptr, model::status::out_of_memory);
-    return address;
-  }
+  void place(model::allocation& memory) override { give_address(memory); }
+
+  [[nodiscard]] bool reuses_addresses() const noexcept override { return false; }
 
   void note_unmodelled(const char* call, const char* what) override {
     give_up(std::string("the emulator does not support ") + call + " with " + what);
   }
+
+  annotations annotated;
 
  private:
   /// What a launch takes from the model as it starts.
@@ -147,7 +109,7 @@ class ptx_executor final : public model::executor {
       multiprocessors = static_cast<u32>(model::capability_of(model::capability::multiprocessors, bound.device));
       if (!work.cooperative) return;
       constexpr u32 header[] = {8, 0};  // The toolkit's grid_workspace: its size, and the barrier.
-      grid_barrier = private_memory(sizeof header, model::memory_kind::device, bound.device);
+      grid_barrier = private_memory("the grid's barrier", sizeof header, model::memory_kind::device, bound.device);
       std::memcpy(grid_barrier.where.storage, header, sizeof header);
     }
 
@@ -165,16 +127,87 @@ class ptx_executor final : public model::executor {
     u32 stack_limit = 0, multiprocessors = 0;
   };
 
-  static std::string value_of(const char* name, const std::string& otherwise) {
-    const char* const value = std::getenv(name);
-    return value != nullptr ? value : otherwise;
+  ptx_executor() {
+    cpu_set_t cores;
+    const int available = sched_getaffinity(0, sizeof cores, &cores) == 0
+                              ? CPU_COUNT(&cores)
+                              : static_cast<int>(std::thread::hardware_concurrency());
+    const auto number = [](const char* name, const std::string& otherwise) {
+      return std::strtoull(emulator::variable(name, otherwise).c_str(), nullptr, 10);
+    };
+    model::machine_state& state = model::machine();
+    plan_ = {.threads = std::max(static_cast<unsigned>(number(setting::threads, std::to_string(available))), 1U),
+             .seed = number(setting::seed, "0"),
+             .seconds = std::strtod(emulator::variable(setting::timeout).c_str(), nullptr),
+             .shows_progress = isatty(STDERR_FILENO) != 0,
+             .is_exiting = &state.is_exiting,
+             .may_be_woken = is_anything_else_going_on};
+    state.kernels = this;
+    state.devices.resize(number(setting::devices, "1"));
+    for (int index = 0; model::device_settings & device : state.devices) describe_as_h100(device, index++);
+    reporter::instance();
+    on_exit(finish, this);
+  }
+
+  /// It runs after the program's own handlers and destructors. A forked child has no threads to run its parent's work.
+  static void finish(int status, void* self) {
+    auto& executor = *static_cast<ptx_executor*>(self);
+    model::finish_at_exit(getpid() == executor.process_, [&] {
+      if (executor.has_launched_ && !executor.wanted_.trace.empty()) executor.trace_.show();
+      if (!reporter::instance().finish() || (status & 255) != 0) return;
+      static_cast<void>(std::fflush(nullptr));
+      _exit(static_cast<int>(exit_status::found_bugs));
+    });
+  }
+
+  watch_plan plan_for(const model::kernel_work& work, const model::run_options& options, const kernel& code) {
+    has_launched_ = true;
+    watch_plan made{.finds_unwritten = wanted_.uninitialized,
+                    .profiles = wanted_.profile,
+                    .trace = !wanted_.trace.empty() && names_kernel(wanted_.trace, code.name) ? &trace_ : nullptr,
+                    .annotated = wanted_.nvtx ? &annotated : nullptr,
+                    .name_memory = model::name_memory};
+    if (!wanted_.races) return made;
+    made.past = &reporter::instance().past;
+    detect::activity& whole = *(made.activity = &reporter::activity_of(options));
+    whole.is_kernel = true;
+    whole.name = code.name;
+    whole.grid = widened(narrowed(work.grid));
+    whole.block = widened(narrowed(work.block));
+    whole.cluster = widened(narrowed(work.cluster));
+    return made;
+  }
+
+  /// A trap or a failed assertion is the program's own verdict, and no finding.
+  static model::status conclude(launch_result result, const bound_kernel& bound) {
+    const auto& [kind, cause] = result.end;
+    const bool is_finding = kind > failure::none && kind != failure::assertion;
+    if (is_finding) result.findings.push_back(cause);
+    for (finding& each : result.findings) {
+      const sim::source_place& last = each.steps.back().place;
+      if (bound.launched_by.stack == nullptr || (!last.file.empty() && !model::is_library_file(last.file))) continue;
+      each.steps.push_back(
+          {"launched that kernel", bound.launched_by.function, model::place_of(bound.launched_by.stack)});
+    }
+    if (!result.findings.empty()) reporter::instance().report(std::move(result.findings));
+    if (kind < failure::none && !cause.message.empty())
+      print("curail-run: " + detect::printable(cause.message) + '\n' + detect::notes_on(cause, "curail-run"));
+    if (kind == failure::unsupported || kind == failure::timeout) {
+      reporter::instance().summarise();
+      _exit(static_cast<int>(kind == failure::timeout ? exit_status::timed_out : exit_status::cannot_emulate));
+    }
+    return static_cast<model::status>(kind < failure::none ? failure::launch_failure : kind);
   }
 
   static sides narrowed(model::extent3 wide) noexcept {
     return {{static_cast<u32>(wide.x), static_cast<u32>(wide.y), static_cast<u32>(wide.z)}};
   }
 
+  const checks& wanted_ = checks::wanted();
+  const pid_t process_ = getpid();
   schedule plan_;
+  kernel_trace trace_;
+  std::atomic<bool> has_launched_ = false;
 };
 
 }  // namespace curail::emulator

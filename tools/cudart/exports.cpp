@@ -7,6 +7,7 @@
 #include "cudart/node_calls.hpp"
 #if CUDART_VERSION >= 13000
 #include "cudart/cuda_13.hpp"
+#include "cudart/nvtx.hpp"
 #else
 #include "cudart/cuda_12.hpp"
 #endif
@@ -30,8 +31,7 @@ constexpr auto per_thread(Result (* /*same*/)(Parameters...)) noexcept {
 
 using any_function = void (*)();
 
-/// Never destroyed, like the model.
-[[maybe_unused]] const ptx_executor* const installed = new ptx_executor;
+[[maybe_unused]] const ptx_executor& installed = ptx_executor::instance();
 
 }  // namespace
 
@@ -64,6 +64,11 @@ CURAIL_VERSION_CALLS(CURAIL_EXPORT)
 #if CUDART_VERSION >= 13000
 #define CURAIL_SAME_SIGNATURE(name) static_assert(requires(decltype(&exported::name) ours) { ours = &::name; });
 CURAIL_COMMON_CALLS(CURAIL_SAME_SIGNATURE)
+
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(const nvtxExtModuleInfo_t* extension) {
+  nvtx::attach(*extension);
+  return 1;
+}
 #endif
 
 }  // namespace curail::emulator

@@ -39,6 +39,7 @@ inline model::kernel_work bound(const cudaLaunchConfig_t& config, const void* ho
       bound_kernel{found.name.owner->code, found.source, caller.device, names_clusters || cluster});
   made->resident_clusters =
       std::max<u64>(static_cast<u64>(model::resident_blocks(launch)) / launch.cluster.volume(), 1);
+  if (model::is_library_function(found.name.name)) made->launched_by = model::current_call();
   made->attributes.assign(config.attrs, config.attrs + config.numAttrs);
   made->bytes.resize(found.code->argument_bytes);
   for (const parameter& each : found.code->functions.front().parameters) {

@@ -132,7 +132,7 @@ cudaError_t change(const char* name, std::optional<cudaGraphExec_t> instance, cu
       made = kernel_node(kernel_parameters(made), bound_in(*what.launch).attributes);
     }
     demand(!instance || model::compare(what, made) == model::update_result::done);
-    made.caller = caller.call;
+    made.caller = model::call_that_makes(made);
     what = std::move(made);
   });
 }

@@ -47,7 +47,7 @@ inline model::work copy_node(const cudaMemcpy3DParms& given) {
   const model::copy_direction claimed = model::direction_of(given.kind);
   demand(copy.bytes.volume() != 0);
   model::classify(copy.written, copy.bytes, true, true);
-  model::classify(copy.read, copy.bytes, true, false);
+  if (model::classify(copy.read, copy.bytes, true, false) == model::memory_kind::pinned) copy.pinned_source = copy.read;
   demand(!(claimed.to_device && copy.written.is_pageable) && !(claimed.from_device && copy.read.is_pageable));
   return copy;
 }

@@ -59,8 +59,9 @@ class registry {
       if (wanted.listing == nullptr && other->path == wanted.path) wanted.listing = other->listing;
     }
     if (wanted.listing == nullptr) wanted.listing = std::make_shared<const image>(list_device_code(wanted.path));
-    wanted.code = std::make_shared<program>(
-        wanted.is_relocatable ? wanted.listing->relocatable_modules() : own_module(wanted), wanted.listing, memory_for);
+    wanted.code =
+        std::make_shared<program>(wanted.is_relocatable ? wanted.listing->relocatable_modules() : own_module(wanted),
+                                  wanted.listing, memory_for, checks::wanted().need_observers());
     return *wanted.code;
   }
 
@@ -84,7 +85,7 @@ class registry {
 
  private:
   static device_memory::held_region memory_for(const ptx::variable& declared, int device) {
-    return private_memory(declared.bytes(),
+    return private_memory(short_name(declared.name), declared.bytes(),
                           declared.is_managed ? model::memory_kind::managed : model::memory_kind::device, device);
   }
 

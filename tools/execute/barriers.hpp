@@ -5,6 +5,7 @@
 #include <string>
 
 #include "execute/paths.hpp"
+#include "state/places.hpp"
 
 namespace curail::emulator {
 
@@ -24,12 +25,30 @@ inline void release_if_complete(block& home, std::size_t number) {
   barrier_state& barrier = home.barriers[number];
   const bool has_all = barrier.waiting_warps == home.live_warps;
   if (!has_all && (barrier.expected_threads == 0 || barrier.warps * warp_lanes < barrier.expected_threads)) return;
+  if (home.watcher != nullptr) home.watcher->complete(static_cast<u32>(number), has_all);
   for (warp& each : home.warps) {
     if (each.barrier != static_cast<s32>(number)) continue;
     each.released = barrier.arrived;
     pass_barrier(each);
   }
   barrier = {};
+}
+
+/// A GPU counts any __syncthreads() for any other, so threads that take different ones go on, out of step.
+inline void check_agreement(warp& running, barrier_state& barrier, const path& lanes) {
+  if (lanes.at->count == 0 || lanes.at == barrier.first) return;
+  const place& where = place_of(*lanes.at, *lanes.in);
+  if (barrier.first == nullptr) {
+    barrier.first = lanes.at;
+    barrier.first_place = &where;
+    barrier.first_thread = first_thread(running, lanes.lanes);
+    return;
+  }
+  note_finding(finding_kind::barrier, running, lanes.lanes, where, "waited at this one instead", [&](finding& found) {
+    found.message = "a barrier that not all threads of the block reach";
+    found.steps.push_back(step_of("waited at this barrier", running, barrier.first_thread, *barrier.first_place));
+    found.advice = "Move the barrier out of the branch or loop, or give all threads the same condition.";
+  });
 }
 
 /// Counts the warp if all its threads stand at one barrier.
@@ -46,6 +65,9 @@ inline void arrive_if_whole(warp& running) {
   }
   barrier_state& barrier = running.home->barriers[number];
   const instruction& step = *running.paths.front().at;
+  for (const path& each : running.paths) check_agreement(running, barrier, each);
+  if (observer* const watcher = running.home->watcher.get())
+    watcher->arrive(running, number, threads == 0 && step.kind == flow::barrier);
   ++barrier.warps;
   barrier.expected_threads = threads;
   if (step.run != nullptr)
@@ -71,6 +93,7 @@ inline bool release_cluster_barrier(std::span<block> cluster) noexcept {
   const auto has_arrived = [](const warp& each) { return (each.alive & ~each.at_cluster_barrier) == 0; };
   if (!std::ranges::all_of(cluster, [&](const block& each) { return std::ranges::all_of(each.warps, has_arrived); }))
     return false;
+  if (cluster[0].watcher != nullptr) cluster[0].watcher->cluster_barrier();
   for (block& member : cluster) {
     for (warp& each : member.warps) {
       each.at_cluster_barrier = 0;

@@ -35,6 +35,13 @@ inline path open_frame(warp& running, const function& callee, const path& from) 
   // The least that a GPU's frame holds is the variables, or else the address to return to.
   const u32 counted = is_recursive(callee, from.in) ? std::max(callee.local_bytes, 8U) : 0;
   grow_stack(running, opened, opened.stack_begin, callee.stack_bytes, counted, first_lane(from.lanes));
+  if (observer* const watcher = running.home->watcher.get(); watcher != nullptr && callee.stack_bytes != 0) {
+    watcher->renew_stack(running, from.lanes, {opened.stack_begin, callee.stack_bytes}, false);
+    for (const parameter& each :
+         std::span(callee.parameters).first(from.in != nullptr ? callee.parameters.size() : 0)) {
+      watcher->renew_stack(running, from.lanes, {opened.stack_begin + each.offset, each.bytes}, true);
+    }
+  }
   running.enter(opened);
   if (callee.reads_stack_pointer) running.fill(fixed_slot::stack_pointer, opened.stack_begin, all_lanes);
   return {callee.code.data(), &opened, from.lanes};

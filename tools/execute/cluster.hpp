@@ -25,6 +25,9 @@ class cluster {
   /// Returns once it has finished, or once a warp has given way. Throws a verdict.
   turn run(std::span<const u32> warp_order);
 
+  /// Tells the observers that it will run no further. run() does so for one that finishes.
+  void end();
+
   [[nodiscard]] bool has_finished() const noexcept;
   [[nodiscard]] std::span<const block> blocks() const noexcept { return blocks_; }
 

@@ -4,13 +4,17 @@
 #include <atomic>
 #include <cfenv>
 #include <chrono>
+#include <cstdio>
+#include <curail/sim/detect/wording.hpp>
 #include <numeric>
 #include <optional>
 #include <random>
+#include <stdexcept>
 #include <thread>
 
 #include "execute/cluster.hpp"
 #include "execute/helpers.hpp"
+#include "execute/standstill.hpp"
 
 namespace curail::emulator {
 namespace {
@@ -47,38 +51,75 @@ class grid {
   /// The first failure counts.
   void fail(verdict what) {
     const std::lock_guard lock(mutex_);
-    if (!has_failed_.exchange(true)) result = std::move(what);
+    if (!has_failed_.exchange(true)) result.end = std::move(what);
+  }
+
+  [[nodiscard]] double seconds() const noexcept {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }
 
   bool must_stop() {
-    if (has_failed_.load(std::memory_order_relaxed)) return true;
-    if (how.seconds == 0 ||
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() < how.seconds)
-      return false;
-    fail({failure::timeout, kernel_name(whole) + " has run past its time limit"});
-    return true;
+    if (how.seconds != 0 || how.shows_progress || how.is_exiting->load(std::memory_order_relaxed)) watch_clock();
+    return has_failed_.load(std::memory_order_relaxed);
   }
 
-  void add_to_timeout(const cluster& stopped) {
-    constexpr unsigned most_listed = 64;
+  /// A host thread's last word.
+  void collect(worker& host, std::span<const cluster> unfinished) {
     const std::lock_guard lock(mutex_);
-    if (result.kind != failure::timeout || ++listed_ > most_listed + 1) return;
-    result.report += listed_ <= most_listed ? positions(stopped.blocks()) : "\n  and more blocks";
+    for (auto& [where, found] : host.findings) result.findings.push_back(std::move(found));
+    if (result.end.kind != failure::timeout && !stands_still_) return;
+    for (const cluster& each : unfinished) add_positions(result.end.cause, each.blocks());
+  }
+
+  /// A kernel that waits for a program which has ended has done nothing wrong.
+  void stand_still() {
+    if (*how.is_exiting) {
+      fail({failure::abandoned});
+    } else if (how.may_be_woken()) {
+      vote.object();
+    } else {
+      stands_still_ = true;
+      fail({failure::launch_failure,
+            {finding_kind::deadlock, "a deadlock: threads spin, and nothing is left to change what they wait for"}});
+    }
+  }
+
+  void erase_progress() const {
+    if (next_progress_ > first_progress) static_cast<void>(std::fputs("\r\033[K", stderr));
   }
 
   const launch& whole;
   const schedule& how;
   const u64 clusters;
   const std::vector<u32> warp_order;
-  verdict result;
+  launch_result result;
+  standstill_vote vote;
 
  private:
+  static constexpr double first_progress = 2, time_after_exit = 10;  // Seconds.
+
+  void watch_clock() {
+    const double now = seconds();
+    if (how.seconds != 0 && now >= how.seconds)
+      fail({failure::timeout, {.message = whole.code.name + " has run past its time limit"}});
+    if (*how.is_exiting && deadline_ == 0) deadline_ = now + time_after_exit;
+    if (deadline_ != 0 && now >= deadline_) {
+      fail({failure::abandoned,
+            {.message = "the program did not wait for " + whole.code.name + ", which is left unfinished"}});
+    }
+    double due = next_progress_;
+    if (!how.shows_progress || now < due || !next_progress_.compare_exchange_strong(due, now + 0.5)) return;
+    const u64 each = whole.cluster.volume(), begun = std::min(next_.load(), clusters);
+    static_cast<void>(std::fprintf(stderr, "\rcurail-run: %.30s: block %lu of %lu, %.0f s\033[K",
+                                   detect::printable(whole.code.name).c_str(), begun * each, clusters * each, now));
+  }
+
   const u64 window_;
   const std::vector<u32> full_order_, last_order_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
-  unsigned listed_ = 0;
-  std::atomic<bool> has_failed_ = false;
+  std::atomic<double> next_progress_ = first_progress, deadline_ = 0;
+  std::atomic<bool> has_failed_ = false, stands_still_ = false;
   alignas(64) std::atomic<u64> next_ = 0;  ///< Every thread writes it, and reads the rest.
 };
 
@@ -102,9 +143,16 @@ class share {
   }
 
   void run() {
-    if (all_.whole.is_cooperative) admit((all_.clusters + all_.how.threads - 1) / all_.how.threads);
-    while (!all_.must_stop() && (resident_ != 0 || admit(1))) run_round();
-    for (std::size_t index = 0; index < resident_; ++index) all_.add_to_timeout(clusters_[index]);
+    all_.vote.join();
+    try {
+      if (all_.whole.is_cooperative) admit((all_.clusters + all_.how.threads - 1) / all_.how.threads);
+      while (!all_.must_stop() && (resident_ != 0 || admit(1))) run_round();
+    } catch (const verdict& failed) {
+      all_.fail(failed);
+    }
+    all_.vote.leave();
+    for (std::size_t index = 0; index < resident_; ++index) clusters_[index].end();
+    all_.collect(host_, std::span(clusters_).first(resident_));
   }
 
  private:
@@ -140,7 +188,21 @@ class share {
     if (is_stuck && waited_ > 128) std::this_thread::yield();
     if (waited_ < 1024) return;
     waited_ = 0;
+    const std::size_t before = resident_;
     admit(resident_);
+    if (resident_ == before) look_for_standstill();
+  }
+
+  void look_for_standstill() {
+    if (all_.seconds() < next_look_) return;
+    const u64 round = all_.vote.round();
+    const double began = all_.seconds();
+    if (!states_.repeats(host_, std::span(clusters_).first(resident_))) {
+      all_.vote.object();
+    } else if (std::exchange(voted_in_, round) != round && all_.vote.agree(round)) {
+      all_.stand_still();
+    }
+    next_look_ = all_.seconds() + std::max(0.02, 4 * (all_.seconds() - began));
   }
 
   grid& all_;
@@ -148,11 +210,14 @@ class share {
   std::vector<cluster> clusters_;  ///< The resident ones first.
   std::size_t resident_ = 0;
   unsigned waited_ = 0;
+  state_history states_;
+  double next_look_ = 0.25;  ///< In seconds.
+  u64 voted_in_ = 0;
 };
 
 }  // namespace
 
-verdict run_grid(const launch& running, const schedule& plan) {
+launch_result run_grid(const launch& running, const schedule& plan) {
   grid all(running, plan);
   const auto work = [&] {
     std::fenv_t program_rounding;  // -ffast-math makes a program flush subnormal numbers.
@@ -160,14 +225,15 @@ verdict run_grid(const launch& running, const schedule& plan) {
     std::fesetenv(FE_DFL_ENV);
     try {
       share(all).run();
-    } catch (const verdict& failed) {
-      all.fail(failed);
+    } catch (const std::length_error& limit) {
+      all.fail({failure::unsupported, {.message = running.code.name + " is too large: " + limit.what()}});
     } catch (const std::bad_alloc&) {
-      all.fail({failure::unsupported, "the host has too little memory to run " + kernel_name(running)});
+      all.fail({failure::unsupported, {.message = "the host has too little memory to run " + running.code.name}});
     }
     std::fesetenv(&program_rounding);
   };
   helpers::share(work, static_cast<unsigned>(std::min<u64>(plan.threads, all.clusters)) - 1);
+  all.erase_progress();
   return std::move(all.result);
 }
 

@@ -1,6 +1,9 @@
 // Runs a launch on the host's cores.
 #pragma once
 
+#include <atomic>
+#include <vector>
+
 #include "execute/reports.hpp"
 
 namespace curail::emulator {
@@ -10,8 +13,16 @@ struct schedule {
   u64 seed = 0;               ///< 0 runs blocks and warps in their own order.
   double seconds = 0;         ///< The time limit, or 0.
   u64 resident_clusters = 1;  ///< How many a GPU would hold at once, and so may wait for each other.
+  bool shows_progress = false;
+  const std::atomic<bool>* is_exiting = nullptr;  ///< Whether the program has ended without waiting.
+  bool (*may_be_woken)() = nullptr;               ///< Whether anything outside the launch can still write to memory.
 };
 
-verdict run_grid(const launch& running, const schedule& plan);
+struct launch_result {
+  verdict end;
+  std::vector<finding> findings;  ///< Those that did not stop it.
+};
+
+launch_result run_grid(const launch& running, const schedule& plan);
 
 }  // namespace curail::emulator

@@ -1,30 +1,10 @@
 #include "execute/reports.hpp"
 
 #include <map>
-#include <vector>
+#include <tuple>
 
 namespace curail::emulator {
 namespace {
-
-std::string listed(const sides& at) {
-  return '(' + std::to_string(at[0]) + ", " + std::to_string(at[1]) + ", " + std::to_string(at[2]) + ')';
-}
-
-/// The innermost line that is the user's own, or else the innermost.
-place place_of(const path& where) {
-  const instruction* step = where.at;
-  for (const frame* in = where.in; in != nullptr; step = in->call, in = in->caller) {
-    const place& found = in->code->places[step->place];
-    if (!found.file.empty() && !found.is_in_library) return found;
-  }
-  return where.in->code->places[where.at->place];
-}
-
-std::string spelled(const place& where) {
-  if (where.file.empty())
-    return "line " + std::to_string(where.ptx_line) + " of the PTX (nvcc -lineinfo gives source lines)";
-  return std::string(where.file) + ':' + std::to_string(where.line);
-}
 
 const char* activity(const path& lanes) noexcept {
   switch (lanes.waits) {
@@ -49,29 +29,38 @@ std::string ranges(lane_mask numbers) {
 
 }  // namespace
 
-std::string kernel_name(const launch& running) { return demangled(running.code.functions.front().name); }
-
 verdict located(const fault& what, const warp& running, const path& where) {
-  const launch& whole = running.host->running;
-  return {what.kind, what.what + "\n  at " + spelled(place_of(where)) + "\n  in " + kernel_name(whole) + ", block " +
-                         listed(running.home->index) + ", thread " +
-                         listed(whole.block.coordinates((running.index * warp_lanes) + what.lane))};
+  verdict made{what.kind, what.details};
+  made.cause.message = what.what;
+  made.cause.steps.push_back(step_of(what.details.kind != finding_kind::fault ? "made the access" : "stopped here",
+                                     running, first_thread(running, lane_bit[what.lane]),
+                                     place_of(*where.at, *where.in)));
+  return made;
 }
 
-std::string positions(std::span<const block> cluster) {
-  std::string text;
+void add_positions(finding& to, std::span<const block> cluster) {
+  constexpr std::size_t most_steps = 64;
   for (const block& member : cluster) {
-    std::map<std::string, u32> warps;
+    if (to.steps.size() >= most_steps) {
+      to.advice = "More blocks are left out.";
+      return;
+    }
+    std::map<std::tuple<lane_mask, std::string_view, sim::source_place>, std::pair<u32, const path*>> alike;
     for (const warp& each : member.warps) {
       for (const path& part : each.paths) {
-        const std::string lanes = part.lanes != all_lanes ? ", lanes " + ranges(part.lanes) : "";
-        warps[lanes + ": " + activity(part) + " at " + spelled(place_of(part))] |= lane_bit[each.index];
+        auto& [warps, example] = alike[{part.lanes, activity(part), source_of(place_of(*part.at, *part.in))}];
+        warps |= lane_bit[each.index];
+        example = &part;
       }
     }
-    for (const auto& [position, numbers] : warps)
-      text += "\n  block " + listed(member.index) + ", warps " + ranges(numbers) + position;
+    for (const auto& [position, found] : alike) {
+      const auto& [warps, part] = found;
+      const warp& first = member.warps[first_lane(warps)];
+      const std::string lanes = part->lanes != all_lanes ? ", lanes " + ranges(part->lanes) : "";
+      to.steps.push_back(step_of(std::string("is ") + activity(*part) + " (warps " + ranges(warps) + lanes + ')', first,
+                                 first_thread(first, part->lanes), place_of(*part->at, *part->in)));
+    }
   }
-  return text;
 }
 
 }  // namespace curail::emulator

@@ -3,22 +3,21 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
-#include "state/warp.hpp"
+#include "state/places.hpp"
 
 namespace curail::emulator {
 
 /// How a launch ended. It is also what a failing one throws.
 struct verdict {
   failure kind = failure::none;
-  std::string report{};
+  finding cause{};
 };
 
 verdict located(const fault& what, const warp& running, const path& where);
 
-/// A line for each place at which warps of these blocks stand.
-std::string positions(std::span<const block> cluster);
-
-std::string kernel_name(const launch& running);
+/// Adds a step for each place at which warps of these blocks stand, up to a limit.
+void add_positions(finding& to, std::span<const block> cluster);
 
 }  // namespace curail::emulator

@@ -48,8 +48,22 @@ bool has_all_members(const warp& running, const path& now) noexcept {
   return (members & running.alive & ~now.lanes) == 0;
 }
 
+void check_own_lanes(warp& running, const path& now) {
+  const row<u32>& members = running.values<u32>(now.at->operands[2]);
+  lane_mask left_out = 0;
+  for (unsigned lane = 0; lane < warp_lanes; ++lane) left_out |= ~members[lane] & lane_bit[lane];
+  if ((left_out &= now.lanes) == 0) return;
+  note_finding(finding_kind::warp_mask, running, left_out, place_of(*now.at, *now.in), "made the call",
+               [&](finding& found) {
+                 found.message = "a warp operation whose mask, " + hexadecimal(members[first_lane(left_out)]) +
+                                 ", leaves out lane " + std::to_string(first_lane(left_out)) + ", which calls it";
+                 found.advice = "Name every calling lane in the mask, or branch on the condition that made the mask.";
+               });
+}
+
 void meet(warp& running, path& now) {
   const instruction& step = *now.at;
+  check_own_lanes(running, now);
   if (has_all_members(running, now)) {
     running.offered = &running.at<std::byte>(step.operands[1]);
     step.run(step, running, now.lanes);
@@ -68,15 +82,22 @@ bool direct(warp& running, path& now) {
     case flow::table_jump: return jump(running, now, table_distance(running, now));
     case flow::collective: meet(running, now); return true;
     case flow::barrier:
-    case flow::barrier_arrive: now.waits = path::state::at_barrier; return true;
+    case flow::barrier_arrive:
+      if (now.lanes != running.alive && running.home->watcher != nullptr)
+        running.home->watcher->part_at_barrier(running, now);
+      now.waits = path::state::at_barrier;
+      return true;
     case flow::call:
       call(running, now);
       now.lanes = 0;
       return true;
     case flow::leave:
     case flow::exit:
-      now.at->kind == flow::leave&& now.in->caller != nullptr ? return_to_caller(running, now)
-                                                              : end_threads(running, now);
+      if (now.at->kind == flow::leave && now.in->caller != nullptr) {
+        return_to_caller(running, now);
+      } else {
+        end_threads(running, now);
+      }
       now.lanes = 0;
       return true;
     case flow::sleep: now.waits = path::state::yielded; break;

@@ -31,12 +31,26 @@ inline slot generic_address(decoder& in, std::size_t operand, ptx::space where) 
                   {at.base, in.constant(at.offset), in.constant(window_of(at.form), type::b64)});
 }
 
-/// Whether the access is one that other threads may watch. Each of those is ordered as strongly as any scope asks.
-inline bool take_ordering(decoder& in) {
-  in.take_one_of({"cta", "cluster", "gpu", "sys"});
+/// `usual` holds if no modifier says otherwise. The emulator itself orders what is not plain as strongly as any scope
+/// asks.
+inline detect::access_traits take_ordering(decoder& in, detect::flavour usual = detect::flavour::plain) {
+  using detect::flavour, detect::scope;
+  detect::access_traits how{.kind = usual, .reach = usual == flavour::atomic ? scope::device : scope::system};
+  if (const auto reach = in.take_one_of({"cta", "cluster", "gpu", "sys"})) how.reach = static_cast<scope>(*reach);
   in.take_one_of({"weak", "mmio"});
-  return in.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel", "sc"}).has_value();
+  how.acquires = in.has("acquire") || in.has("acq_rel");
+  how.releases = in.has("release") || in.has("acq_rel");
+  if (in.take_one_of({"relaxed", "acquire", "release", "acq_rel", "sc"})) how.kind = flavour::atomic;
+  if (in.take("volatile")) how.kind = flavour::is_volatile;
+  return how;
 }
+
+/// Makes a load, store or atomic that has just been emitted run by way of the observer, if there is to be one.
+void observe(decoder& in, instruction& emitted, access_site site);
+
+/// Tells the observer of an access at these generic addresses. Throws a fault for one that may not be used.
+void tell_observer(const instruction& step, warp& running, lane_mask lanes, const access_site& site,
+                   const row<u64>& addresses);
 
 /// Returns how many operands the hints add.
 inline std::size_t take_cache_hints(decoder& in) {

@@ -19,7 +19,7 @@ struct memory_barrier {
 };
 
 /// What an operation does with its count.
-enum class effect : u8 { initialize, arrive, drop, expect_bytes, complete_bytes };
+enum class effect : u8 { initialize, arrive, copies_arrive, drop, expect_bytes, complete_bytes };
 
 memory_barrier& barrier_at(const instruction& step, warp& running, unsigned lane, u64 address) {
   if (window::holding(address) != window::shared) {
@@ -30,7 +30,7 @@ memory_barrier& barrier_at(const instruction& step, warp& running, unsigned lane
 }
 
 void change(memory_barrier& barrier, effect what, u32 count, unsigned lane) {
-  const bool arrives = what == effect::arrive || what == effect::drop;
+  const bool arrives = what == effect::arrive || what == effect::copies_arrive || what == effect::drop;
   if (const u64 limit = arrives ? u64{barrier.pending} : memory_barrier::most; count > limit) {
     throw fault{failure::launch_failure, lane,
                 "a count of " + std::to_string(count) + " for an mbarrier that can take " + std::to_string(limit)};
@@ -46,22 +46,51 @@ void change(memory_barrier& barrier, effect what, u32 count, unsigned lane) {
   barrier.pending = barrier.expected;
 }
 
+void tell_of_change(warp& running, lane_mask lanes, const memory_barrier& barrier, effect what, bool ends_phase) {
+  const auto tell = [&](signal happened) { running.home->watcher->memory_barrier(running, lanes, &barrier, happened); };
+  if (what == effect::initialize) tell(signal::initialize);
+  if (what == effect::arrive || what == effect::drop) tell(signal::arrive);
+  if (what == effect::copies_arrive || what == effect::complete_bytes) tell(signal::copies_arrive);
+  if (ends_phase) tell(signal::end_phase);
+}
+
 /// The operands are the address, the token and the count. `count` is the effect.
 void operate(const instruction& step, warp& running, lane_mask lanes) {
+  const auto what = static_cast<effect>(step.count);
+  lane_mask untold = 0;
   for (const unsigned lane : lanes_in(lanes)) {
-    memory_barrier& barrier = barrier_at(step, running, lane, address_in(step, running, lane));
-    running.values<u64>(step.operands[1])[lane] = std::bit_cast<u64>(barrier);
-    change(barrier, static_cast<effect>(step.count), running.values<u32>(step.operands[2])[lane], lane);
+    const u64 address = address_in(step, running, lane);
+    memory_barrier& barrier = barrier_at(step, running, lane, address);
+    const memory_barrier before = barrier;
+    change(barrier, what, running.values<u32>(step.operands[2])[lane], lane);
+    running.values<u64>(step.operands[1])[lane] = std::bit_cast<u64>(before);
+    untold |= lane_bit[lane];
+    const lane_mask rest = lanes & -(2 * lane_bit[lane]);
+    const bool ends_phase = barrier.phase != before.phase;
+    if (running.home->watcher != nullptr &&
+        (ends_phase || rest == 0 || address_in(step, running, first_lane(rest)) != address)) {
+      tell_of_change(running, std::exchange(untold, 0), barrier, what, ends_phase);
+    }
   }
 }
 
 /// The operands are the address, the result and the phase's parity.
 void test_phase(const instruction& step, warp& running, lane_mask lanes) {
-  lane_mask is_over = 0;
+  lane_mask is_over = 0, untold = 0;
+  const memory_barrier* last = nullptr;
+  const auto tell = [&] {
+    if (running.home->watcher == nullptr || untold == 0) return;
+    running.home->watcher->memory_barrier(running, std::exchange(untold, 0), last, signal::see_phase);
+  };
   for (const unsigned lane : lanes_in(lanes)) {
-    const memory_barrier barrier = barrier_at(step, running, lane, address_in(step, running, lane));
-    if (barrier.phase != running.values<u32>(step.operands[2])[lane] % 2) is_over |= lane_bit[lane];
+    const memory_barrier& barrier = barrier_at(step, running, lane, address_in(step, running, lane));
+    if (barrier.phase == running.values<u32>(step.operands[2])[lane] % 2) continue;
+    if (&barrier != last) tell();
+    last = &barrier;
+    is_over |= lane_bit[lane];
+    untold |= lane_bit[lane];
   }
+  tell();
   running.set_predicate(step.operands[1], is_over, lanes);
   if (is_over != lanes) running.note_poll(is_over);
 }
@@ -101,9 +130,32 @@ void decode_memory_barrier(decoder& in) {
   }
 }
 
+/// `sizes` is the operand that says how many bytes each lane uses.
+void tell_of_copies(const instruction& step, warp& running, lane_mask lanes, access kind, slot sizes) {
+  const row<u32>& bytes = running.values<u32>(sizes);
+  row<u64> addresses = running.values<u64>(step.operands[1]);
+  for (unsigned lane = 0; kind == access::write && lane < warp_lanes; ++lane)
+    addresses[lane] = address_in(step, running, lane);
+  for (lane_mask alike = 0; (lanes &= ~std::exchange(alike, 0)) != 0;) {
+    const u32 size = bytes[first_lane(lanes)];
+    for (const unsigned lane : lanes_in(lanes)) alike |= bytes[lane] == size ? lane_bit[lane] : 0;
+    const access_site site{
+        .traits{.reads = kind == access::read, .writes = kind == access::write, .is_asynchronous = true},
+        .bytes = size,
+        .alignment = step.count,
+        .is_profiled = size <= 16,
+        .needs{need::copy}};
+    if (size != 0) tell_observer(step, running, alike, site, addresses);
+  }
+}
+
 /// The operands are the destination, the source, the bytes to write, and how many of them to read. `count` is the
 /// alignment.
 void copy_bytes(const instruction& step, warp& running, lane_mask lanes) {
+  if (running.home->watcher != nullptr) {
+    tell_of_copies(step, running, lanes, access::read, step.operands[3]);
+    tell_of_copies(step, running, lanes, access::write, step.operands[2]);
+  }
   for (const unsigned lane : lanes_in(lanes)) {
     const u32 bytes = running.values<u32>(step.operands[2])[lane], read = running.values<u32>(step.operands[3])[lane];
     if (read > bytes || bytes % step.count != 0) {
@@ -129,17 +181,43 @@ slot bytes_to_read(decoder& in, slot bytes) {
   return in.apply(each_lane<unless_ignored>(), {in.read(3, type::pred), bytes});
 }
 
+// In these two, `count` says whether the copies are bulk ones.
+
+void commit_group(const instruction& step, warp& running, lane_mask lanes) {
+  running.home->watcher->commit_copies(running, lanes, step.count != 0);
+}
+
+void await_groups(const instruction& step, warp& running, lane_mask lanes) {
+  running.home->watcher->await_copies(running, lanes, step.count != 0, step.immediate);
+}
+
+/// Only an observer has anything to wait for.
+void decode_group(decoder& in, bool is_bulk) {
+  const bool is_all = in.take("wait_all"), commits = in.take("commit_group"), waits = in.take("wait_group");
+  in.take("read");
+  if (!in.is_observed()) return;
+  if (commits || is_all) in.emit(commit_group).count = is_bulk ? 1 : 0;
+  if (commits) return;
+  instruction& added = in.emit(await_groups);
+  added.count = is_bulk ? 1 : 0;
+  added.immediate = waits ? in.number(0) : 0;
+}
+
 void decode_copy(decoder& in) {
   if (!in.take("async") || in.has("tensor") || in.has("reduce")) decoder::refuse();
   const bool is_bulk = in.take("bulk");
-  if (in.take_one_of({"commit_group", "wait_group", "wait_all", "prefetch"})) {
-    in.ignore({"read", "L2", "global"});
+  if (in.has("commit_group") || in.has("wait_group") || in.has("wait_all")) {
+    decode_group(in, is_bulk);
+    return;
+  }
+  if (in.take("prefetch")) {
+    in.ignore({"L2", "global"});
     return;
   }
   const ptx::space to = in.take_space(), from = in.take_space();
   if (in.take("mbarrier") && in.take("arrive")) {
     in.take_type_of({type::b64});
-    emit_effect(in, effect::arrive, in.read_address(0, to), in.constant(in.take("noinc") ? 1 : 0));
+    emit_effect(in, effect::copies_arrive, in.read_address(0, to), in.constant(in.take("noinc") ? 1 : 0));
     return;
   }
   const std::size_t operands = in.operand_count() - take_cache_hints(in);

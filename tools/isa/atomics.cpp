@@ -125,13 +125,15 @@ handler choose(type held) {
 template <bool GivesResult>
 void decode_atomic(decoder& in) {
   constexpr std::size_t address_operand = GivesResult ? 1 : 0;
-  take_ordering(in);
+  detect::access_traits how = take_ordering(in, detect::flavour::atomic);
   in.take("noftz");
   in.take_one_of({"v2", "v4", "v8"});
   const auto kind =
       static_cast<update>(in.require_one_of({"and", "or", "xor", "cas", "exch", "add", "inc", "dec", "min", "max"}));
   const type held = in.take_type();
   const bool swaps = kind == update::swap_if_equal;
+  how.reads = how.writes = true;
+  how.compares = swaps;
   in.require_operands(address_operand + (swaps ? 3 : 2) + take_cache_hints(in));
   const std::span<const ptx::term> given = in.terms(address_operand + 1);
   if (GivesResult && in.terms(0).size() != given.size()) decoder::refuse();
@@ -141,7 +143,13 @@ void decode_atomic(decoder& in) {
   std::vector<slot> results;
   for (const ptx::term& each : given) {
     const slot value = in.read(each, held), replacement = swaps ? in.read(address_operand + 2, held) : value;
-    in.emit(choose(held), at, {results.emplace_back(in.scratch(held)), value, replacement}).details = what;
+    instruction& added = in.emit(choose(held), at, {results.emplace_back(in.scratch(held)), value, replacement});
+    added.details = what;
+    observe(in, added,
+            {.traits = how,
+             .bytes = ptx::bytes_of(held),
+             .is_floating = ptx::is_floating(held),
+             .needs{kind == update::exchange ? need::nothing : need::all_bits}});
     at.offset += ptx::bytes_of(held);
   }
   for (std::size_t part = 0; GivesResult && part < results.size(); ++part) {

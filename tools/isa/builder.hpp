@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "isa/names.hpp"
+#include "isa/uses.hpp"
 
 namespace curail::emulator {
 
@@ -33,6 +33,9 @@ class surroundings {
   /// A row that holds this part of the kernel's arguments, if one is left.
   virtual std::optional<slot> row_for(parameter argument) = 0;
 
+  /// Whether its instructions are to tell observers what they do.
+  [[nodiscard]] virtual bool is_observed() const noexcept = 0;
+
   virtual void allow_indirect_calls() = 0;
   virtual std::string_view file_numbered(u32 number) = 0;
 
@@ -43,7 +46,9 @@ class surroundings {
 class builder {
  public:
   builder(const ptx::function& source, const ptx::body& body, surroundings& around, function& made)
-      : outside(around), result(made), names(source, body, made) {}
+      : outside(around), result(made), names(source, body, made) {
+    if (around.is_observed()) uses.emplace(source, body, names);
+  }
 
   /// Room that no live register has.
   slot reserve(ptx::type held, bool is_temporary);
@@ -63,6 +68,7 @@ class builder {
   surroundings& outside;
   function& result;
   local_names names;
+  std::optional<value_uses> uses;  ///< Only for observers.
 
  private:
   void rank_instructions();

@@ -117,7 +117,7 @@ void write_to(std::FILE* stream, const std::string& text) {
   static_cast<void>(std::fflush(stream));
 }
 
-void print(const instruction& step, warp& running, lane_mask lanes) {
+void print_formatted(const instruction& step, warp& running, lane_mask lanes) {
   std::string output;
   for (const unsigned lane : lanes_in(lanes)) {
     const request call{step, running, lane};
@@ -163,7 +163,7 @@ void release(const instruction& step, warp& running, lane_mask lanes) {
 
 handler builtin_for(std::string_view name, const call_site& site) {
   const std::size_t arguments = site.arguments.size();
-  if (name == "vprintf" && arguments == 2) return print;
+  if (name == "vprintf" && arguments == 2) return print_formatted;
   if (name == "__assertfail" && arguments == 5) return fail_assertion;
   if (name == "malloc" && arguments == 1) return allocate;
   return name == "free" && arguments == 1 ? release : nullptr;

@@ -13,9 +13,20 @@ const binding& label_in(decoder& in, std::size_t operand, bool is_table) {
   return *target;
 }
 
+/// Operand 0 is the branch's predicate.
+void tell_of_branch(const instruction& step, warp& running, lane_mask lanes) {
+  const lane_mask taking = running.predicate(step.operands[0]) & lanes;
+  running.home->watcher->branch(running, step, taking != 0 && taking != lanes);
+}
+
 void decode_branch(decoder& in) {
   in.take("uni");
   const binding& target = label_in(in, 0, false);
+  if (in.is_observed() && !in.source().guard.name.empty()) {
+    instruction& added = in.emit(tell_of_branch);
+    added.operands[0] = std::exchange(added.guard, fixed_slot::always);
+    added.guard_flip = 0;
+  }
   in.emit(flow::jump);
   in.function.jump_to(target);
 }
@@ -66,7 +77,7 @@ void decode_plain(decoder& in) {
 }
 
 [[noreturn]] void trap(const instruction& /*step*/, warp& /*running*/, lane_mask lanes) {
-  throw fault{failure::launch_failure, first_lane(lanes), "a trap"};
+  throw fault{failure::trap, first_lane(lanes), "a trap"};
 }
 
 void decode_trap(decoder& in) { in.emit(trap); }
@@ -74,7 +85,14 @@ void decode_trap(decoder& in) { in.emit(trap); }
 /// A kernel never starts before the one that it follows has ended.
 void decode_grid_dependency(decoder& in) { in.require_one_of({"launch_dependents", "wait"}); }
 
-void do_nothing(const instruction& /*step*/, warp& /*running*/, lane_mask /*lanes*/) {}
+/// The lanes have met, which is all that they came for. Operand 2 is their masks.
+void leave_warp_barrier(const instruction& step, warp& running, lane_mask lanes) {
+  const row<u32>& masks = running.values<u32>(step.operands[2]);
+  for (lane_mask members = 0; running.home->watcher != nullptr && (lanes &= ~members) != 0;) {
+    members = masks[first_lane(lanes)] | lane_bit[first_lane(lanes)];
+    running.home->watcher->warp_barrier(running, members);
+  }
+}
 
 void get_votes(const instruction& step, warp& running, lane_mask lanes) {
   running.fill(step.operands[0], running.released.votes, lanes);
@@ -87,31 +105,35 @@ void get_verdict(const instruction& step, warp& running, lane_mask lanes) {
   running.set_predicate(step.operands[0], passes ? all_lanes : 0, lanes);
 }
 
-void decode_block_barrier(decoder& in) {
+void decode_block_barrier(decoder& in, bool is_aligned) {
   in.take("cta");
   const std::size_t kind = in.require_one_of({"sync", "arrive", "red"}), first = kind == 2 ? 1 : 0;
   const slot number = in.read(first, type::b32);
-  const slot threads = in.operand_count() == 2 * (first + 1) ? in.read(first + 1, type::b32) : in.constant(0);
+  const bool counts_threads = in.operand_count() == 2 * (first + 1);
+  const u8 is_for_whole_block = is_aligned && !counts_threads && number == in.constant(0) ? 1 : 0;
+  const slot threads = counts_threads ? in.read(first + 1, type::b32) : in.constant(0);
   if (kind != 2) {
-    in.emit(kind == 0 ? flow::barrier : flow::barrier_arrive, {0, number, threads, fixed_slot::always});
+    in.emit(kind == 0 ? flow::barrier : flow::barrier_arrive, {0, number, threads, fixed_slot::always}).count =
+        is_for_whole_block;
     return;
   }
   constexpr handler results[] = {get_votes, get_verdict<true>, get_verdict<false>};
   const std::size_t result = in.require_one_of({"popc", "and", "or"});
   const slot vote = in.read(in.operand_count() - 1, type::pred);
   in.emit(flow::barrier, {in.write(0, in.take_type_of({result == 0 ? type::u32 : type::pred})), number, threads, vote},
-          results[result]);
+          results[result])
+      .count = is_for_whole_block;
 }
 
 void decode_barrier(decoder& in) {
-  in.take("aligned");
+  const bool is_aligned = in.take("aligned") || in.source().opcode == "bar";
   if (in.take("warp") && in.take("sync")) {
-    in.emit(flow::collective, {0, fixed_slot::always, in.read(0, type::b32)}, do_nothing);
+    in.emit(flow::collective, {0, fixed_slot::always, in.read(0, type::b32)}, leave_warp_barrier);
   } else if (in.take("cluster")) {
     in.take_one_of({"release", "relaxed", "acquire"});
     in.emit(in.require_one_of({"arrive", "wait"}) == 0 ? flow::cluster_arrive : flow::cluster_wait);
   } else {
-    decode_block_barrier(in);
+    decode_block_barrier(in, is_aligned);
   }
 }
 

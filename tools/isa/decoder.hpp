@@ -32,6 +32,9 @@ class decoder {
 
   decoder(builder& into, const ptx::operation& source, u32 place);
 
+  [[nodiscard]] bool is_observed() const noexcept { return function.uses.has_value(); }
+  [[nodiscard]] const ptx::operation& source() const noexcept { return source_; }
+
   // Modifiers.
 
   [[nodiscard]] bool has(std::string_view modifier) const;

@@ -43,7 +43,7 @@ void copy_whole(std::byte* to, const std::byte* from, unsigned bytes) {
   }
 }
 
-template <class Element, bool IsWatched>
+template <class Element, bool IsStrong>
 [[gnu::noinline]] void load_each(const instruction& step, warp& running, lane_mask lanes) {
   const unsigned bytes = step.count * unsigned{sizeof(Element)};
   region last;
@@ -53,7 +53,7 @@ template <class Element, bool IsWatched>
     for (unsigned part = 0; part < std::min<std::size_t>(step.count, 16 / sizeof(Element)); ++part) {
       const stored<Element> value = read_element<Element>(whole + (part * sizeof(Element)));
       running.values<stored<Element>>(step.operands[part + 1])[lane] = value;
-      if (IsWatched) running.note_poll(value);
+      if (IsStrong) running.note_poll(value);
     }
   }
 }
@@ -140,7 +140,8 @@ void access_rows(const instruction& step, warp& running, lane_mask lanes) {
   constexpr Address size = sizeof(Element);
   const row<Address>& bases = running.values<Address>(step.operands[0]);
   const Address stride = Kind == access::read && bases[0] == bases[1] ? 0 : size;
-  const region found = sizeof(Address) == 8 ? running.host->hint_for(step) : shared_region(*running.home);
+  const region& found = sizeof(Address) == 8 ? running.host->hint_for(step)
+                                             : running.home->shared_region(static_cast<u32>(bases[0] + step.immediate));
   const auto shift = static_cast<Address>(step.immediate - found.first);
   const Address starts[] = {bases[0] + shift, bases[half] + shift};
   const u64 highest = std::max(starts[0], starts[1]), length = ((half - 1) * stride) + size;
@@ -185,8 +186,8 @@ handlers choose(access kind) {
 }
 
 template <class Element>
-handlers choose(access kind, const address& at, bool is_watched) {
-  if (is_watched) return {kind == access::write ? store_each<std::make_unsigned_t<Element>> : load_each<Element, true>};
+handlers choose(access kind, const address& at, bool is_strong) {
+  if (is_strong) return {kind == access::write ? store_each<std::make_unsigned_t<Element>> : load_each<Element, true>};
   if (at.form == address_form::local) return {choose<Element, u32>(kind).general};
   const bool is_uniform = (at.base & bank::mask) == bank::constants || (at.base & bank::mask) == bank::block;
   if (is_uniform && kind == access::read) return {fastest<load_uniform<Element>>()};
@@ -201,13 +202,13 @@ void note_values(const instruction& step, warp& running, lane_mask lanes) {
   running.note_poll(sum);
 }
 
-handlers choose(type held, access kind, const address& at, bool is_watched) {
+handlers choose(type held, access kind, const address& at, bool is_strong) {
   switch (ptx::bytes_of(held)) {
     case 0: decoder::refuse();
-    case 1: return ptx::is_signed(held) ? choose<s8>(kind, at, is_watched) : choose<u8>(kind, at, is_watched);
-    case 2: return ptx::is_signed(held) ? choose<s16>(kind, at, is_watched) : choose<u16>(kind, at, is_watched);
-    case 4: return choose<u32>(kind, at, is_watched);
-    default: return choose<u64>(kind, at, is_watched);
+    case 1: return ptx::is_signed(held) ? choose<s8>(kind, at, is_strong) : choose<u8>(kind, at, is_strong);
+    case 2: return ptx::is_signed(held) ? choose<s16>(kind, at, is_strong) : choose<u16>(kind, at, is_strong);
+    case 4: return choose<u32>(kind, at, is_strong);
+    default: return choose<u64>(kind, at, is_strong);
   }
 }
 
@@ -233,7 +234,8 @@ bool take_from_rows(decoder& in, std::span<const ptx::term> parts, type held) {
 template <access Kind>
 void decode_access(decoder& in) {
   constexpr std::size_t address_operand = Kind == access::read ? 1 : 0;
-  const bool is_ordered = take_ordering(in), is_uncached = in.take("cv");
+  detect::access_traits how = take_ordering(in, in.take("cv") ? detect::flavour::is_volatile : detect::flavour::plain);
+  (Kind == access::read ? how.reads : how.writes) = true;
   in.take_one_of({"ca", "cg", "cs", "lu", "wb", "wt"});
   in.take("nc");
   in.require_operands(2 + take_cache_hints(in));
@@ -252,14 +254,22 @@ void decode_access(decoder& in) {
   if (held == type::b128) values[1] = values[0] + high_half;
   const auto count = static_cast<u8>(held == type::b128 ? 2 : parts.size());
   // Only this host thread can reach shared memory, so there an ordered access needs nothing more.
-  const bool is_watched = is_ordered || is_uncached, is_private = at.form != address_form::generic;
-  const handlers chosen = choose(held, Kind, at, is_watched && !is_private);
+  const bool is_strong = how.kind != detect::flavour::plain, is_private = at.form != address_form::generic;
+  const handlers chosen = choose(held, Kind, at, is_strong && !is_private);
   const bool tries_rows = count == 1 && chosen.for_rows != nullptr;
   instruction& added =
       in.emit(tries_rows ? chosen.for_rows : chosen.general, at, {values[0], values[1], values[2], values[3]});
   added.count = count;
   if (tries_rows) added.details = in.keep(chosen.general);
-  if (Kind == access::read && is_watched && is_private) in.emit(fastest<note_values>(), {values[0]});
+  if (where != ptx::space::param) {
+    observe(in, added,
+            {.traits = how,
+             .bytes = static_cast<u32>(parts.size()) * ptx::bytes_of(held),
+             .element_bytes = ptx::bytes_of(held),
+             .is_floating = ptx::is_floating(held),
+             .is_profiled = where != ptx::space::constant});
+  }
+  if (Kind == access::read && is_strong && is_private) in.emit(fastest<note_values>(), {values[0]});
 }
 
 }  // namespace

@@ -26,6 +26,18 @@ void transfer_register(std::byte* values, std::byte* corner, std::size_t row_ste
   }
 }
 
+/// The warp moves a matrix as one, so any of its lanes may stand for any row.
+void tell_of_rows(const instruction& step, warp& running, access kind, const row<u64>& addresses, u64 rows, u64 bytes) {
+  const access_site site{.traits{.reads = kind == access::read, .writes = kind == access::write},
+                         .bytes = static_cast<u32>(bytes),
+                         .alignment = 1,
+                         .is_profiled = bytes == 16,
+                         .needs{need::some_bits}};
+  running.home->watcher->warp_barrier(running, all_lanes);
+  tell_observer(step, running, all_lanes >> (warp_lanes - rows), site, addresses);
+  running.home->watcher->warp_barrier(running, all_lanes);
+}
+
 /// Operand 3 is the address, and 4 the stride. `count` says whether memory holds the fragment transposed.
 template <access Kind>
 void move_fragment(const instruction& step, warp& running, lane_mask lanes) {
@@ -37,6 +49,12 @@ void move_fragment(const instruction& step, warp& running, lane_mask lanes) {
             line_bytes = (is_transposed ? part.rows : part.columns) * bits / 8;
   std::byte* const matrix = locate(
       step, running, 0, {running.values<u64>(step.operands[3])[0], ((lines - 1) * stride) + line_bytes, Kind, 4});
+  if (running.home->watcher != nullptr) {
+    row<u64> addresses;
+    for (unsigned line = 0; line < warp_lanes; ++line)
+      addresses[line] = running.values<u64>(step.operands[3])[0] + (line * stride);
+    tell_of_rows(step, running, Kind, addresses, std::min<u64>(lines, warp_lanes), line_bytes);
+  }
 
   const u64 row_step = is_transposed ? bits / 8 : stride, column_bits = is_transposed ? 8 * stride : bits;
   const u64 element_step = column_bits / 8, lane_step = part.run() * column_bits / 8;
@@ -99,6 +117,10 @@ square transposed(const square& from) noexcept {
 template <access Kind>
 void move_squares(const instruction& step, warp& running, lane_mask lanes) {
   require_whole_warp(lanes);
+  if (running.home->watcher != nullptr) {
+    tell_of_rows(step, running, Kind, running.values<u64>(step.operands[3]),
+                 8 * step.details_as<std::vector<slot>>().size(), 16);
+  }
   unsigned lane = 0;
   for (const slot each : step.details_as<std::vector<slot>>()) {
     auto& held = running.at<square>(each);

@@ -12,12 +12,19 @@ void fence(const instruction& /*step*/, warp& /*running*/, lane_mask /*lanes*/) 
   std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
+/// `count` is the scope.
+void tell_of_fence(const instruction& step, warp& running, lane_mask lanes) {
+  running.home->watcher->fence(running, lanes, static_cast<detect::scope>(step.count));
+}
+
 /// One host thread runs a whole cluster, and copies are done as they are issued.
 void decode_fence(decoder& in) {
   const bool is_narrow = in.has("cta") || in.has("cluster") || in.has("proxy");
-  take_ordering(in);
+  const bool orders_threads = !in.has("proxy") && !in.has("mbarrier_init");
+  const detect::scope reach = take_ordering(in, detect::flavour::atomic).reach;
   in.ignore({"gl", "proxy", "alias", "async", "global", "shared::", "mbarrier_init", "sync_restrict"});
   if (!is_narrow) in.emit(fence);
+  if (orders_threads && in.is_observed()) in.emit(tell_of_fence).count = static_cast<u8>(reach);
 }
 
 void decode_hint(decoder& in) { in.ignore({""}); }
@@ -34,6 +41,8 @@ void allocate_on_stack(const instruction& step, warp& running, lane_mask lanes) 
   frame& call = *running.current;
   const u32 first = round_up(call.stack_end, static_cast<u32>(step.immediate));
   grow_stack(running, call, first, bytes, bytes, first_lane(lanes));
+  if (observer* const watcher = running.home->watcher.get())
+    watcher->renew_stack(running, lanes, {first, static_cast<u32>(bytes)}, false);
   running.fill(step.operands[0], u64{first}, lanes);
 }
 

@@ -17,7 +17,8 @@ struct special {
 const launch& launch_of(const warp& running) noexcept { return running.host->running; }
 
 /// The emulated clock ticks once in each of the host's nanoseconds.
-u64 now(const warp& /*running*/, unsigned /*lane*/, unsigned /*axis*/) {
+u64 now(const warp& running, unsigned /*lane*/, unsigned /*axis*/) {
+  ++running.host->clock_reads;
   return static_cast<u64>(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
 }
 

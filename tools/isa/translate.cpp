@@ -1,4 +1,5 @@
 // Decodes a function, a statement at a time.
+#include <curail/sim/symbols/libraries.hpp>
 #include <string>
 #include <unordered_map>
 
@@ -34,18 +35,14 @@ const opcode* opcode_named(std::string_view name) {
               "the emulator does not support " + step.details_as<std::string>()};
 }
 
-bool is_library_header(std::string_view path) {
-  const auto has = [=](std::string_view part) { return path.find(part) != std::string_view::npos; };
-  return has("-linux/include/") || has("/cuda/include/") || has("/usr/include/") || has("include/curail/");
-}
-
 /// The innermost line that is the user's own, or else the outermost.
 place place_of(const ptx::operation& source, const ptx::body& body, surroundings& outside) {
   place found{source.ptx_line};
   for (u32 next = source.source; next != ptx::source_line::none; next = body.lines[next].inlined_at) {
     found.file = outside.file_numbered(body.lines[next].file);
     found.line = body.lines[next].line;
-    found.is_in_library = is_library_header(found.file);
+    found.is_in_library = sim::detail::is_library_file(found.file);
+    if (next == source.source) found.is_algorithm = found.is_in_library && sim::detail::is_algorithm_file(found.file);
     if (!found.is_in_library) break;
   }
   return found;

@@ -11,6 +11,7 @@ class linker final : surroundings {
   linker(program& whole, int device, kernel& result) : whole_(whole), device_(device), result_(result) {}
 
   void link(definition<ptx::function> entry) {
+    result_.name = demangled(entry.item->name);
     add(entry);
     for (std::size_t next = 0, addressed = 0; next < sources_.size(); ++next) {
       decode(sources_[next], result_.functions[next]);
@@ -55,13 +56,21 @@ class linker final : surroundings {
       result_.dynamic_shared_alignment = std::max(result_.dynamic_shared_alignment, declared.alignment);
       return {ptx::space::shared, 0, true};
     }
-    if (!shared_offsets_.contains(&declared)) {
-      const u32 offset = round_up(reserved_shared_bytes + result_.static_shared_bytes, declared.alignment);
-      if (offset + declared.bytes() > shared_offset_mask) throw unsupported{"it has 16 MiB of shared memory or more"};
-      shared_offsets_[&declared] = offset;
-      result_.static_shared_bytes = offset + static_cast<u32>(declared.bytes()) - reserved_shared_bytes;
+    if (!shared_addresses_.contains(&declared)) shared_addresses_[&declared] = add_shared(declared);
+    return {ptx::space::shared, shared_addresses_[&declared]};
+  }
+
+  u32 add_shared(const ptx::variable& declared) {
+    using namespace shared_layout;
+    std::vector<shared_variable>& all = result_.static_shared;
+    const u32 offset = round_up(reserved_shared_bytes + result_.static_shared_bytes, declared.alignment);
+    const u32 address = address_for(offset, all.empty() ? static_part : all.back().address + all.back().bytes + margin);
+    if (address + declared.bytes() + margin > shared_offset_mask) {
+      throw unsupported{"its kernel has more than 500 shared variables, or 15 MiB of them"};
     }
-    return {ptx::space::shared, shared_offsets_[&declared]};
+    all.push_back({short_name(declared.name), address, offset, static_cast<u32>(declared.bytes())});
+    result_.static_shared_bytes = offset + all.back().bytes - reserved_shared_bytes;
+    return address;
   }
 
   std::optional<symbol> symbol_named(std::string_view name) override {
@@ -86,6 +95,8 @@ class linker final : surroundings {
     return bank::block + offsetof(block_rows, arguments) + (index * sizeof(row<u64>));
   }
 
+  [[nodiscard]] bool is_observed() const noexcept override { return whole_.is_observed_; }
+
   void allow_indirect_calls() override { result_.calls_indirectly = true; }
 
   std::string_view file_numbered(u32 number) override {
@@ -99,7 +110,7 @@ class linker final : surroundings {
   const ptx::module* module_ = nullptr;  ///< Of the function that is being decoded.
   std::vector<definition<ptx::function>> sources_;
   std::map<const ptx::function*, const function*> added_;
-  std::map<const ptx::variable*, u32> shared_offsets_;
+  std::map<const ptx::variable*, u32> shared_addresses_;
 };
 
 std::shared_ptr<const kernel> program::link(definition<ptx::function> entry, int device) {

@@ -18,12 +18,14 @@ class program {
   /// Gives memory for a variable on a device.
   using variable_source = device_memory::held_region (*)(const ptx::variable& declared, int device);
 
-  /// The modules last as long as `keeper`.
-  program(const std::vector<const ptx::module*>& modules, std::shared_ptr<const void> keeper, variable_source source)
+  /// The modules last as long as `keeper`. Observed kernels can be launched only with observers.
+  program(const std::vector<const ptx::module*>& modules, std::shared_ptr<const void> keeper, variable_source source,
+          bool is_observed)
       : functions(modules, &ptx::module::functions),
         variables(modules, &ptx::module::variables),
         keeper_(std::move(keeper)),
-        source_(source) {}
+        source_(source),
+        is_observed_(is_observed) {}
 
   /// Where a variable in global or constant memory is. The first use gives it its initial value.
   region place_of(definition<ptx::variable> variable, int device);
@@ -58,6 +60,7 @@ class program {
 
   std::shared_ptr<const void> keeper_;
   variable_source source_;
+  bool is_observed_;
   std::map<const ptx::function*, ptx::body> bodies_;
   std::map<std::pair<const ptx::variable*, int>, placed_variable> placed_;  ///< By device.
   std::vector<const placed_variable*> uninitialized_;

@@ -8,12 +8,16 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "common/settings.hpp"
+#include "report/json.hpp"
+#include "report/suppressions.hpp"
 
 namespace curail::emulator {
 namespace {
@@ -27,17 +31,23 @@ Runs a CUDA program, and any that it starts, on the CPU. Build it with nvcc -cud
   --seed N           shuffle blocks and warps; with --threads 1, a seed repeats exactly (default 0: in order)
   --devices N        how many GPUs the program sees, up to 64 (default 1)
   --timeout SECONDS  stop a kernel that runs longer, and say where its warps stand (default 0: no limit)
+
+Bad accesses, mismatched barriers and deadlocks are always found. These look for more:
+  --races            races within and between kernels, copies and streams
+  --uninitialized    reads of device, shared or local memory that nothing wrote
+  --leaks            allocations that are never freed
+  --nvtx             accesses that the program's NVTX annotations of its memory forbid
+  --profile          sectors, bank conflicts and divergence, for each line
+  --trace KERNEL     a table of the kernel's accesses, and a picture in curail-trace.svg
+  --suppress FILE    silence the kernels and file:line entries that FILE lists
+  --json FILE        write the findings and the profile to FILE too
+
   --help, --version
 
 It uses the toolkit's cuobjdump, which it looks for at $CUOBJDUMP, else on the PATH and in the toolkit.
-The exit status is the program's, or 124 after a timeout, 125 for what cannot be emulated, 126 if the program cannot
-be run, and 127 if it is not found.
+The exit status is the program's, or 123 if that is 0 despite a finding, 124 after a timeout, 125 for what cannot be
+emulated, 126 if the program cannot be run, and 127 if it is not found.
 )";
-
-std::string variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 void set(const char* name, const std::string& value) {
   if (setenv(name, value.c_str(), 1) != 0) give_up(std::string("cannot set ") + name + ": " + std::strerror(errno));
@@ -62,12 +72,58 @@ void set_number(const char* name, const char* option, Number least, Number most)
   set(name, optarg);
 }
 
+/// Children may run in other directories.
+std::string whole_path(const char* option, const fs::path& path) {
+  std::error_code error;
+  const fs::path whole = fs::absolute(path, error);
+  if (error) give_up(std::string(option) + " cannot use the path '" + path.string() + "': " + error.message());
+  return whole;
+}
+
+void add_suppressions(const std::string& path) {
+  constexpr std::size_t most_read = 16 * suppressions::most_bytes;  // With comments, and in any encoding.
+  std::string text(most_read + 1, '\0');
+  std::ifstream file(path, std::ios::binary);
+  text.resize(static_cast<std::size_t>(file.read(text.data(), most_read + 1).gcount()));
+  if (text.size() > most_read) give_up(path + " has more than " + std::to_string(most_read) + " bytes");
+  if (!file.eof()) give_up("cannot read " + path + ": " + std::strerror(errno));
+  try {
+    text = variable(setting::suppressions) + suppressions(text).text();
+  } catch (const std::invalid_argument& problem) {
+    give_up(path + ':' + problem.what());
+  }
+  if (text.size() > suppressions::most_bytes) {
+    give_up("with " + path + " the suppressions take " + std::to_string(text.size()) + " bytes, and the limit is " +
+            std::to_string(suppressions::most_bytes));
+  }
+  set(setting::suppressions, text);
+}
+
+void set_trace(const std::string& kernel) {
+  if (kernel.empty()) give_up("--trace takes a kernel's name");
+  set(setting::trace, kernel);
+  set(setting::picture, whole_path("--trace", "curail-trace.svg"));
+}
+
+void set_json(const char* path) {
+  set(setting::json, whole_path("--json", path));
+  begin_json(path);
+}
+
 /// Returns false if there is nothing more to do.
 bool read_options(int count, char** arguments) {
   constexpr option options[] = {{"threads", required_argument, nullptr, 't'},
                                 {"seed", required_argument, nullptr, 's'},
                                 {"devices", required_argument, nullptr, 'd'},
                                 {"timeout", required_argument, nullptr, 'o'},
+                                {"races", no_argument, nullptr, 'r'},
+                                {"uninitialized", no_argument, nullptr, 'u'},
+                                {"leaks", no_argument, nullptr, 'l'},
+                                {"nvtx", no_argument, nullptr, 'n'},
+                                {"profile", no_argument, nullptr, 'p'},
+                                {"trace", required_argument, nullptr, 'k'},
+                                {"suppress", required_argument, nullptr, 'q'},
+                                {"json", required_argument, nullptr, 'j'},
                                 {"help", no_argument, nullptr, 'h'},
                                 {"version", no_argument, nullptr, 'v'},
                                 {}};
@@ -77,6 +133,14 @@ bool read_options(int count, char** arguments) {
       case 's': set_number<std::uint64_t>(setting::seed, "--seed", 0, UINT64_MAX); break;
       case 'd': set_number(setting::devices, "--devices", 1, 64); break;
       case 'o': set_number(setting::timeout, "--timeout", 0.0, 999'999.0); break;
+      case 'r': set(setting::races, "1"); break;
+      case 'u': set(setting::uninitialized, "1"); break;
+      case 'l': set(setting::leaks, "1"); break;
+      case 'n': set(setting::nvtx, "1"); break;
+      case 'p': set(setting::profile, "1"); break;
+      case 'k': set_trace(optarg); break;
+      case 'q': add_suppressions(optarg); break;
+      case 'j': set_json(optarg); break;
       case 'h': static_cast<void>(std::fputs(usage, stdout)); return false;
       case 'v': std::puts("curail-run " CURAIL_RUN_VERSION ", for CUDA " CURAIL_RUN_CUDA_VERSION); return false;
       default: give_up("--help lists the options");
@@ -125,6 +189,9 @@ void choose_libraries() {
   prepend("LD_LIBRARY_PATH", folder);
   prepend("LD_PRELOAD", runtime.string().find(' ') == std::string::npos ? runtime : runtime.filename());
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");  // The emulator replaces nothing that AddressSanitizer does.
+  if (variable(setting::nvtx).empty()) return;
+  if (std::string_view(CURAIL_RUN_CUDA_MAJOR) == "12") give_up("--nvtx needs an emulator that was built with CUDA 13");
+  set("NVTX_INJECTION64_PATH", runtime);
 }
 
 }  // namespace

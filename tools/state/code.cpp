@@ -1,22 +1,21 @@
 #include "state/code.hpp"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
+#include <algorithm>
 
 namespace curail::emulator {
 
-std::string demangled(std::string_view name) {
-  // With -rdc=true, a static name follows a prefix that identifies its file.
-  if (const std::size_t start = name.rfind("__Z");
-      name.starts_with("__nv_static_") && start != std::string_view::npos) {
-    name.remove_prefix(start + 1);
+std::vector<std::size_t> successors(const std::vector<instruction>& code, std::size_t index) {
+  const instruction& step = code[index];
+  std::vector<std::size_t> next;
+  if (step.kind == flow::jump) next.push_back(index + step.immediate);
+  if (step.kind == flow::table_jump) {
+    for (const s64 distance : step.details_as<std::vector<s64>>()) next.push_back(index + static_cast<u64>(distance));
   }
-  std::string text(name);
-  if (!text.starts_with("_Z")) return text;
-  const std::unique_ptr<char, decltype(&std::free)> plain(abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr),
-                                                          std::free);
-  return plain != nullptr ? plain.get() : text;
+  const bool ends =
+      step.kind == flow::jump || step.kind == flow::table_jump || step.kind == flow::leave || step.kind == flow::exit;
+  if (!ends || step.guard != fixed_slot::always) next.push_back(index + 1);
+  std::ranges::sort(next);
+  return next;
 }
 
 }  // namespace curail::emulator

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <curail/sim/symbols/names.hpp>
 #include <deque>
 #include <memory>
 #include <string>
@@ -12,6 +13,8 @@
 #include "state/lanes.hpp"
 
 namespace curail::emulator {
+
+using sim::detail::demangled, sim::detail::short_name;
 
 struct instruction;
 struct warp;
@@ -57,6 +60,7 @@ enum class flow : u8 {
   sleep,           ///< Lets other lanes and warps run.
   collective,      ///< Waits for the lanes in operand 2, offers them operand 1 of `size` bytes, and calls `run`.
   barrier,         ///< Waits at the barrier in operand 1 for operand 2's threads, counting operand 3. Calls `run`.
+                   ///< `count` is 1 if the whole block must come to this very instruction.
   barrier_arrive,  ///< Likewise, but waits for the warp alone.
   cluster_arrive,
   cluster_wait,
@@ -87,6 +91,7 @@ struct place {
   std::string_view file{};  ///< Empty without line information.
   unsigned line = 0;
   bool is_in_library = false;
+  bool is_algorithm = false;  ///< It is CUB's or Thrust's code, even if inlined at the line above.
 };
 
 /// A parameter or a result, in a function's part of the stack or among a kernel's arguments.
@@ -119,17 +124,26 @@ struct call_site {
   std::vector<parameter> results{};
 };
 
+struct shared_variable {
+  std::string name;
+  u32 address = 0;
+  u32 offset = 0;  ///< In the block's storage.
+  u32 bytes = 0;
+};
+
 struct kernel {
+  std::string name;                ///< Demangled.
   std::deque<function> functions;  ///< The entry first.
   std::unordered_map<u64, const function*> by_address;
   std::vector<parameter> arguments_in_rows;  ///< Each of 4 or 8 bytes.
+  std::vector<shared_variable> static_shared;
   bool calls_indirectly = false;
   u32 argument_bytes = 0;
   u32 static_shared_bytes = 0;
   u32 dynamic_shared_alignment = 16;
 };
 
-/// The C++ name, or the text as it is if that is none.
-std::string demangled(std::string_view name);
+/// The indices of the instructions that can follow one, in rising order.
+std::vector<std::size_t> successors(const std::vector<instruction>& code, std::size_t index);
 
 }  // namespace curail::emulator

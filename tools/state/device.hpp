@@ -2,12 +2,17 @@
 #pragma once
 
 #include <cstddef>
+#include <curail/sim/detect/events.hpp>
+#include <curail/sim/detect/finding.hpp>
 #include <memory>
 #include <string>
 
 #include "state/lanes.hpp"
 
 namespace curail::emulator {
+
+namespace detect = sim::detail::detect;
+using sim::finding, sim::finding_kind;
 
 /// Generic addresses of what is not global memory. Each window spans 4 GiB, where no host allocation can be.
 namespace window {
@@ -26,6 +31,18 @@ inline constexpr u32 shared_offset_mask = (u32{1} << rank_shift) - 1;
 /// As on an H100, a block's variables follow a part that cooperative groups use.
 inline constexpr u32 reserved_shared_bytes = 1024;
 
+/// Shared variables are stored as a GPU packs them, but their addresses lie apart, so that an overrun meets no other.
+namespace shared_layout {
+inline constexpr u32 slot_bytes = 32 << 10;  ///< No two variables have addresses in one slot.
+inline constexpr u32 margin = 8 << 10;       ///< On each side of a variable.
+inline constexpr u32 dynamic_part = slot_bytes, static_part = 10 * slot_bytes;
+
+/// The first that will do from `taken` on. It keeps the bank and the alignment that `offset` has.
+constexpr u32 address_for(u32 offset, u32 taken) noexcept {
+  return round_up(taken, slot_bytes) + margin + (offset % margin);
+}
+}  // namespace shared_layout
+
 /// Fills shared memory at a block's start, as the runtime model fills an allocation.
 inline constexpr std::byte unwritten{0xFE};
 
@@ -38,6 +55,7 @@ struct region {
   std::byte* storage = nullptr;
   u32 lane_stride = 0;  ///< Each lane has a copy of its own, this far from the last.
   bool is_writable = true;
+  detect::watched_memory* watched = nullptr;  ///< Null unless there are observers.
 };
 
 /// The numbers are those of the status that CUDA gives.
@@ -45,6 +63,8 @@ enum class failure : int {
   none = 0,
   unsupported = -1,
   timeout = -2,
+  abandoned = -3,  ///< The program has ended.
+  trap = -4,       ///< A launch failure that the kernel asked for.
   illegal_address = 700,
   assertion = 710,
   illegal_instruction = 715,
@@ -59,6 +79,7 @@ struct fault {
   failure kind;
   unsigned lane;
   std::string what;
+  finding details{};  ///< Its kind, and what is known of the memory.
 };
 
 /// The rest of the device. Any thread may call it.
@@ -73,8 +94,8 @@ class device_memory {
   /// Has no bytes if a kernel may not use this address.
   virtual held_region find(u64 address) = 0;
 
-  /// Completes "the address is ...".
-  virtual std::string describe(u64 address) = 0;
+  /// Why an access there has failed. The message completes "the address is ...".
+  virtual finding explain(u64 address) = 0;
 
   /// A kernel's malloc, which gives 0 once the heap is full.
   virtual u64 allocate(u64 bytes) = 0;

@@ -1,43 +1,47 @@
 #include "state/memory.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <iterator>
 #include <utility>
 
 namespace curail::emulator {
 namespace {
 
-std::string describe(u64 address, const region& found, warp& running) {
-  const auto within = [](s64 offset, u64 bytes, const char* memory) {
-    return "at byte " + std::to_string(offset) + " of the " + std::to_string(bytes) + " bytes of " + memory;
+/// The message completes "the address is ...".
+finding explain(u64 address, const region& found, warp& running) {
+  const auto within = [&](const std::string& memory) {
+    return finding{.kind = finding_kind::invalid_access,
+                   .message = "at byte " + std::to_string(static_cast<s32>(address - found.first)) + " of the " +
+                              detect::counted(found.bytes, "byte") + " of " + memory,
+                   .memory = memory};
   };
-  const auto offset = static_cast<s32>(address - found.first);
+  const launch& whole = running.host->running;
   switch (window::holding(address)) {
     case window::shared:
-      if (found.bytes == 0) return "in the shared memory of no block of this cluster";
-      return within(offset - s64{reserved_shared_bytes}, found.bytes - reserved_shared_bytes,
-                    "the block's shared memory");
-    case window::local: return within(offset, found.bytes, "the thread's stack");
-    case window::arguments: return within(offset, found.bytes, "the kernel's arguments, which are read-only");
-    default: return running.host->running.memory.describe(address);
+      for (const shared_variable& each : whole.shared_variables()) {
+        if (found.first == 0 || each.address != (found.first & shared_offset_mask)) continue;
+        finding made = within(each.name);
+        made.message = "in shared memory, " + made.message;
+        return made;
+      }
+      return {finding_kind::invalid_access, "in no shared variable of this block or its cluster"};
+    case window::local: return within("the thread's stack");
+    case window::arguments: return within("the kernel's arguments, which are read-only");
+    default: return whole.memory.explain(address);
   }
 }
 
 }  // namespace
 
-std::string hexadecimal(u64 value) {
-  char digits[16];
-  return "0x" + std::string(digits, std::to_chars(digits, std::end(digits), value, 16).ptr);
-}
-
 void refuse(const memory_access& wanted, const region& found, warp& running, unsigned lane) {
   const bool is_misaligned = found.holds(wanted.address) && wanted.address % wanted.alignment != 0;
+  finding cause = explain(wanted.address, found, running);
+  if (is_misaligned) cause.kind = finding_kind::misaligned;
   throw fault{is_misaligned ? failure::misaligned_address : failure::illegal_address, lane,
               std::string(is_misaligned ? "a misaligned " : "an invalid ") +
-                  (wanted.kind == access::read ? "read of " : "write of ") + std::to_string(wanted.bytes) +
-                  (wanted.bytes == 1 ? " byte: " : " bytes: ") + hexadecimal(wanted.address) + " is " +
-                  describe(wanted.address, found, running)};
+                  (wanted.kind == access::read ? "read of " : "write of ") + detect::counted(wanted.bytes, "byte") +
+                  ": " + hexadecimal(wanted.address) + " is " + cause.message,
+              cause};
 }
 
 void grow_stack(warp& running, frame& call, u32 first, u64 bytes, u64 counted, unsigned lane) {

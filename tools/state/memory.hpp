@@ -2,17 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <curail/sim/detect/wording.hpp>
 #include <string>
 
 #include "state/warp.hpp"
 
 namespace curail::emulator {
 
-enum class access : u8 { read, write };
+using detect::hexadecimal;
 
-inline region shared_region(block& owner) noexcept {
-  return {window::shared + (owner.rank << rank_shift), owner.shared.size(), owner.shared.data()};
-}
+enum class access : u8 { read, write };
 
 inline region local_region(warp& running) noexcept {
   return {window::local, running.current->stack_end, running.stacks.data(), running.stack_bytes};
@@ -25,7 +24,8 @@ inline region region_at(const instruction& by, warp& running, u64 address) {
     case window::local: return local_region(running);
     case window::shared: {
       const u32 rank = static_cast<u32>(address) >> rank_shift;
-      return rank < running.home->cluster.size() ? shared_region(running.home->cluster[rank]) : region{};
+      return rank < running.home->cluster.size() ? running.home->cluster[rank].shared_region(static_cast<u32>(address))
+                                                 : region{};
     }
     case window::arguments: {
       const std::span<const std::byte> arguments = running.host->running.arguments;
@@ -65,7 +65,5 @@ inline std::byte* locate(const instruction& by, warp& running, unsigned lane, co
 /// Makes the frame's stack end `bytes` after `first`, of which `counted` count against the limit. Throws a fault past
 /// it.
 void grow_stack(warp& running, frame& call, u32 first, u64 bytes, u64 counted, unsigned lane);
-
-std::string hexadecimal(u64 value);
 
 }  // namespace curail::emulator

@@ -1,14 +1,14 @@
 // The state of a running launch, from the grid down to a warp's lanes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <map>
 #include <span>
 #include <vector>
 
-#include "state/code.hpp"
-#include "state/device.hpp"
+#include "state/observer.hpp"
 
 namespace curail::emulator {
 
@@ -24,8 +24,17 @@ struct sides : std::array<u32, 3> {
 
 /// Does not change while it runs.
 struct launch {
-  [[nodiscard]] u32 dynamic_shared_offset() const noexcept {
-    return round_up(reserved_shared_bytes + code.static_shared_bytes, code.dynamic_shared_alignment);
+  [[nodiscard]] shared_variable dynamic_shared() const {
+    const u32 offset = round_up(reserved_shared_bytes + code.static_shared_bytes, code.dynamic_shared_alignment);
+    return {"dynamic shared", shared_layout::address_for(offset, shared_layout::dynamic_part), offset,
+            dynamic_shared_bytes};
+  }
+
+  /// By rising address.
+  [[nodiscard]] std::vector<shared_variable> shared_variables() const {
+    std::vector<shared_variable> all{{"the part that CUDA reserves", 0, 0, reserved_shared_bytes}, dynamic_shared()};
+    all.insert(all.end(), code.static_shared.begin(), code.static_shared.end());
+    return all;
   }
 
   const kernel& code;
@@ -38,7 +47,8 @@ struct launch {
   u64 grid_id = 0;
   u64 grid_barrier = 0;  ///< The global memory with which cooperative groups synchronise a grid.
   u32 multiprocessors = 1;
-  u32 stack_limit = 1024;  ///< For recursion and alloca. CUDA makes room for what it can foresee.
+  u32 stack_limit = 1024;                ///< For recursion and alloca. CUDA makes room for what it can foresee.
+  observer_source* observers = nullptr;  ///< There must be one if the code was decoded for it.
 };
 
 /// One call of a function, by some of a warp's lanes.
@@ -74,7 +84,9 @@ struct worker {
   std::map<u64, device_memory::held_region> known{};
   std::vector<std::array<row<u32>, 3>> thread_indices{};  ///< By warp and axis.
   std::deque<frame> frames{};
-  std::vector<std::vector<frame*>> spare_frames{};  ///< By function.
+  std::vector<std::vector<frame*>> spare_frames{};                      ///< By function.
+  std::map<std::pair<const place*, finding_kind>, finding> findings{};  ///< Those that do not stop the kernel.
+  u64 clock_reads = 0;
 };
 
 /// Lanes that stand at the same instruction of the same call.
@@ -179,9 +191,18 @@ struct barrier_state {
   u32 waiting_warps = 0;
   u32 expected_threads = 0;  ///< 0 for the whole block.
   tally arrived;
+  const instruction* first = nullptr;  ///< The first to be reached of those that the whole block must reach.
+  const place* first_place = nullptr;
+  u32 first_thread = 0;
 };
 
 struct block {
+  /// The variable at or near an address, whose rank is ignored.
+  [[nodiscard]] const region& shared_region(u32 address) const noexcept {
+    return shared_slots[std::min<std::size_t>((address & shared_offset_mask) / shared_layout::slot_bytes,
+                                              shared_slots.size() - 1)];
+  }
+
   block_rows rows;
   sides index;
   u32 rank = 0;
@@ -189,6 +210,8 @@ struct block {
   u32 first_warp_slot = 0;  ///< On its multiprocessor.
   std::span<block> cluster;
   std::vector<std::byte> shared;
+  std::vector<region> shared_slots;
+  std::unique_ptr<observer> watcher;
   std::vector<warp> warps;
   u32 live_warps = 0;
   std::array<barrier_state, barriers_in_block> barriers;

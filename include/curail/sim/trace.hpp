@@ -9,9 +9,9 @@
 
 #include <cuda_runtime.h>
 
-#include <curail/sim/racecheck/recorder.hpp>
-#include <curail/sim/racecheck/trace_svg.hpp>
-#include <curail/sim/racecheck/trace_table.hpp>
+#include <curail/sim/racecheck/detector.hpp>
+#include <curail/sim/tracing/trace_svg.hpp>
+#include <curail/sim/tracing/trace_table.hpp>
 #include <utility>
 
 namespace curail::sim {
@@ -21,8 +21,11 @@ namespace curail::sim {
 template <class Work>
 [[nodiscard]] trace record(trace_options options, Work&& work) {
   detail::recorder recorder(std::move(options));
-  std::forward<Work>(work)();
-  return recorder.finish();
+  {
+    const detail::recording_scope recording(recorder);
+    std::forward<Work>(work)();
+  }
+  return std::move(recorder.result);
 }
 
 }  // namespace curail::sim

@@ -88,10 +88,12 @@ class block_runner {
   unsigned barrier(wait_kind kind, const char* operation, bool vote, site where) {
     simulated_thread& self = begin_wait(kind, operation, where);
     if (!arrived_.empty() && (arrived_[0]->where != where || arrived_[0]->waits_for != kind)) {
-      stop([&] {
-        return "threads of block " + text(index) + " reach a barrier at different places: " + describe(*arrived_[0]) +
-               ", but " + describe(self);
-      });
+      stop(
+          [&] {
+            return "threads of block " + text(index) +
+                   " reach a barrier at different places: " + describe(*arrived_[0]) + ", but " + describe(self);
+          },
+          finding_kind::barrier);
     }
     arrived_.push_back(&self);
     yes_votes_ += vote ? 1 : 0;
@@ -107,7 +109,8 @@ class block_runner {
     self.offered = value;
     self.received = received;
     if ((mask >> self.rank % 32 & 1) == 0) {
-      stop([&] { return "block " + text(index) + ", " + describe(self) + " with a mask that omits its own lane"; });
+      stop([&] { return "block " + text(index) + ", " + describe(self) + " with a mask that omits its own lane"; },
+           finding_kind::warp_mask);
     }
     warps_.arrive(self);
     try_warp(self);
@@ -135,8 +138,8 @@ class block_runner {
 
   /// Ends the whole launch. The stack is never unwound, so the message is built, and freed, in a call of its own.
   template <class Describe>
-  [[noreturn]] void stop(Describe problem) {
-    outcome.note(launch, problem());
+  [[noreturn]] void stop(Describe problem, finding_kind kind = finding_kind::fault) {
+    outcome.note(launch, problem(), kind);
     outcome.stopped = true;
     abandon_stack();
   }
@@ -155,12 +158,18 @@ class block_runner {
   void spin(const char* on_what, unsigned weight) {
     constexpr std::uint64_t patience = 1 << 24;
     outcome.spins += weight;
+    if (outcome.spins > patience / 16 && *launch.options.is_exiting) {
+      outcome.stopped = true;
+      abandon_stack();
+    }
     if (outcome.spins > patience && *launch.options.waiting_threads == 0) outcome.spins = 0;
     if (outcome.spins > patience) {
-      stop([&] {
-        return running_thread() + " spins on " + on_what +
-               " that nothing changes; a block can wait for a later one only in a cooperative launch";
-      });
+      stop(
+          [&] {
+            return running_thread() + " spins on " + on_what +
+                   " that nothing changes; a block can wait for a later one only in a cooperative launch";
+          },
+          finding_kind::deadlock);
     }
     if (outcome.spins % 16 < weight) yield();
   }
@@ -317,7 +326,8 @@ class block_runner {
   }
 
   void report_deadlock() {
-    outcome.note(launch, "deadlock in block " + text(index) + ": " + warps_.describe_deadlock());
+    outcome.note(launch, "deadlock in block " + text(index) + ": " + warps_.describe_deadlock(),
+                 finding_kind::deadlock);
     outcome.stopped = true;
   }
 

@@ -144,9 +144,10 @@ class gang {
     }
     if (missing == nullptr) return release(0, members_.size(), progress::at_grid_barrier);
     if (waiting != nullptr) {
-      outcome_.note(launch_, "deadlock: in block " + text(waiting->block.index) + ", " +
-                                 waiting->block.describe_barrier() + ", which the first thread of block " +
-                                 text(missing->block.index) + " never reaches");
+      outcome_.note(launch_,
+                    "deadlock: in block " + text(waiting->block.index) + ", " + waiting->block.describe_barrier() +
+                        ", which the first thread of block " + text(missing->block.index) + " never reaches",
+                    finding_kind::deadlock);
       outcome_.stopped = true;
     }
     return false;

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <curail/sim/execution/program.hpp>
+#include <curail/sim/detect/finding_kind.hpp>
 #include <curail/sim/language/keywords.hpp>
+#include <curail/sim/runtime/indices.hpp>
+#include <curail/sim/symbols/program.hpp>
 #include <memory>
 #include <span>
 #include <string>
@@ -39,21 +41,6 @@ struct site {
   unsigned column;
 };
 
-inline std::string text(uint3 index) {
-  return "(" + std::to_string(index.x) + ", " + std::to_string(index.y) + ", " + std::to_string(index.z) + ")";
-}
-
-constexpr std::uint64_t volume(dim3 sides) noexcept { return std::uint64_t{sides.x} * sides.y * sides.z; }
-
-constexpr uint3 unflatten(std::uint64_t flat, dim3 sides) noexcept {
-  return {static_cast<unsigned>(flat % sides.x), static_cast<unsigned>(flat / sides.x % sides.y),
-          static_cast<unsigned>(flat / sides.x / sides.y)};
-}
-
-constexpr std::uint64_t flatten(uint3 index, dim3 sides) noexcept {
-  return (((std::uint64_t{index.z} * sides.y) + index.y) * sides.x) + index.x;
-}
-
 struct kernel_launch {
   dim3 grid;
   dim3 block;
@@ -70,12 +57,14 @@ struct kernel_launch {
 
 struct launch_outcome {
   /// Keeps the first.
-  void note(const kernel_launch& launch, const std::string& problem) {
-    if (finding.empty())
-      finding = "an earlier launch of " + short_name(launch.symbols->name) + " went wrong: " + problem;
+  void note(const kernel_launch& launch, const std::string& problem, finding_kind what = finding_kind::fault) {
+    if (!finding.empty()) return;
+    finding = "an earlier launch of " + short_name(launch.symbols->name) + " went wrong: " + problem;
+    kind = what;
   }
 
   std::string finding;
+  finding_kind kind = finding_kind::fault;
   bool stopped = false;
   status sticky = status::success;  ///< Set if a GPU would have lost its context.
   std::uint64_t spins = 0;          ///< Fruitless atomics and volatile reads since the last sign of progress.
@@ -100,7 +89,7 @@ class observer {
   /// Returns the byte that fills the value.
   virtual unsigned char read_absent_lane(const char* operation, unsigned lane, site where) = 0;
   virtual void fence(bool block_only) = 0;
-  virtual void atomic(const void* address, std::size_t bytes, atomic_kind kind, const void* code) = 0;
+  virtual void atomic(const void* address, std::size_t bytes, atomic_kind kind, bool block_only, const void* code) = 0;
 
  protected:
   ~observer() = default;

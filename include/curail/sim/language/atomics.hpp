@@ -13,9 +13,9 @@ concept one_of = (std::is_same_v<T, Options> || ...);
 
 /// Not inlined, so that its return address is the caller's line. `may_spin` is false for min and max.
 template <class T, class Update>
-[[gnu::noinline]] T atomically(T* address, atomic_kind kind, bool may_spin, Update update) noexcept {
+[[gnu::noinline]] T atomically(T* address, atomic_kind kind, bool block_only, bool may_spin, Update update) noexcept {
   const kernel_scope block;
-  if (watcher != nullptr) watcher->atomic(address, sizeof(T), kind, __builtin_return_address(0));
+  if (watcher != nullptr) watcher->atomic(address, sizeof(T), kind, block_only, __builtin_return_address(0));
   T old;
   __atomic_load(address, &old, __ATOMIC_ACQUIRE);  // A host thread may be polling mapped memory.
   T updated = update(old);
@@ -40,17 +40,17 @@ T wrapping_add(T left, T right) noexcept {
 }  // namespace curail::sim::detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and constraints.
-#define CURAIL_DETAIL_ATOMIC_FORM(name, types, kind, may_spin, result)                                          \
-  template <class T>                                                                                            \
-    requires(types)                                                                                             \
-  __forceinline__ T name(T* address, std::type_identity_t<T> value) noexcept {                                  \
-    return curail::sim::detail::atomically(address, curail::sim::detail::atomic_kind::kind, may_spin,           \
-                                           [value]([[maybe_unused]] T old) { return static_cast<T>(result); }); \
+#define CURAIL_DETAIL_ATOMIC_FORM(name, block_only, types, kind, may_spin, result)                                \
+  template <class T>                                                                                              \
+    requires(types)                                                                                               \
+  __forceinline__ T name(T* address, std::type_identity_t<T> value) noexcept {                                    \
+    return curail::sim::detail::atomically(address, curail::sim::detail::atomic_kind::kind, block_only, may_spin, \
+                                           [value]([[maybe_unused]] T old) { return static_cast<T>(result); });   \
   }
-#define CURAIL_DETAIL_ATOMIC(name, types, kind, may_spin, result)        \
-  CURAIL_DETAIL_ATOMIC_FORM(name, types, kind, may_spin, result)         \
-  CURAIL_DETAIL_ATOMIC_FORM(name##_block, types, kind, may_spin, result) \
-  CURAIL_DETAIL_ATOMIC_FORM(name##_system, types, kind, may_spin, result)
+#define CURAIL_DETAIL_ATOMIC(name, types, kind, may_spin, result)              \
+  CURAIL_DETAIL_ATOMIC_FORM(name, false, types, kind, may_spin, result)        \
+  CURAIL_DETAIL_ATOMIC_FORM(name##_block, true, types, kind, may_spin, result) \
+  CURAIL_DETAIL_ATOMIC_FORM(name##_system, false, types, kind, may_spin, result)
 #define CURAIL_DETAIL_INTEGERS_AND(...) (curail::sim::detail::one_of<T, int, unsigned, unsigned long long, __VA_ARGS__>)
 #define CURAIL_DETAIL_ONLY(...) (curail::sim::detail::one_of<T, __VA_ARGS__>)
 
@@ -67,17 +67,17 @@ CURAIL_DETAIL_ATOMIC(atomicAnd, CURAIL_DETAIL_INTEGERS_AND(long long), update, t
 CURAIL_DETAIL_ATOMIC(atomicOr, CURAIL_DETAIL_INTEGERS_AND(long long), update, true, old | value)
 CURAIL_DETAIL_ATOMIC(atomicXor, CURAIL_DETAIL_INTEGERS_AND(long long), update, true, old ^ value)
 
-#define CURAIL_DETAIL_COMPARE_EXCHANGE(name)                                                                     \
-  template <class T>                                                                                             \
-    requires(CURAIL_DETAIL_INTEGERS_AND(unsigned short))                                                         \
-  __forceinline__ T name(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) noexcept { \
-    return curail::sim::detail::atomically(address, curail::sim::detail::atomic_kind::compare_exchange, true,    \
-                                           [=](T old) { return old == expected ? value : old; });                \
+#define CURAIL_DETAIL_COMPARE_EXCHANGE(name, block_only)                                                            \
+  template <class T>                                                                                                \
+    requires(CURAIL_DETAIL_INTEGERS_AND(unsigned short))                                                            \
+  __forceinline__ T name(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) noexcept {    \
+    return curail::sim::detail::atomically(address, curail::sim::detail::atomic_kind::compare_exchange, block_only, \
+                                           true, [=](T old) { return old == expected ? value : old; });             \
   }
 // NOLINTEND(bugprone-macro-parentheses)
-CURAIL_DETAIL_COMPARE_EXCHANGE(atomicCAS)
-CURAIL_DETAIL_COMPARE_EXCHANGE(atomicCAS_block)
-CURAIL_DETAIL_COMPARE_EXCHANGE(atomicCAS_system)
+CURAIL_DETAIL_COMPARE_EXCHANGE(atomicCAS, false)
+CURAIL_DETAIL_COMPARE_EXCHANGE(atomicCAS_block, true)
+CURAIL_DETAIL_COMPARE_EXCHANGE(atomicCAS_system, false)
 
 #undef CURAIL_DETAIL_COMPARE_EXCHANGE
 #undef CURAIL_DETAIL_ONLY

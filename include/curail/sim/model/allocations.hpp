@@ -32,12 +32,15 @@ std::shared_ptr<allocation> releasable(const void* pointer, Test is_kind, status
 /// next real wait.
 inline void release(const std::shared_ptr<allocation>& memory) {
   if (memory->from == origin::pool || memory->from == origin::graph) {
-    const task_pointer at_once = add_task(release_of(memory), memory->device, {});
+    work freeing = release_of(memory);
+    freeing.caller = current_call();
+    const task_pointer at_once = add_task(std::move(freeing), memory->device, {});
     give_back(memory, at_once);
     run_until(at_once);
     return;
   }
   run_device(memory->kind == memory_kind::device ? memory->device : every_device);
+  memory->released_by = current_call();
   unlist(*memory);
 }
 
@@ -86,13 +89,17 @@ inline allocation& managed_range(const void* pointer, std::size_t bytes) {
 inline void reset_device(int device) {
   machine_state& state = machine();
   run_device(device);
+  if (state.inspector != nullptr) state.inspector->resetting(device);
   std::vector<std::shared_ptr<allocation>> doomed;
   for (const auto& [address, memory] : state.allocations) {
     if (memory->device == device && memory->from != origin::variable && memory->from != origin::pool) {
       doomed.push_back(memory);
     }
   }
-  for (const auto& memory : doomed) unlist(*memory);
+  for (const auto& memory : doomed) {
+    memory->released_by = current_call();
+    unlist(*memory);
+  }
   const auto on_device = [=](const auto& entry) { return entry.second->device == device; };
   std::erase_if(state.streams.live, on_device);
   std::erase_if(state.events.live, on_device);

@@ -50,7 +50,7 @@ inline void refuse_if_capturing(const stream_state& stream) {
 }
 
 inline const graph_node* add_node(graph_state& graph, work what, std::vector<const graph_node*> after) {
-  what.caller = caller.call;
+  what.caller = call_that_makes(what);
   graph.nodes.push_back(
       std::make_shared<graph_node>(graph_node{std::move(what), std::move(after), graph.nodes.size()}));
   return graph.nodes.back().get();

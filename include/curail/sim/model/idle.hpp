@@ -75,6 +75,7 @@ class CURAIL_DETAIL_PROCESS_WIDE idle_runner {
       } else {
         is_working = true;
         advance_to(oldest, state.finding);
+        if (oldest->tells_host) settle(oldest);
         is_working = false;
       }
     }

@@ -31,12 +31,39 @@ struct deferred_call {
   void* data;
 };
 
+/// Looks for bugs in what the model does. It is called with the model locked.
+class work_inspector {
+ public:
+  [[nodiscard]] virtual std::shared_ptr<const std::vector<const void*>> stack() = 0;
+
+  /// Before the memory leaves the table.
+  virtual void released(const allocation& /*memory*/) {}
+
+  /// Before a device's memory is freed by a reset.
+  virtual void resetting(int /*device*/) {}
+
+  /// A copy takes to the host bytes of which none has been written.
+  virtual void read_unwritten(const allocation& /*memory*/, const work& /*copy*/) {}
+
+  // The rest are called only while hazards are followed.
+  virtual void queued(task& added) = 0;
+  virtual void begin(task& next) = 0;
+  virtual void end(task& finished) = 0;
+  virtual void settled(const lane& chain) = 0;
+
+ protected:
+  ~work_inspector() = default;
+};
+
 struct machine_state : settings {
   std::mutex mutex;
   std::condition_variable task_finished;
   std::atomic<int> waiting_threads{0};
   executor* kernels = nullptr;
+  work_inspector* inspector = nullptr;
   bool tracks_writes = false;
+  bool follows_hazards = false;
+  std::atomic<bool> is_exiting{false};
 
   std::map<std::uintptr_t, std::shared_ptr<allocation>> allocations;
   std::map<int, memory_use> use;  ///< By device.
@@ -50,7 +77,8 @@ struct machine_state : settings {
   std::map<int, std::uintptr_t> default_pools;
   std::map<std::pair<int, std::thread::id>, stream_pointer> default_streams;  ///< The legacy one has no thread.
   std::vector<std::shared_ptr<capture_state>> captures;
-  std::map<std::uint64_t, task_pointer> unfinished;  ///< By serial.
+  std::map<std::uint64_t, task_pointer> unfinished;         ///< By serial.
+  std::map<std::shared_ptr<lane>, task_pointer> unsettled;  ///< Each lane's last task that has run and is not settled.
   std::vector<deferred_call> after_unlocking;
 
   std::uint64_t last_serial = 0;  ///< Of tasks, allocations and captures.
@@ -68,13 +96,23 @@ struct host_thread_state {
   int device = 0;
   status last_error = status::success;
   capture_mode mode = capture_mode::global;
-  call_site call{};
+  const char* call = "";
   bool has_own_default_stream = false;  ///< During a call from code that was compiled so.
   bool is_called_back = false;          ///< It runs a kernel or a host callback, which may not call the runtime.
   char finding[1024]{};                 ///< The last finding that this thread was given.
 };
 
 CURAIL_DETAIL_PROCESS_WIDE inline constinit thread_local host_thread_state caller;
+
+/// The call that this thread is in. Its stack takes a microsecond to find.
+inline call_site current_call(bool needs_stack = true) {
+  return {caller.call, needs_stack && machine().inspector != nullptr ? machine().inspector->stack() : nullptr};
+}
+
+inline call_site call_that_makes(const work& what) {
+  return current_call(what.kind == work_kind::free || ((machine().follows_hazards || machine().tracks_writes) &&
+                                                       (what.written.data != nullptr || what.memory != nullptr)));
+}
 
 /// Runs the program's own code, which may take long and may ask for the lock.
 class [[nodiscard]] unlocked_scope {

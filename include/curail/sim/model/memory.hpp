@@ -5,6 +5,7 @@
 #include <cstring>
 #include <curail/sim/model/machine.hpp>
 #include <memory>
+#include <utility>
 
 namespace curail::sim::detail {
 
@@ -32,11 +33,6 @@ inline std::size_t free_memory(int device) {
   return taken < total ? total - taken : 0;
 }
 
-inline bool counts_as_allocated(const allocation& memory) noexcept {
-  return memory.storage != nullptr && memory.kind != memory_kind::pinned && memory.from != origin::graph &&
-         memory.from != origin::variable;
-}
-
 /// Where the host finds the bytes at an address of the allocation.
 inline char* contents_at(const allocation& memory, char* address) noexcept {
   return memory.storage != nullptr ? static_cast<char*>(memory.storage) + (address - memory.data) : address;
@@ -54,38 +50,49 @@ inline void make_fresh(allocation& memory) {
   if (machine().tracks_writes && memory.kind == memory_kind::device) memory.written.assign(memory.bytes, 0);
 }
 
-/// Lists memory that the program already has.
-inline std::shared_ptr<allocation> list_memory(const void* data, std::size_t bytes, memory_kind kind, origin from,
-                                               int device) {
+inline std::shared_ptr<allocation> unlisted_memory(std::size_t bytes, memory_kind kind, origin from, int device) {
   auto memory = std::make_shared<allocation>();
-  memory->data = static_cast<char*>(const_cast<void*>(data));
   memory->bytes = bytes;
   memory->kind = kind;
   memory->from = from;
   memory->device = device;
   memory->id = ++machine().last_serial;
+  return memory;
+}
+
+/// Lists memory that the program already has.
+inline std::shared_ptr<allocation> list_memory(const void* data, std::size_t bytes, memory_kind kind, origin from,
+                                               int device) {
+  const std::shared_ptr<allocation> memory = unlisted_memory(bytes, kind, from, device);
+  memory->data = static_cast<char*>(const_cast<void*>(data));
   return machine().allocations[address_of(data)] = memory;
 }
 
-inline void unlist(const allocation& memory) {
+inline void stop_counting(allocation& memory) {
+  if (std::exchange(memory.is_counted, false)) machine().use[memory.device].allocated -= memory.bytes;
+}
+
+inline void unlist(allocation& memory) {
   const auto found = machine().allocations.find(address_of(memory.data));
   if (found == machine().allocations.end() || found->second.get() != &memory) return;  // A reset took it.
-  if (counts_as_allocated(memory)) machine().use[memory.device].allocated -= memory.bytes;
+  if (machine().inspector != nullptr) machine().inspector->released(memory);
+  stop_counting(memory);
   machine().allocations.erase(found);
 }
 
 /// Lists new storage, whatever room the device has. Under race detection a gap follows, for overruns to land in.
 inline std::shared_ptr<allocation> new_storage(std::size_t bytes, memory_kind kind, origin from, int device) {
-  void* storage = nullptr;
-  demand(bytes <= device_at(device).memory_bytes &&
-             posix_memalign(&storage, 256, bytes + (machine().tracks_writes ? 4096 : 0)) == 0,
+  demand(bytes <= device_at(device).memory_bytes, status::out_of_memory);
+  const std::shared_ptr<allocation> memory = unlisted_memory(bytes, kind, from, device);
+  if (machine().kernels != nullptr) machine().kernels->place(*memory);
+  demand(memory->storage != nullptr ||
+             posix_memalign(&memory->storage, 256, bytes + (machine().tracks_writes ? 4096 : 0)) == 0,
          status::out_of_memory);
-  const bool is_placed = kind == memory_kind::device && machine().kernels != nullptr;
-  auto memory =
-      list_memory(is_placed ? machine().kernels->address_for(storage, bytes) : storage, bytes, kind, from, device);
-  memory->storage = storage;
-  if (counts_as_allocated(*memory)) machine().use[device].allocated += bytes;
-  return memory;
+  if (memory->data == nullptr) memory->data = static_cast<char*>(memory->storage);
+  memory->allocated_by = current_call(from != origin::variable);
+  memory->is_counted = kind != memory_kind::pinned && from != origin::graph && from != origin::variable;
+  if (memory->is_counted) machine().use[device].allocated += bytes;
+  return machine().allocations[address_of(memory->data)] = memory;
 }
 
 /// Whether all of the box lies in the allocation in which it begins.
@@ -107,6 +114,15 @@ inline unsigned char* written_flags(const char* address) {
   return memory != nullptr && !memory->written.empty()
              ? &memory->written[address_of(address) - address_of(memory->data)]
              : nullptr;
+}
+
+/// Whether a copy takes only unwritten bytes to memory whose writes are not followed.
+inline bool is_blind_download(const work& copy) {
+  for (std::size_t row = 0; row < copy.bytes.y * copy.bytes.z; ++row) {
+    const unsigned char* const flags = written_flags(copy.read.row(row % copy.bytes.y, row / copy.bytes.y));
+    if (flags == nullptr || std::memchr(flags, 1, copy.bytes.x) != nullptr) return false;
+  }
+  return copy.written.is_pageable || allocation_holding(copy.written.data)->kind != memory_kind::device;
 }
 
 inline void move_rows(const box& to, const box& from, extent3 bytes) {

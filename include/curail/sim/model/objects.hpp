@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <string>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -20,10 +21,10 @@ using time_point = std::chrono::steady_clock::time_point;
 /// A chain of tasks in which each follows the one before.
 struct lane {
   std::uint64_t queued = 0;
-  std::uint64_t done = 0;
+  std::uint64_t settled = 0;  ///< Those that have run. While hazards are followed, those that the host has waited for.
 };
 
-/// For each lane with unfinished tasks, how many of them come earlier.
+/// For each lane with unsettled tasks, how many of them come earlier.
 using vector_clock = std::map<std::shared_ptr<lane>, std::uint64_t>;
 
 /// Queued work: a node of the one graph that orders everything, on all streams and in all replays.
@@ -38,7 +39,9 @@ struct task {
   std::shared_ptr<const vector_clock> clock{};  ///< Says nothing of its own lane.
   bool started = false;
   bool done = false;
-  time_point time{};  ///< When it was queued, and later when it finished.
+  time_point time{};                   ///< When it was queued, and later when it finished.
+  bool tells_host = false;             ///< It has written memory that the host may be polling.
+  std::shared_ptr<void> inspection{};  ///< The inspector's notes.
 };
 
 /// Null stands for work that has finished.
@@ -120,18 +123,23 @@ struct allocation {
   allocation() = default;
   allocation(const allocation&) = delete;
   allocation& operator=(const allocation&) = delete;
-  ~allocation() { std::free(storage); }
+  ~allocation() { release_storage(storage, bytes); }
 
   char* data = nullptr;
   std::size_t bytes = 0;
   memory_kind kind = memory_kind::device;
   origin from = origin::device;
   int device = 0;
-  std::uint64_t id = 0;                ///< New each time that the program is given this memory.
-  void* storage = nullptr;             ///< Holds the bytes. Null if the memory is the program's own.
-  std::vector<unsigned char> written;  ///< A flag a byte; empty unless race detection follows this memory.
-  bool held = true;                    ///< By the program. A pool's memory and a graph's outlast that.
-  bool usable = true;                  ///< At this point in stream order.
+  std::uint64_t id = 0;     ///< New each time that the program is given this memory.
+  void* storage = nullptr;  ///< Holds the bytes. Null if the memory is the program's own.
+  void (*release_storage)(void*, std::size_t) = [](void* owned, std::size_t /*bytes*/) { std::free(owned); };
+  std::vector<unsigned char> written;  ///< A flag a byte; empty unless writes to this memory are followed.
+  std::shared_ptr<void> inspection;    ///< The inspector's notes.
+  std::string name;                    ///< Of a variable, if it is known.
+  call_site allocated_by, released_by;
+  bool is_counted = false;  ///< In its device's memory_use.
+  bool held = true;         ///< By the program. A pool's memory and a graph's outlast that.
+  bool usable = true;       ///< At this point in stream order.
   bool read_only = false;
   memory_advice advice;
   std::shared_ptr<pool_state> pool;

@@ -60,12 +60,23 @@ inline bool make_room(std::size_t bytes, int device) {
   return bytes <= free_memory(device);
 }
 
+/// Takes a freed block from its pool at once, although work before its release may still use it.
+inline void retire(allocation& block) {
+  std::exchange(block.pool, nullptr)->reserved -= block.bytes;
+  stop_counting(block);
+  if (is_done(block.freed_by)) unlist(block);
+}
+
 /// A freed block serves any stream that follows its release. Only the oldest and the newest are tried.
 inline std::shared_ptr<allocation> take_block(const std::shared_ptr<pool_state>& pool, std::size_t bytes,
                                               const stream_state& stream) {
   if (const auto [oldest, end] = pool->free_blocks.equal_range(bytes); oldest != end) {
     for (const auto& candidate : {std::prev(end), oldest}) {
-      if (precedes(candidate->second->freed_by, stream.last)) return pool->free_blocks.extract(candidate).mapped();
+      if (!precedes(candidate->second->freed_by, stream.last)) continue;
+      std::shared_ptr<allocation> freed = pool->free_blocks.extract(candidate).mapped();
+      if (machine().kernels == nullptr || machine().kernels->reuses_addresses()) return freed;
+      retire(*freed);
+      break;
     }
   }
   if (!make_room(bytes, pool->device)) {  // A GPU's pool finds that out by taking all there is.
@@ -108,6 +119,7 @@ inline void* allocate_in_order(std::size_t bytes, const std::shared_ptr<pool_sta
     refuse_legacy_during_capture(*stream);
     block = take_block(pool, bytes, *stream);
     block->held = true;
+    if (block->freed_by != nullptr) block->allocated_by = current_call();
     block->id = ++machine().last_serial;
     pool->used += bytes;
     pool->peak_used = (std::max)(pool->peak_used, pool->used);

@@ -36,11 +36,11 @@ inline task_pointer enqueue(const stream_pointer& stream, work what, std::vector
     after.push_back(legacy.last);
     if (!blocking_work.empty() && blocking_work.back() == stream->last) blocking_work.pop_back();
   }
-  what.caller = caller.call;
+  what.caller = call_that_makes(what);
   stream->last = add_task(std::move(what), stream->device, std::move(after));
   if (stream->last->what.kind == work_kind::kernel) stream->last->grid_id = ++machine().last_grid_id;
   if (stream->blocking && !stream->legacy) {
-    if (blocking_work.size() == blocking_work.capacity()) std::erase_if(blocking_work, is_done);
+    if (blocking_work.size() == blocking_work.capacity()) std::erase_if(blocking_work, is_settled);
     blocking_work.push_back(stream->last);
   }
   idle_runner::watch();
@@ -58,7 +58,7 @@ inline task_pointer submit(const stream_pointer& stream, work what) {
 inline task_pointer end_of(const stream_pointer& stream) {
   refuse_if_capturing(*stream);
   refuse_legacy_during_capture(*stream);
-  std::erase_if(stream->blocking_work, is_done);
+  std::erase_if(stream->blocking_work, is_settled);
   return stream->blocking_work.empty() ? stream->last : enqueue(stream, {});
 }
 

@@ -12,6 +12,25 @@ namespace curail::sim::detail {
 
 inline bool is_done(const task_pointer& point) noexcept { return point == nullptr || point->done; }
 
+inline bool is_settled(const task_pointer& point) noexcept {
+  return point == nullptr || point->position <= point->chain->settled;
+}
+
+/// The host knows that the task, and all that it follows, has finished.
+inline void settle(const task_pointer& point) {
+  if (is_settled(point)) return;
+  const auto raise = [](const std::shared_ptr<lane>& chain, std::uint64_t position) {
+    chain->settled = (std::max)(chain->settled, position);
+    machine().inspector->settled(*chain);
+    if (const auto last = machine().unsettled.find(chain);
+        last != machine().unsettled.end() && is_settled(last->second)) {
+      machine().unsettled.erase(last);
+    }
+  };
+  raise(point->chain, point->position);
+  for (const auto& [chain, position] : *point->clock) raise(chain, position);
+}
+
 /// Whether `earlier` has finished by the time that anything after `later` starts.
 inline bool precedes(const task_pointer& earlier, const task_pointer& later) {
   if (is_done(earlier) || is_done(later)) return is_done(earlier);
@@ -20,35 +39,37 @@ inline bool precedes(const task_pointer& earlier, const task_pointer& later) {
   return known != later->clock->end() && earlier->position <= known->second;
 }
 
-/// Continues the lane of a task that it follows, if one is still the last in its lane, and merges their clocks.
+/// Merges the clocks of the tasks that it follows, and continues a lane whose last task is among them.
 inline void place_in_order(task& added) {
   for (const task_pointer& earlier : added.after) {
     if (added.chain == nullptr && earlier->position == earlier->chain->queued) added.chain = earlier->chain;
   }
+  if (added.after.size() == 1 && added.chain != nullptr) {
+    added.clock = added.after[0]->clock;
+  } else {
+    vector_clock merged;
+    const auto learn = [&](const std::shared_ptr<lane>& chain, std::uint64_t position) {
+      if (position > chain->settled) merged[chain] = (std::max)(merged[chain], position);
+      if (added.chain == nullptr && position == chain->queued) added.chain = chain;
+    };
+    for (const task_pointer& earlier : added.after) {
+      learn(earlier->chain, earlier->position);
+      for (const auto& [chain, position] : *earlier->clock) learn(chain, position);
+    }
+    added.clock = std::make_shared<const vector_clock>(std::move(merged));
+  }
   if (added.chain == nullptr) added.chain = std::make_shared<lane>();
   added.position = ++added.chain->queued;
-  if (added.after.size() == 1 && added.after[0]->chain == added.chain) {
-    added.clock = added.after[0]->clock;
-    return;
-  }
-  vector_clock merged;
-  const auto learn = [&](const std::shared_ptr<lane>& chain, std::uint64_t position) {
-    if (position > chain->done) merged[chain] = (std::max)(merged[chain], position);
-  };
-  for (const task_pointer& earlier : added.after) {
-    learn(earlier->chain, earlier->position);
-    for (const auto& [chain, position] : *earlier->clock) learn(chain, position);
-  }
-  added.clock = std::make_shared<const vector_clock>(std::move(merged));
 }
 
 inline task_pointer add_task(work what, int device, std::vector<task_pointer> after) {
-  std::erase_if(after, is_done);
+  std::erase_if(after, is_settled);
   std::sort(after.begin(), after.end(),
             [](const task_pointer& left, const task_pointer& right) { return left->serial > right->serial; });
   auto added = std::make_shared<task>(task{std::move(what), device, ++machine().last_serial, 0, std::move(after)});
   added->time = std::chrono::steady_clock::now();
   place_in_order(*added);
+  if (machine().follows_hazards) machine().inspector->queued(*added);
   return machine().unfinished[added->serial] = added;
 }
 
@@ -56,6 +77,9 @@ inline outcome run_transfer(const work& what) {
   if (!still_exists(what.written, what.bytes) || !still_exists(what.read, what.bytes)) {
     return {std::string("an earlier ") + what.caller.function + " used memory that had been freed when its turn came",
             status::illegal_address};
+  }
+  if (what.kind == work_kind::copy && machine().tracks_writes && is_blind_download(what)) {
+    machine().inspector->read_unwritten(*allocation_holding(what.read.data), what);
   }
   what.kind == work_kind::copy ? move_rows(what.written, what.read, what.bytes) : set_rows(what);
   return {};
@@ -65,7 +89,8 @@ inline outcome run_kernel(const task& next) {
   machine_state& state = machine();
   const bool reaches_host =
       std::cmp_less(next.device, state.devices.size()) && capability_of(capability::pageable_access, next.device) != 0;
-  const run_options options{state.seed, next.grid_id, reaches_host, &state.waiting_threads};
+  const run_options options{state.seed,        next.grid_id,         reaches_host, &state.waiting_threads,
+                            &state.is_exiting, next.inspection.get()};
   const unlocked_scope unlocked;
   return state.kernels->run(*next.what.launch, options);
 }
@@ -88,6 +113,7 @@ inline outcome perform(const task& next) {
     case work_kind::free:
       make_fresh(*what.memory);
       what.memory->usable = what.kind == work_kind::allocate;
+      what.memory->released_by = what.memory->usable ? call_site() : what.caller;
       if (!what.memory->usable && what.memory->pool == nullptr && what.memory->graph_keeper.expired()) {
         unlist(*what.memory);
       }
@@ -97,16 +123,22 @@ inline outcome perform(const task& next) {
 }
 
 /// `finding` keeps the first thing that goes wrong, or else what ended the context.
-inline void run_task(task& next, std::string& finding) {
+inline void run_task(const task_pointer& point, std::string& finding) {
+  task& next = *point;
+  const bool is_followed = machine().follows_hazards;
   next.started = true;
+  if (is_followed && next.what.kind == work_kind::callback) settle(point);  // It may tell the host that it has run.
+  if (is_followed) machine().inspector->begin(next);
   outcome result = perform(next);
+  if (is_followed) machine().inspector->end(next);
   if (finding.empty() || result.sticky != status::success) finding = std::move(result.finding);
   if (machine().sticky == status::success) machine().sticky = result.sticky;
   next.done = true;
   next.time = std::chrono::steady_clock::now();
   next.what = {};
-  next.clock = nullptr;
-  ++next.chain->done;
+  if (!is_followed) next.chain->settled = next.position;
+  if (!is_followed) next.clock = nullptr;
+  if (is_followed && !is_settled(point)) machine().unsettled[next.chain] = point;
   machine().unfinished.erase(next.serial);
   machine().task_finished.notify_all();
 }
@@ -122,7 +154,7 @@ inline void advance_to(const task_pointer& goal, std::string& finding) {
       machine().task_finished.wait(lock);
       static_cast<void>(lock.release());
     } else if (next->after.empty()) {
-      run_task(*next, finding);
+      run_task(next, finding);
     } else if (next->after.back()->done) {
       next->after.pop_back();
     } else {
@@ -135,6 +167,7 @@ inline void advance_to(const task_pointer& goal, std::string& finding) {
 inline void run_until(const task_pointer& goal, std::string& finding = machine().finding) {
   ++machine().waiting_threads;
   advance_to(goal, finding);
+  settle(goal);
   --machine().waiting_threads;
 }
 
@@ -144,6 +177,9 @@ inline constexpr int every_device = -1;
 inline void run_device(int device, std::string& finding = machine().finding) {
   std::vector<task_pointer> queued;
   for (const auto& [serial, each] : machine().unfinished) {
+    if (device == every_device || each->device == device) queued.push_back(each);
+  }
+  for (const auto& [chain, each] : machine().unsettled) {
     if (device == every_device || each->device == device) queued.push_back(each);
   }
   for (const task_pointer& each : queued) run_until(each, finding);

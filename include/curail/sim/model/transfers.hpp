@@ -40,6 +40,7 @@ inline void copy(box to, box from, extent3 bytes, copy_direction claimed, const 
   const bool pageable = to.is_pageable || from.is_pageable;
 
   work transfer{.kind = work_kind::copy, .written = to, .read = from, .bytes = bytes};
+  if (from_kind == memory_kind::pinned) transfer.pinned_source = from;
   // CUDA 13.0 also reads a small pinned source at once if the legacy stream is idle, whatever blocking streams hold.
   const bool is_inlined = from_kind == memory_kind::pinned && !synchronous && stream->legacy && is_done(stream->last) &&
                           bytes.volume() <= 8192;

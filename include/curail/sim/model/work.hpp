@@ -7,6 +7,7 @@
 #include <curail/sim/model/status.hpp>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace curail::sim::detail {
 
@@ -53,7 +54,7 @@ struct kernel_work {
 /// The runtime call that made a piece of work.
 struct call_site {
   const char* function = "";
-  const void* return_address = nullptr;
+  std::shared_ptr<const std::vector<const void*>> stack{};  ///< Return addresses, if the machine has an inspector.
 };
 
 struct allocation;
@@ -67,8 +68,9 @@ struct work {
   work_kind kind = work_kind::nothing;
   call_site caller{};
 
-  box written{};  ///< copy, set
-  box read{};     ///< copy
+  box written{};        ///< copy, set
+  box read{};           ///< copy
+  box pinned_source{};  ///< copy: the program's, even if `read` is a snapshot of it
   extent3 bytes{};
   int value = 0;  ///< set
   unsigned value_bytes = 1;
@@ -103,6 +105,8 @@ struct run_options {
   std::uint64_t grid_id;
   bool reaches_pageable_memory;
   const std::atomic<int>* waiting_threads;  ///< While it is 0, a kernel that spins may be waiting for the host.
+  const std::atomic<bool>* is_exiting;      ///< Once it is true, a kernel that spins is to be given up.
+  void* inspection;                         ///< The task's.
 };
 
 /// The model's only way to a kernel's code.
@@ -119,8 +123,11 @@ class executor {
   /// The device's address of a variable, from the host's.
   virtual const void* variable(const void* symbol) { return symbol; }
 
-  /// The address that the program is given for new device memory.
-  virtual void* address_for(void* storage, std::size_t /*bytes*/) { return storage; }
+  /// May give new memory its storage, and the address by which the program knows it. If not, both are the heap's.
+  virtual void place(allocation& /*memory*/) {}
+
+  /// Whether a pool hands out a freed block's address again. If not, a stale pointer is always noticed.
+  [[nodiscard]] virtual bool reuses_addresses() const noexcept { return true; }
 
   /// Told of a call that is about to fail only because the model lacks something.
   virtual void note_unmodelled(const char* /*call*/, const char* /*what*/) {}

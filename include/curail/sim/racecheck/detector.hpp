@@ -1,78 +1,67 @@
-// Judges each access of a kernel: is it inside its memory, was the memory written, and is it ordered after the accesses
-// that it conflicts with?
+// Judges each access of a simulated kernel: is it inside its memory, and was the memory written? Race detection is then
+// told of it, as of a warp with one lane.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <curail/sim/racecheck/absent_lanes.hpp>
-#include <curail/sim/racecheck/findings.hpp>
-#include <curail/sim/racecheck/thread_knowledge.hpp>
+#include <curail/sim/racecheck/bad_accesses.hpp>
+#include <curail/sim/racecheck/reporter.hpp>
+#include <curail/sim/tracing/recorder.hpp>
+#include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace curail::sim::detail {
 
-/// An access and its bytes.
-struct placed_access {
-  [[nodiscard]] const unsigned char* data() const noexcept { return memory->at(offset); }
-
-  memory_access access{};
-  watched_memory* memory = nullptr;  ///< Null for no access.
-  std::size_t offset = 0;
-  std::size_t bytes = 0;
-};
-
-/// Follows a launch, for tracing.
-class access_listener {
- public:
-  virtual void begin_block(const block_runner& block) = 0;
-  virtual void begin_access(const placed_access& access) = 0;
-  virtual void write_done() = 0;  ///< The latest write's value is in memory.
-  virtual void end_phase(const block_runner& block, bool last) = 0;
-
- protected:
-  ~access_listener() = default;
-};
-
 /// Hooks come before their access, so each is judged a step late, when a write's value can be compared.
-class race_detector final : public observer {
+class access_checker final : public observer {
  public:
-  access_listener* listener = nullptr;
+  recorder* tracer = nullptr;
 
   /// A bad address ends the launch, so that access never happens.
-  void access(std::uintptr_t address, std::size_t bytes, std::size_t alignment, memory_access made, bool needs_value) {
+  void access(std::uintptr_t address, std::size_t bytes, std::size_t alignment, thread_access made, bool needs_value) {
     if (bytes == 0 || is_private(address)) return;
-    if (made.kind == flavour::is_volatile) count_polls(address, made);
-    watched_memory* const memory = state_->memories.find(address);
+    if (made.traits.kind == detect::flavour::is_volatile) made.traits.polls = count_polls(address, made);
+    mapped_memory* const memory = state_->memories.find(address);
     if (memory != nullptr && memory->is_ignored && !came_from_host(*memory, address)) return;
-    // A struct is copied after both its hooks, so a read does not settle the write before it.
+    // A struct is copied after both its hooks, so a read does not settle the write before it, unless that may publish.
     settle_read();
-    if (made.writes) settle_write();
-
-    const thread_knowledge& self = state_->knowledge.current();
-    made.thread = self.id;
-    made.time = state_->knowledge.order.now();
-    stop_if_illegal(made, memory, address, bytes, alignment);
-    placed_access placed{made, memory, address - memory->first,
-                         (std::min)(bytes, memory->first + memory->bytes - address)};
-    if (listener != nullptr) listener->begin_access(placed);
-    if (needs_value && state_->unwritten.empty() && is_unwritten(placed)) {
-      state_->unwritten = describe_unwritten(made, *memory, placed.offset);
+    if (made.traits.writes || made.traits.kind != detect::flavour::plain ||
+        state_->write.made.traits.kind != detect::flavour::plain) {
+      settle_write();
     }
-    if (made.kind != flavour::plain) synchronise(placed.access, address, self);
 
-    (made.writes ? state_->write : state_->read) = placed;
-    if (made.writes) {
+    stop_if_illegal(made, memory, address, bytes, alignment);
+    const std::size_t offset = address - memory->label().first;
+    const placed_access placed{made, memory, offset, (std::min)(bytes, memory->label().bytes - offset)};
+    if (tracer != nullptr) record(placed);
+    if (needs_value && !state_->unwritten && is_unwritten(placed))
+      state_->unwritten = unwritten_read(made, memory->label(), offset);
+
+    (made.traits.writes ? state_->write : state_->read) = placed;
+    if (made.traits.writes) {
       state_->overwritten.assign(placed.data(), placed.data() + placed.bytes);
-      if (memory->written != nullptr) std::fill_n(memory->written + placed.offset, placed.bytes, 1);
+      if (unsigned char* const flags = memory->watched->written) std::fill_n(flags + offset, placed.bytes, 1);
     }
   }
 
-  void atomic(const void* address, std::size_t bytes, atomic_kind kind, const void* code) override {
+  void atomic(const void* address, std::size_t bytes, atomic_kind kind, bool block_only, const void* code) override {
     // The plain read that starts a compare-and-swap loop is only a guess, which the swap verifies.
     placed_access& guess = state_->read;
     if (kind == atomic_kind::compare_exchange && guess.memory != nullptr && guess.data() == address) guess = {};
-    access(address_of(address), bytes, bytes, {{}, 0, code, true, flavour::atomic}, kind != atomic_kind::exchange);
+    const unsigned rank = here.block->current().rank;
+    const detect::access_traits traits{
+        .reads = true,
+        .writes = true,
+        .kind = detect::flavour::atomic,
+        .reach = block_only ? detect::scope::block : detect::scope::system,
+        .polls = kind == atomic_kind::compare_exchange,
+        .observes = (races_of(*here.block).order.fenced_lanes(rank / 32) >> rank % 32 & 1) != 0,
+        .compares = kind == atomic_kind::compare_exchange};
+    access(address_of(address), bytes, bytes, {traits, code}, kind != atomic_kind::exchange);
   }
 
   void thread_stops() override {
@@ -90,44 +79,54 @@ class race_detector final : public observer {
 
   void end_turn(block_runner& block) override {
     if (const std::string shuffle = state_->absent_lanes.finish(); !shuffle.empty()) {
-      block.outcome.note(block.launch, shuffle);
+      block.outcome.note(block.launch, shuffle, finding_kind::warp_mask);
     }
   }
 
   void fence(bool block_only) override {
     thread_stops();
-    state_->knowledge.fence(block_only);
+    const unsigned rank = here.block->current().rank;
+    races_of(*here.block)
+        .fence(rank / 32, detect::only(rank % 32), block_only ? detect::scope::block : detect::scope::system);
   }
 
   void barrier(block_runner& block) override {
-    state_->knowledge.barrier(block);
-    if (listener != nullptr) listener->end_phase(block, false);
+    races_of(block).order.barrier();
+    if (tracer != nullptr) tracer->end_phase(&block, false);
   }
 
   void warp_barrier(block_runner& block, unsigned warp, unsigned lanes) override {
-    state_->knowledge.warp_barrier(block, warp, lanes);
+    races_of(block).order.warp_barrier(warp, lanes);
   }
 
   void wide_barrier(std::span<block_runner* const> blocks, bool whole_grid) override {
-    state_->knowledge.wide_barrier(blocks, whole_grid);
+    detect::clock all;
+    for (const block_runner* const block : whole_grid ? blocks : blocks[0]->cluster)
+      all.join(races_of(*block).order.release_all());
     for (const block_runner* const block : blocks) {
-      if (listener != nullptr) listener->end_phase(*block, false);
+      races_of(*block).order.acquire_all(all);
+      if (tracer != nullptr) tracer->end_phase(block, false);
     }
   }
 
   void begin_block(block_runner& block) override {
-    state_->knowledge.add_block(block);
+    races_of(block).begin_block(state_->activity, static_cast<std::uint32_t>(flatten(block.index, block.launch.grid)));
     state_->memories.add_block(block);
-    if (listener != nullptr) listener->begin_block(block);
+    if (tracer != nullptr) tracer->begin_block(&block, state_->activity.name, block.index, block.launch.block);
   }
 
   void end_block(block_runner& block) override {
     state_->read = state_->write = {};  // Left by a launch that was stopped.
-    if (listener != nullptr) listener->end_phase(block, true);
+    if (tracer != nullptr) tracer->end_phase(&block, true);
   }
 
   void begin_launch(const kernel_launch& launch) override {
-    state_ = std::make_unique<launch_state>();
+    state_ = std::make_unique<launch_state>(inspector::activity_of(launch.options));
+    detect::activity& whole = state_->activity;
+    whole.is_kernel = true;
+    whole.name = short_name(launch.symbols->name);
+    whole.grid = {launch.grid.x, launch.grid.y, launch.grid.z};
+    whole.block = {launch.block.x, launch.block.y, launch.block.z};
     if (launch.options.reaches_pageable_memory) return;
     std::vector<std::uintptr_t>& words = state_->argument_words;
     words.resize(launch.argument_bytes / sizeof(std::uintptr_t));
@@ -137,56 +136,91 @@ class race_detector final : public observer {
 
   /// A read of unwritten memory is reported last: if it raced with the write, the race says more.
   void end_launch(const kernel_launch& launch, launch_outcome& outcome) override {
-    if (!state_->unwritten.empty()) outcome.note(launch, state_->unwritten);
-    const machine_lock lock;  // The state keeps allocations alive.
+    std::vector<finding>& found = state_->findings;
+    if (!outcome.finding.empty() && !state_->has_told_outcome) found.push_back({outcome.kind, outcome.finding});
+    for (auto& [block, detector] : state_->detectors) {
+      for (const detect::race& each : detector.take_races()) {
+        found.emplace_back(finding_of(each, reporter::instance().past)).is_warning = each.is_subtle;
+      }
+    }
+    if (const std::optional<finding>& read = state_->unwritten)
+      outcome.note(launch, sentence_of(found.emplace_back(*read)));
+    const machine_lock lock;  // The state also keeps allocations alive.
+    for (finding& each : found) reporter::instance().keep(std::move(each));
     state_.reset();
   }
 
  private:
+  struct placed_access {
+    [[nodiscard]] const unsigned char* data() const noexcept { return memory->watched->contents + offset; }
+
+    thread_access made{};
+    mapped_memory* memory = nullptr;  ///< Null for no access.
+    std::size_t offset = 0;
+    std::size_t bytes = 0;
+  };
+
   struct launch_state {
-    launch_knowledge knowledge;
-    memory_map memories;
-    std::vector<memory_access> accesses{memory_access{}};
-    access_id recent[64]{};  ///< By code address, so that a loop makes one record.
+    explicit launch_state(detect::activity& launch) noexcept : activity(launch) {}
+
+    detect::activity& activity;
+    std::map<const block_runner*, detect::race_detector> detectors;
+    memory_map memories{reporter::instance()};
     placed_access read;
     placed_access write;
     std::vector<unsigned char> overwritten;
-    std::string unwritten;
+    std::optional<finding> unwritten;
+    std::vector<finding> findings;
+    bool has_told_outcome = false;               ///< Its finding is among the above, or the races.
     std::vector<std::uintptr_t> argument_words;  ///< Sorted.
     std::uintptr_t polled[61]{};                 ///< By code address: what the running thread last read as volatile.
     absent_lane_trial absent_lanes;
   };
 
-  /// A global may be a __device__ variable, but a GPU cannot follow the address that the host has for it. The constants
-  /// of a file are watched as one, so there only the very address counts.
-  [[nodiscard]] bool came_from_host(const watched_memory& memory, std::uintptr_t address) const {
-    if (!memory.is_static) return false;
-    const std::vector<std::uintptr_t>& words = state_->argument_words;
-    const auto word = std::lower_bound(words.begin(), words.end(), memory.is_ignored ? address : memory.first);
-    if (word == words.end() || *word > address) return false;
-    const machine_lock lock;
-    return allocation_holding(memory.at(address - memory.first)) == nullptr;
+  detect::race_detector& races_of(const block_runner& block) {
+    return state_->detectors.try_emplace(&block, reporter::instance().past).first->second;
   }
 
-  void stop_if_illegal(const memory_access& made, const watched_memory* memory, std::uintptr_t address,
-                       std::size_t bytes, std::size_t alignment) const {
-    if (memory == nullptr || (!memory->holds(address + bytes - 1) && memory->name != memory_map::unnamed)) {
-      here.block->stop([&] { return describe_stray(made, memory, address); });
+  /// A global may be a __device__ variable, but a GPU cannot follow the address that the host has for it. The constants
+  /// of a file are watched as one, so there only the very address counts.
+  [[nodiscard]] bool came_from_host(const mapped_memory& memory, std::uintptr_t address) const {
+    if (!memory.is_static) return false;
+    const std::vector<std::uintptr_t>& words = state_->argument_words;
+    const auto word = std::lower_bound(words.begin(), words.end(), memory.is_ignored ? address : memory.label().first);
+    if (word == words.end() || *word > address) return false;
+    const machine_lock lock;
+    return allocation_holding(memory.watched->contents + (address - memory.label().first)) == nullptr;
+  }
+
+  template <class Find>
+  [[noreturn]] void stop(Find find) {
+    here.block->stop([&] {
+      state_->has_told_outcome |= here.block->outcome.finding.empty();
+      return sentence_of(state_->findings.emplace_back(find()));
+    });
+  }
+
+  void stop_if_illegal(const thread_access& made, const mapped_memory* memory, std::uintptr_t address,
+                       std::size_t bytes, std::size_t alignment) {
+    if (memory == nullptr || (!memory->holds(address + bytes - 1) && memory->label().name != memory_map::unnamed)) {
+      stop([&] { return stray_access(made, memory, address); });
     }
-    if (came_from_host(*memory, address)) here.block->stop([&] { return describe_host_variable(made, *memory); });
+    if (came_from_host(*memory, address)) stop([&] { return host_variable_access(made, memory->label()); });
     if (address % alignment != 0) {
-      here.block->stop([&] { return describe_misaligned(made, *memory, address - memory->first, alignment); });
+      stop([&] { return misaligned_access(made, memory->label(), address - memory->label().first, alignment); });
     }
   }
 
   /// A thread that reads one volatile address again, at one place and with no write between, is polling it.
-  void count_polls(std::uintptr_t address, const memory_access& made) {
-    if (made.writes) {
+  bool count_polls(std::uintptr_t address, const thread_access& made) {
+    if (made.traits.writes) {
       here.block->outcome.spins = 0;
       std::fill(std::begin(state_->polled), std::end(state_->polled), 0);
-    } else if (std::exchange(state_->polled[address_of(made.code) % 61], address) == address) {
-      here.block->spin("a volatile variable", 8);
+      return false;
     }
+    if (std::exchange(state_->polled[address_of(made.code) % 61], address) != address) return false;
+    here.block->spin("a volatile variable", 8);
+    return true;
   }
 
   /// The thread's stack and arguments, and the simulator's own variables.
@@ -200,89 +234,94 @@ class race_detector final : public observer {
 
   /// All of it, since a struct's padding is never written.
   static bool is_unwritten(const placed_access& placed) noexcept {
-    const watched_memory& memory = *placed.memory;
-    for (std::size_t i = 0; memory.written != nullptr && i < placed.bytes; ++i) {
-      if (memory.written[placed.offset + i] != 0 || (memory.poisoned && placed.data()[i] != poison)) return false;
-    }
-    return memory.written != nullptr;
+    const auto is_poison = [](unsigned char byte) { return byte == poison; };
+    return placed.memory->watched->is_unwritten(placed.offset, placed.bytes) &&
+           (!placed.memory->poisoned || std::all_of(placed.data(), placed.data() + placed.bytes, is_poison));
   }
 
-  /// Atomics pass on what fences released. So do volatile accesses that serve as a flag: a store after a fence.
-  void synchronise(memory_access& made, std::uintptr_t address, const thread_knowledge& self) {
-    if (made.kind == flavour::atomic || !made.writes) state_->knowledge.acquire(address);
-    if (made.writes && self.fenced_at != 0) {
-      made.kind = flavour::atomic;
-      made.time = self.fenced_at;  // Whoever acquires the fence follows this store too.
-    }
-    if (made.kind == flavour::atomic) state_->knowledge.release(address);
+  /// Static data with no symbol is the compiler's own, such as a barrier's source location.
+  void record(const placed_access& placed) const {
+    const mapped_memory& memory = *placed.memory;
+    if (!tracer->follows(here.block) || (memory.owner == nullptr && memory.label().name == memory_map::unnamed)) return;
+    access_kind kind = placed.made.traits.writes ? access_kind::write : access_kind::read;
+    if (placed.made.traits.kind == detect::flavour::atomic) kind = access_kind::atomic;
+    recorded_access made{here.block,
+                         threadIdx,
+                         kind,
+                         memory.watched.get(),
+                         placed.offset,
+                         placed.bytes,
+                         element_type::integer(placed.bytes)};
+    if (memory.owner != nullptr && memory.owner != here.block) made.neighbour = memory.owner->index;
+    tracer->begin_access(made, place_of(placed.made.code).text());
   }
 
-  void settle_read() { judge(std::exchange(state_->read, {})); }
+  void settle_read() {
+    if (state_->read.memory != nullptr) judge(std::exchange(state_->read, {}));
+  }
 
   void settle_write() {
-    if (const placed_access& write = state_->write; write.memory != nullptr) {
-      if (listener != nullptr) listener->write_done();
-      if (write.memory->owner == nullptr) state_->absent_lanes.note_write({write.data(), write.bytes});
-    }
+    const placed_access& write = state_->write;
+    if (write.memory == nullptr) return;
+    if (tracer != nullptr) tracer->write_done();
+    if (write.memory->owner == nullptr) state_->absent_lanes.note_write({write.data(), write.bytes});
     judge(std::exchange(state_->write, {}));
   }
 
+  detect::place_id id_of(const void* code) {
+    auto& [known, id] = places_[address_of(code) % std::size(places_)];
+    if (std::exchange(known, code) != code) id = reporter::instance().past.id_of({code});
+    return id;
+  }
+
   void judge(const placed_access& placed) {
-    if (placed.memory == nullptr || !here.block->outcome.finding.empty()) return;
-    const memory_access& made = placed.access;
-    access_id& id = state_->recent[address_of(made.code) % 61];
-    if (state_->accesses[id] != made) {
-      id = static_cast<access_id>(state_->accesses.size());
-      state_->accesses.push_back(made);
+    const detect::access_traits& traits = placed.made.traits;
+    const unsigned rank = here.block->current().rank, lane = rank % 32;
+    offsets_[lane] = placed.offset;
+    if (traits.compares) std::memcpy(&(replaced_[lane] = 0), state_->overwritten.data(), placed.bytes);
+    const bool is_unchanged =
+        traits.writes && std::equal(state_->overwritten.begin(), state_->overwritten.end(), placed.data());
+    detect::race_detector& detector = races_of(*here.block);
+    const std::size_t known = detector.races.size();
+    detector.access({traits, id_of(placed.made.code), rank / 32, detect::only(lane), placed.memory->watched.get(),
+                     placed.bytes, is_unchanged ? detect::only(lane) : 0, nullptr, replaced_, offsets_},
+                    true);
+    launch_outcome& outcome = here.block->outcome;
+    for (const detect::race& found : std::span(detector.races).subspan(known)) {
+      if (found.is_subtle || !outcome.finding.empty()) continue;
+      outcome.note(here.block->launch, sentence_of(finding_of(found, reporter::instance().past)));
+      state_->has_told_outcome = true;
     }
-    const bool same_value =
-        made.writes && std::equal(state_->overwritten.begin(), state_->overwritten.end(), placed.data());
-    byte_history before{};
-    byte_history after{};
-    for (std::size_t offset = placed.offset; offset < placed.offset + placed.bytes; ++offset) {
-      byte_history& history = placed.memory->history(offset);
-      if (offset == placed.offset || history != before) {  // Neighbouring bytes usually share their history.
-        before = after = history;
-        for (const access_id earlier : before.writes) {
-          if (!same_value) require_order(earlier, placed, offset);
-        }
-        for (const access_id earlier : before.reads) {
-          if (made.writes) require_order(earlier, placed, offset);
-        }
-        remember(made.writes ? after.writes : after.reads, id);
-      }
-      history = after;
-    }
-  }
-
-  void require_order(access_id id, const placed_access& placed, std::size_t offset) {
-    const memory_access& earlier = state_->accesses[id];
-    const memory_access& made = placed.access;
-    const bool both_indivisible = (earlier.kind == flavour::atomic && made.kind != flavour::plain) ||
-                                  (made.kind == flavour::atomic && earlier.kind != flavour::plain);
-    if (id == 0 || earlier.thread == made.thread || both_indivisible) return;
-    if (!state_->knowledge.order.precedes(earlier.thread, earlier.time, state_->knowledge.current().known,
-                                          made.thread.block)) {
-      here.block->outcome.note(here.block->launch, describe_race(earlier, made, *placed.memory, offset));
-    }
-  }
-
-  /// The older slot is given up only for an access that plainly follows it, so it keeps a witness from elsewhere.
-  void remember(access_id (&kept)[2], access_id id) {
-    const thread_knowledge& self = state_->knowledge.current();
-    const memory_access& oldest = state_->accesses[kept[0]];
-    const bool superseded = kept[0] == 0 || (oldest.thread == self.id && oldest.kind == state_->accesses[id].kind) ||
-                            (oldest.thread.block == self.id.block && oldest.time <= self.barrier_at);
-    kept[superseded ? 0 : 1] = id;
   }
 
   std::unique_ptr<launch_state> state_;
+  std::pair<const void*, detect::place_id> places_[251]{};
+  std::size_t offsets_[detect::warp_lanes]{};
+  std::uint64_t replaced_[detect::warp_lanes]{};
 };
 
 /// Never destroyed, like the machine.
-CURAIL_DETAIL_PROCESS_WIDE inline race_detector& detector() {
-  static auto* const instance = new race_detector;
+CURAIL_DETAIL_PROCESS_WIDE inline access_checker& detector() {
+  static auto* const instance = (reporter::instance(), new access_checker);
   return *instance;
 }
+
+/// Work from before it is not recorded, and all from during it is.
+class recording_scope {
+ public:
+  explicit recording_scope(recorder& tracer) : tracer_(tracer) { listen(&tracer); }
+  ~recording_scope() { listen(nullptr); }
+  recording_scope(const recording_scope&) = delete;
+  recording_scope& operator=(const recording_scope&) = delete;
+
+ private:
+  void listen(recorder* tracer) const {
+    const machine_lock lock;
+    run_device(every_device);
+    if (tracer != nullptr || detector().tracer == &tracer_) detector().tracer = tracer;
+  }
+
+  recorder& tracer_;
+};
 
 }  // namespace curail::sim::detail

@@ -16,13 +16,12 @@ namespace curail::sim::detail {
 
 // Every file of such a program sets this before its own globals, one of which may allocate.
 static const bool detector_installed = [] {
-  const machine_lock lock;
   watcher = &detector();
-  return machine().tracks_writes = true;
+  return true;
 }();
 
 CURAIL_DETAIL_UNWATCHED inline void observe(const volatile void* address, std::size_t bytes, std::size_t alignment,
-                                            bool writes, flavour kind, const void* code) noexcept {
+                                            bool writes, detect::flavour kind, const void* code) noexcept {
   if (!here.in_user_code) return;
   here.in_user_code = false;
   // The detector allocates, and must not run out of stack while it holds the allocator's lock.
@@ -30,15 +29,16 @@ CURAIL_DETAIL_UNWATCHED inline void observe(const volatile void* address, std::s
   if (here.block->current_stack().is_past_end(address_of(__builtin_frame_address(0)), detectors_stack)) {
     here.block->crash(block_runner::stack_overflow, 0);
   }
-  detector().access(address_of(address), bytes, alignment, {{}, 0, code, writes, kind}, !writes);
+  detector().access(address_of(address), bytes, alignment, {{.reads = !writes, .writes = writes, .kind = kind}, code},
+                    !writes);
   here.in_user_code = true;
 }
 
 }  // namespace curail::sim::detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-non-const-parameter): the compiler fixes these signatures.
-#define CURAIL_DETAIL_OBSERVE(address, bytes, alignment, writes, kind)                                \
-  curail::sim::detail::observe(address, bytes, alignment, writes, curail::sim::detail::flavour::kind, \
+#define CURAIL_DETAIL_OBSERVE(address, bytes, alignment, writes, kind)                                        \
+  curail::sim::detail::observe(address, bytes, alignment, writes, curail::sim::detail::detect::flavour::kind, \
                                __builtin_return_address(0))
 
 // The compiler picks a hook by the alignment that the source promises, which a GPU relies on.

@@ -107,7 +107,7 @@ enum class call_kind {
   const machine_lock lock;
   status result = admit(name);
   if (result == status::success && kind != call_kind::query) result = machine().sticky;
-  caller.call = {name.text, __builtin_return_address(0)};
+  caller.call = name.text;
   try {
     if (result == status::success || (kind == call_kind::release && result != status::not_permitted)) body(closure);
   } catch (const refusal& refused) {

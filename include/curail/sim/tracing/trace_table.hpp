@@ -5,8 +5,8 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
-#include <curail/sim/execution/launch_state.hpp>
-#include <curail/sim/racecheck/trace_data.hpp>
+#include <curail/sim/runtime/indices.hpp>
+#include <curail/sim/tracing/trace_data.hpp>
 #include <map>
 #include <string>
 #include <vector>

@@ -2,16 +2,15 @@
 // still runs, with fewer names.
 #pragma once
 
-#include <cxxabi.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
 #include <curail/sim/model/work.hpp>
+#include <curail/sim/symbols/names.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -102,22 +101,6 @@ inline symbol symbol_at(const loaded_file& file, int type, std::size_t offset) {
     return offset - first < bytes;
   });
   return found.empty() ? symbol{{}, offset, 0} : found.front();
-}
-
-/// "tile" for the mangled form of "transpose(float*)::tile", and "transpose" for that of the function.
-inline std::string short_name(const std::string& mangled) {
-  char* const demangled =
-      mangled.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr;
-  std::string name;
-  int depth = 0;
-  for (const char letter : std::string_view(demangled != nullptr ? demangled : mangled.c_str())) {
-    if (letter == '(' || letter == '<' || letter == '[') ++depth;
-    if (depth == 0) name += letter;
-    if (depth == 0 && (letter == ':' || letter == ' ')) name.clear();
-    if (letter == ')' || letter == '>' || letter == ']') --depth;
-  }
-  std::free(demangled);
-  return name;
 }
 
 /// A function's symbol, and the thread_local variables declared in its body: in a kernel, the __shared__ ones.

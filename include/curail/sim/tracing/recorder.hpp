@@ -1,13 +1,14 @@
-// Builds a trace from what race detection sees.
+// Builds a trace from the accesses that an executor tells it of.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <curail/sim/model/tasks.hpp>
-#include <curail/sim/racecheck/detector.hpp>
-#include <curail/sim/racecheck/trace_data.hpp>
+#include <curail/sim/detect/shadow.hpp>
+#include <curail/sim/model/work.hpp>
+#include <curail/sim/runtime/indices.hpp>
+#include <curail/sim/tracing/trace_data.hpp>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -110,23 +111,73 @@ class trace_options {
 
 namespace detail {
 
-/// Listens for as long as it lives.
-class recorder final : access_listener {
- public:
-  explicit recorder(trace_options options) : options_(std::move(options)) { listen(this); }
-  ~recorder() { listen(nullptr); }
-  recorder(const recorder&) = delete;
-  recorder& operator=(const recorder&) = delete;
+/// One thread's access, for a trace.
+struct recorded_access {
+  const void* block;  ///< As begin_block was told.
+  uint3 thread;
+  access_kind kind;
+  const detect::watched_memory* memory;
+  std::size_t offset, bytes;
+  element_type type;                 ///< If the options give none.
+  std::optional<uint3> neighbour{};  ///< The block whose shared memory it is, if that is another.
+};
 
-  trace finish() {
-    listen(nullptr);
-    return std::move(trace_);
+/// One thread at a time may use it.
+class recorder {
+ public:
+  explicit recorder(trace_options options) : options_(std::move(options)) {}
+
+  /// `block` stands for it until its last phase ends.
+  void begin_block(const void* block, const std::string& kernel, uint3 index, dim3 threads) {
+    const auto is_this = [&](uint3 chosen) { return text(chosen) == text(index); };
+    open_.erase(block);
+    if (!options_.blocks_.empty() && std::none_of(options_.blocks_.begin(), options_.blocks_.end(), is_this)) return;
+    if (!spend_event()) return;
+    open_[block] = {result.blocks.size(), {}};
+    result.blocks.push_back({kernel, index, threads, {traced_phase()}});
   }
+
+  [[nodiscard]] bool follows(const void* block) const { return open_.contains(block); }
+
+  /// Call it before the access, for a block that it follows.
+  void begin_access(const recorded_access& made, const std::string& line) {
+    open_block& block = open_.at(made.block);
+    const auto& [name, shown] = show(block, made);
+    const std::size_t offset = made.offset - shown.offset;
+    auto& accesses = result.blocks[block.position].phases.back().accesses;
+    for (std::size_t index = offset / shown.type.bytes;
+         index * shown.type.bytes < offset + made.bytes && index < shown.count && spend_event(); ++index) {
+      if (made.kind != access_kind::read) unfinished_.push_back({&accesses, accesses.size(), shown});
+      accesses.push_back({made.thread, made.kind, name, index, cell(shown, index), line});
+    }
+  }
+
+  /// The values of the writes so far are in memory.
+  void write_done() {
+    for (const auto& [accesses, position, shown] : std::exchange(unfinished_, {})) {
+      (*accesses)[position].value = cell(shown, (*accesses)[position].index);
+    }
+  }
+
+  void end_phase(const void* block, bool last) {
+    write_done();
+    const auto found = open_.find(block);
+    if (found == open_.end()) return;
+    auto& phases = result.blocks[found->second.position].phases;
+    for (const auto& [name, shown] : found->second.shown) phases.back().after[name] = snapshot(shown);
+    if (last || !spend_event()) {
+      open_.erase(found);
+    } else {
+      phases.push_back({phases.back().after, {}, {}});
+    }
+  }
+
+  trace result;
 
  private:
   /// A named range, or else a whole allocation or variable.
   struct shown_memory {
-    const watched_memory* memory;
+    const detect::watched_memory* memory;
     std::size_t offset;
     std::size_t count;
     element_type type;
@@ -138,109 +189,56 @@ class recorder final : access_listener {
     std::map<std::string, shown_memory> shown;
   };
 
-  /// Earlier work is not recorded, and later work is.
-  void listen(access_listener* listener) {
-    const machine_lock lock;
-    run_device(every_device);
-    if (listener != nullptr || detector().listener == this) detector().listener = listener;
-  }
-
   bool spend_event() noexcept {
     if (events_ == options_.max_events_) {
-      trace_.cut = true;
+      result.cut = true;
       return false;
     }
     ++events_;
     return true;
   }
 
-  void begin_block(const block_runner& block) override {
-    const auto is_this = [&](uint3 index) { return text(index) == text(block.index); };
-    open_.erase(&block);
-    if (!options_.blocks_.empty() && std::none_of(options_.blocks_.begin(), options_.blocks_.end(), is_this)) return;
-    if (!spend_event()) return;
-    open_[&block] = {trace_.blocks.size(), {}};
-    trace_.blocks.push_back(
-        {short_name(block.launch.symbols->name), block.index, block.launch.block, {traced_phase()}});
-  }
-
-  void begin_access(const placed_access& placed) override {
-    // Static data with no symbol is the compiler's own, such as a barrier's source location.
-    const auto found = open_.find(here.block);
-    if (found == open_.end() || (placed.memory->owner == nullptr && placed.memory->name == memory_map::unnamed)) return;
-    const auto& [name, shown] = show(found->second, placed);
-    const std::size_t offset = placed.offset - shown.offset;
-    const memory_access& made = placed.access;
-    access_kind kind = made.writes ? access_kind::write : access_kind::read;
-    if (made.kind == flavour::atomic) kind = access_kind::atomic;
-    auto& accesses = trace_.blocks[found->second.position].phases.back().accesses;
-    for (std::size_t index = offset / shown.type.bytes;
-         index * shown.type.bytes < offset + placed.bytes && index < shown.count && spend_event(); ++index) {
-      if (made.writes) unfinished_.push_back({&accesses, accesses.size(), shown});
-      accesses.push_back({threadIdx, kind, name, index, cell(shown, index), source_line(made.code)});
-    }
-  }
-
-  void write_done() override {
-    for (const auto& [accesses, position, shown] : std::exchange(unfinished_, {})) {
-      (*accesses)[position].value = cell(shown, (*accesses)[position].index);
-    }
-  }
-
-  void end_phase(const block_runner& block, bool last) override {
-    write_done();
-    const auto found = open_.find(&block);
-    if (found == open_.end()) return;
-    auto& phases = trace_.blocks[found->second.position].phases;
-    for (const auto& [name, shown] : found->second.shown) phases.back().after[name] = snapshot(shown);
-    if (last || !spend_event()) {
-      open_.erase(found);
-    } else {
-      phases.push_back({phases.back().after, {}, {}});
-    }
-  }
-
   /// At its first access, a memory is also added to the block's earlier phases, in which the block left it alone.
-  const std::pair<const std::string, shown_memory>& show(open_block& block, const placed_access& placed) {
-    const watched_memory& memory = *placed.memory;
+  const std::pair<const std::string, shown_memory>& show(open_block& block, const recorded_access& placed) {
+    const detect::memory_label& memory = placed.memory->label;
     std::string name = memory.name;
-    shown_memory shown{&memory, 0, memory.bytes, element_type::integer(placed.bytes), 0};
+    shown_memory shown{placed.memory, 0, memory.bytes, placed.type, 0};
     const auto named = std::find_if(options_.named_.begin(), options_.named_.end(), [&](const auto& range) {
-      return address_of(placed.data()) - range.first < range.bytes;
+      return memory.first + placed.offset - range.first < range.bytes;
     });
     if (named != options_.named_.end()) {
       name = named->label;
       const std::size_t offset = named->first - memory.first;
-      shown = {&memory, offset, (std::min)(named->bytes, memory.bytes - offset), named->type, 0};
+      shown = {placed.memory, offset, (std::min)(named->bytes, memory.bytes - offset), named->type, 0};
     } else if (name.empty()) {
       name = "buffer " + std::to_string(numbers_.try_emplace(memory.first, numbers_.size() + 1).first->second);
     } else if (options_.types_.contains(name)) {
       shown.type = options_.types_.at(name);
     }
-    if (memory.owner != nullptr && memory.owner != here.block) name += " of block " + text(memory.owner->index);
-    while (block.shown.contains(name) && block.shown.at(name).memory != &memory) name += "'";
+    if (placed.neighbour) name += " of block " + text(*placed.neighbour);
+    while (block.shown.contains(name) && block.shown.at(name).memory != placed.memory) name += "'";
     shown.count /= shown.type.bytes;
     if (shown.count > options_.max_cells_) shown.first_cell = (placed.offset - shown.offset) / shown.type.bytes;
 
     const auto [entry, is_new] = block.shown.try_emplace(name, shown);
-    for (traced_phase& phase : trace_.blocks[block.position].phases) {
+    for (traced_phase& phase : result.blocks[block.position].phases) {
       if (is_new) phase.before[name] = phase.after[name] = snapshot(shown);
     }
     return *entry;
   }
 
   traced_memory snapshot(const shown_memory& shown) {
-    traced_memory window{shown.memory->owner != nullptr, shown.first_cell, {}};
+    traced_memory window{shown.memory->label.is_shared, shown.first_cell, {}};
     const std::size_t end = (std::min)(shown.count, shown.first_cell + options_.max_cells_);
     for (std::size_t index = shown.first_cell; index < end; ++index) window.cells.push_back(cell(shown, index));
-    if (window.cells.size() != shown.count) trace_.cut = true;
+    if (window.cells.size() != shown.count) result.cut = true;
     return window;
   }
 
   static std::optional<long double> cell(const shown_memory& shown, std::size_t index) {
     const std::size_t offset = shown.offset + (index * shown.type.bytes);
     if (shown.memory->written != nullptr && shown.memory->written[offset] == 0) return std::nullopt;
-    return shown.type.decode(shown.memory->at(offset));
+    return shown.type.decode(shown.memory->contents + offset);
   }
 
   struct unfinished_write {
@@ -250,9 +248,8 @@ class recorder final : access_listener {
   };
 
   trace_options options_;
-  trace trace_;
   std::size_t events_ = 0;
-  std::map<const block_runner*, open_block> open_;
+  std::map<const void*, open_block> open_;
   std::map<std::uintptr_t, std::size_t> numbers_;
   std::vector<unfinished_write> unfinished_;
 };

@@ -1,8 +1,9 @@
 // What a trace holds. Values are long double, which is exact for every integer and floating-point element.
 #pragma once
 
+#include <driver_types.h>
+
 #include <cstddef>
-#include <curail/sim/language/keywords.hpp>
 #include <map>
 #include <optional>
 #include <string>

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
-#include <curail/sim/racecheck/trace_table.hpp>
+#include <curail/sim/tracing/trace_table.hpp>
 #include <map>
 #include <string>
 #include <string_view>

@@ -1,0 +1,88 @@
+// Turns what race detection has seen into findings, with names and lines.
+#pragma once
+
+#include <curail/sim/detect/races.hpp>
+#include <curail/sim/detect/wording.hpp>
+#include <curail/sim/model/work.hpp>
+#include <curail/sim/symbols/source_lines.hpp>
+#include <string>
+
+namespace curail::sim::detail {
+
+inline source_place place_of(const detect::call_stack& stack) {
+  return stack != nullptr ? place_among(*stack) : source_place();
+}
+
+inline void name_memory(finding& found, const detect::memory_label& memory) {
+  found.memory = detect::name_of(memory);
+  if (memory.allocated_by != nullptr) found.allocated = place_of(memory.allocated_by);
+}
+
+inline finding_step step_of(const detect::race::side& side, detect::history& past) {
+  const detect::activity& whole = *side.by.part_of;
+  finding_step step{side.writes ? "wrote it" : "read it", whole.name};
+  if (!whole.is_kernel) {
+    if (whole.name.find("Free") != std::string::npos) step.action = "freed it";
+    if (whole.name.find("Malloc") != std::string::npos) step.action = "allocated it";
+    step.place = place_of(whole.caller);
+    return step;
+  }
+  if (side.access.kind() == detect::flavour::atomic) step.action = "atomically " + step.action;
+  if (side.by.is_asynchronous != 0) step.action += " with an asynchronous copy";
+  const detect::program_place where = past.place(side.access.place());
+  step.place = where.code != nullptr ? place_of(where.code) : where.source;
+  step.block = detect::coordinates(side.by.block, whole.grid);
+  step.thread = detect::coordinates(side.access.thread(), whole.block);
+  return step;
+}
+
+inline const char* advice_for(const detect::race& found) noexcept {
+  switch (found.cause) {
+    case detect::race_cause::not_acquired:
+      return "The later thread saw a flag that was set after a fence, but made no fence of that scope itself. Add "
+             "__threadfence() after reading the flag, or read it with memory_order_acquire.";
+    case detect::race_cause::unfenced_lock:
+      return "The first thread took the lock with no fence after it, or too narrow a one, so it races whenever it "
+             "comes "
+             "second. Add __threadfence() after taking the lock.";
+    case detect::race_cause::narrow_scope: return "An atomic's scope leaves the other thread out. Use a wider one.";
+    case detect::race_cause::only_volatile:
+      return "Nothing orders the two. That is defined only because PTX takes volatile accesses for relaxed atomics; "
+             "add a "
+             "barrier or fences, or use atomics for both.";
+    case detect::race_cause::streams:
+      return "Nothing makes the second wait for the first. Use one stream, an event, a graph's edge or a wait on the "
+             "host.";
+    default: break;
+  }
+  if (found.earlier.by.is_asynchronous != 0)
+    return "Wait for the copy first, and follow that with a barrier if another thread began it.";
+  return "No barrier or fence orders the two. In a loop, the barrier may be missing at its end.";
+}
+
+inline finding finding_of(const detect::race& found, detect::history& past) {
+  finding made{.kind = finding_kind::race,
+               .message = "a race on " + detect::part_of(found.memory, found.offset),
+               .steps{step_of(found.earlier, past), step_of(found.later, past)},
+               .advice = advice_for(found),
+               .count = found.count};
+  if (found.cause == detect::race_cause::only_volatile) made.kind = finding_kind::volatile_race;
+  if (found.cause == detect::race_cause::streams) {
+    made.kind = finding_kind::stream_race;
+    made.message += ", between streams";
+  }
+  name_memory(made, found.memory);
+  return made;
+}
+
+inline finding rewritten_source(const detect::memory_label& memory, const call_site& copy) {
+  finding made{.kind = finding_kind::stream_race,
+               .message = "a race on pinned memory: the host rewrote " + detect::name_of(memory) +
+                          " while a copy from it was pending",
+               .steps{{"queued the copy", copy.function, place_of(copy.stack)}},
+               .advice = "Wait for the stream, or for an event after the copy, before writing its source again."};
+  name_memory(made, memory);
+  return made;
+}
+
+}  // namespace curail::sim::detail

@@ -1,0 +1,56 @@
+// Hands accesses to the observer, a region at a time.
+#include "isa/addresses.hpp"
+
+namespace curail::emulator {
+namespace {
+
+[[gnu::always_inline]] inline void tell_by_region(const instruction& step, warp& running, lane_mask lanes,
+                                                  const access_site& site, const row<u64>& addresses) {
+  const access kind = site.traits.writes ? access::write : access::read;
+  const instruction& hinted = site.plain.run != nullptr ? site.plain : step;
+  for (lane_mask inside = 0; (lanes &= ~inside) != 0;) {
+    region found;
+    locate(hinted, running, first_lane(lanes), {addresses[first_lane(lanes)], site.bytes, kind, site.alignment}, found);
+    const u64 last = found.bytes - site.bytes, low_bits = site.alignment - 1;
+    row<u64> offsets;
+    u64 fitting = 0;
+    for (unsigned lane = 0; lane < warp_lanes; ++lane) {
+      offsets[lane] = addresses[lane] - found.first;
+      fitting |=
+          lane_bits<u64>[lane] & -static_cast<u64>((offsets[lane] <= last) & ((addresses[lane] & low_bits) == 0));
+    }
+    inside = lanes & static_cast<lane_mask>(fitting);
+    running.home->watcher->access(running, {step, site, inside, found, offsets});
+  }
+}
+
+void run_observed(const instruction& step, warp& running, lane_mask lanes) {
+  row<u64> addresses;
+  const u64 offset = step.immediate;
+  if (const auto form = static_cast<address_form>(step.size); form == address_form::generic) {
+    const row<u64>& bases = running.values<u64>(step.operands[0]);
+    for (unsigned lane = 0; lane < warp_lanes; ++lane) addresses[lane] = bases[lane] + offset;
+  } else {
+    const row<u32>& bases = running.values<u32>(step.operands[0]);
+    for (unsigned lane = 0; lane < warp_lanes; ++lane)
+      addresses[lane] = window_of(form) + (bases[lane] + static_cast<u32>(offset));
+  }
+  tell_by_region(step, running, lanes, step.details_as<access_site>(), addresses);
+}
+
+}  // namespace
+
+void observe(decoder& in, instruction& emitted, access_site site) {
+  if (!in.is_observed()) return;
+  in.function.uses->describe(in.source(), site);
+  site.plain = emitted;
+  emitted.run = fastest<run_observed>();
+  emitted.details = in.keep(site);
+}
+
+void tell_observer(const instruction& step, warp& running, lane_mask lanes, const access_site& site,
+                   const row<u64>& addresses) {
+  tell_by_region(step, running, lanes, site, addresses);
+}
+
+}  // namespace curail::emulator

@@ -1,0 +1,60 @@
+// Follows which bytes have been written, and finds the reads that depend on others.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <curail/sim/detect/wording.hpp>
+#include <curail/sim/symbols/libraries.hpp>
+#include <vector>
+
+#include "state/places.hpp"
+
+namespace curail::emulator {
+
+/// `flags` has one for each byte of the region, and `offset` is that of a lane's load.
+inline bool needs_unwritten(const access_site& site, const u8* flags, u64 offset) noexcept {
+  const auto any = [=](u8 flag, u64 first, u64 bytes) { return std::memchr(flags + first, flag, bytes) != nullptr; };
+  if (!any(0, offset, site.bytes)) return false;
+  const u64 before = std::min<u64>(site.struct_bytes_before, offset);
+  for (u64 part = 0; part < site.bytes / site.element_bytes; ++part) {
+    const u64 first = offset + (part * site.element_bytes);
+    switch (site.needs[part]) {
+      case need::all_bits:
+        if (any(0, first, site.element_bytes)) return true;
+        break;
+      case need::some_bits:
+        if (!any(1, first, site.element_bytes)) return true;
+        break;
+      case need::copy:
+        if (!any(1, offset - before, before + site.bytes)) return true;
+        break;
+      case need::nothing: break;
+    }
+  }
+  return false;
+}
+
+/// CUB pads a partial tile with whatever is in its own storage, and drops the results.
+inline bool is_in_algorithm(const warp& running, const instruction& step) noexcept {
+  const function& code = *running.current->code;
+  return code.places[step.place].is_algorithm || sim::detail::is_algorithm(code.name);
+}
+
+/// The flags of a warp's stacks.
+class stack_flags {
+ public:
+  u8* of(unsigned lane, std::size_t bytes) {
+    if (flags_[lane].size() < bytes) flags_[lane].resize(bytes, 1);
+    return flags_[lane].data();
+  }
+
+  void renew(lane_mask lanes, parameter part, bool is_written) {
+    for (const unsigned lane : lanes_in(lanes))
+      std::fill_n(of(lane, part.offset + part.bytes) + part.offset, part.bytes, is_written);
+  }
+
+ private:
+  std::array<std::vector<u8>, warp_lanes> flags_;
+};
+
+}  // namespace curail::emulator
