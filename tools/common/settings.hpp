@@ -16,6 +16,7 @@ inline constexpr const char* seed = "CURAIL_DETAIL_RUN_SEED";
 inline constexpr const char* devices = "CURAIL_DETAIL_RUN_DEVICES";
 inline constexpr const char* timeout = "CURAIL_DETAIL_RUN_TIMEOUT";
 inline constexpr const char* cuobjdump = "CURAIL_DETAIL_RUN_CUOBJDUMP";
+inline constexpr const char* keep_going = "CURAIL_DETAIL_RUN_KEEP_GOING";
 inline constexpr const char* races = "CURAIL_DETAIL_RUN_RACES";
 inline constexpr const char* uninitialized = "CURAIL_DETAIL_RUN_UNINITIALIZED";
 inline constexpr const char* leaks = "CURAIL_DETAIL_RUN_LEAKS";
@@ -44,6 +45,7 @@ struct checks {
     return races || uninitialized || nvtx || profile || !trace.empty();
   }
 
+  bool keep_going = !variable(setting::keep_going).empty();
   bool races = !variable(setting::races).empty();
   bool uninitialized = !variable(setting::uninitialized).empty();
   bool leaks = !variable(setting::leaks).empty();

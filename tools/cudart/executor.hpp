@@ -196,6 +196,7 @@ class ptx_executor final : public model::executor {
       reporter::instance().summarise();
       _exit(static_cast<int>(kind == failure::timeout ? exit_status::timed_out : exit_status::cannot_emulate));
     }
+    if (is_finding && checks::wanted().keep_going) return model::status::success;
     return static_cast<model::status>(kind < failure::none ? failure::launch_failure : kind);
   }
 

@@ -35,17 +35,19 @@ const opcode* opcode_named(std::string_view name) {
               "the emulator does not support " + step.details_as<std::string>()};
 }
 
-/// The innermost line that is the user's own, or else the outermost.
-place place_of(const ptx::operation& source, const ptx::body& body, surroundings& outside) {
+/// The innermost line that is the user's own, or else the outermost. A debug build does not say where a line was
+/// inlined, so there the user's line before it stands in.
+place place_of(const ptx::operation& source, const ptx::body& body, surroundings& outside, const place& before) {
   place found{source.ptx_line};
   for (u32 next = source.source; next != ptx::source_line::none; next = body.lines[next].inlined_at) {
     found.file = outside.file_numbered(body.lines[next].file);
     found.line = body.lines[next].line;
     found.is_in_library = sim::detail::is_library_file(found.file);
     if (next == source.source) found.is_algorithm = found.is_in_library && sim::detail::is_algorithm_file(found.file);
-    if (!found.is_in_library) break;
+    if (!found.is_in_library) return found;
   }
-  return found;
+  if (before.file.empty() || before.is_in_library) return found;
+  return {found.ptx_line, before.file, before.line, false, found.is_algorithm};
 }
 
 void decode(const ptx::operation& source, builder& into) {
@@ -91,7 +93,7 @@ void translate(const ptx::function& source, const ptx::body& body, surroundings&
     builder into(source, body, outside, result);
     for (std::size_t index = 0; index < body.statements.size(); ++index) {
       if (const auto* const operation = std::get_if<ptx::operation>(&body.statements[index])) {
-        result.places.push_back(place_of(*operation, body, outside));
+        result.places.push_back(place_of(*operation, body, outside, result.places.back()));
         decode(*operation, into);
         release_dead_registers(*operation, index, into);
       } else if (const auto* const label = std::get_if<ptx::label>(&body.statements[index])) {

@@ -38,6 +38,12 @@ need passed_on(const ptx::operation& step, std::size_t operand) {
   return picks ? need::some_bits : need::nothing;
 }
 
+/// A product with 2 or 4, unlike the shifts that pick a struct's members from a word.
+bool is_scaling(const ptx::operation& step) {
+  return step.opcode == "shl" && step.operands.size() == 3 && !step.operands[2].terms.empty() &&
+         step.operands[2].terms[0].bits % 8 != 0;
+}
+
 /// In a debug build, atomicCAS is a function.
 bool is_comparand(const ptx::operation& step, std::size_t operand, std::size_t term) {
   if (step.opcode == "atom") return operand == 2 && has_modifier(step, "cas");
@@ -51,12 +57,14 @@ void value_uses::use::add(const use& more) noexcept {
   needs = std::max(needs, more.needs);
   is_compared = is_compared || more.is_compared;
   is_returned = is_returned || more.is_returned;
+  is_kept_whole = is_kept_whole || more.is_kept_whole;
   ends = {std::min(ends.first, more.ends.first), std::max(ends.last, more.ends.last)};
 }
 
 value_uses::value_uses(const ptx::function& source, const ptx::body& body, const local_names& names)
     : source_(source), body_(body), names_(names), is_in_loop_(body.statements.size()) {
   find_loops();
+  find_offsets();
   for (bool has_changed = true; std::exchange(has_changed, false);) {
     for (std::size_t index = body.statements.size(); index-- > 0;) {
       if (const ptx::operation* const step = operation_at(index)) has_changed = follow(*step) || has_changed;
@@ -69,11 +77,12 @@ const ptx::operation* value_uses::operation_at(std::size_t index) const noexcept
   return index < body_.statements.size() ? std::get_if<ptx::operation>(&body_.statements[index]) : nullptr;
 }
 
-value_uses::use value_uses::use_of(const ptx::operand& results) const {
+value_uses::use value_uses::use_of(std::span<const ptx::term> results) const {
   use all;
-  for (const ptx::term& each : results.terms) {
+  for (const ptx::term& each : results) {
     if (const auto found = uses_.find(names_.of(each)); found != uses_.end()) all.add(found->second);
-    if (std::ranges::count(source_.results, each.name, &ptx::variable::name) != 0) all.add({need::copy, false, true});
+    if (std::ranges::count(source_.results, each.name, &ptx::variable::name) != 0)
+      all.add({need::copy, false, true, true});
   }
   return all;
 }
@@ -112,22 +121,55 @@ void value_uses::find_loops() {
   }
 }
 
+void value_uses::find_offsets() {
+  for (std::size_t index = 0; index < body_.statements.size(); ++index) {
+    const ptx::operation* const step = operation_at(index);
+    const auto is_single = [](const ptx::operand& each) { return each.terms.size() == 1; };
+    if (step == nullptr || step->opcode != "add" || step->operands.size() != 3 ||
+        !std::ranges::all_of(step->operands, is_single))
+      continue;
+    const ptx::term &sum = step->operands[0].terms[0], &distance = step->operands[2].terms[0];
+    const binding* const named = names_.of(sum);
+    if (distance.kind != ptx::term::form::integer || named == nullptr || named->times_first != 1) continue;
+    offsets_[sum.name] = location_of({.name = step->operands[1].terms[0].name, .bits = distance.bits});
+  }
+}
+
+value_uses::location value_uses::location_of(const ptx::term& address) const {
+  const auto base = offsets_.find(address.name);
+  if (base == offsets_.end()) return {address.name, address.bits};
+  return {base->second.first, static_cast<u64>(base->second.second) + address.bits};
+}
+
+bool value_uses::is_written_soon(const location& place, std::size_t after) const {
+  constexpr std::size_t soon = 32;
+  for (std::size_t index = after + 1; index <= after + soon; ++index) {
+    const ptx::operation* const step = operation_at(index);
+    if (step == nullptr || step->opcode != "st" || step->operands.empty() || step->operands[0].terms.empty()) continue;
+    if (location_of(step->operands[0].terms[0]) == place) return true;
+  }
+  return false;
+}
+
 /// Passes what is done with an instruction's result back to its inputs. Returns whether that is news.
 bool value_uses::follow(const ptx::operation& step) {
   const std::size_t first_input = has_result(step) ? 1 : 0;
-  const use result = first_input != 0 ? use_of(step.operands[0]) : use();
-  bool is_news = mark(step.guard, {need::all_bits, false, result.is_returned, result.ends});
+  const use result = first_input != 0 ? use_of(step.operands[0].terms) : use();
+  bool is_news = mark(step.guard, {need::all_bits, false, result.is_returned, false, result.ends});
   for (std::size_t operand = first_input; operand < step.operands.size(); ++operand) {
     const need most = passed_on(step, operand);
     const bool is_address = step.operands[operand].kind == ptx::operand::form::address;
-    use input{need::all_bits, false, result.is_returned, result.ends};
+    use input{need::all_bits, false, result.is_returned, false, result.ends};
     if (most != need::nothing) {
       input = result;
-      input.needs = std::min(result.needs, most);
+      const bool scales = is_scaling(step) && (result.is_kept_whole || result.needs == need::all_bits);
+      input.needs = scales ? need::all_bits : std::min(result.needs, most);
+      input.is_kept_whole = result.is_kept_whole && most == need::all_bits;
     } else if (is_address) {
       input = {need::all_bits};
     } else if (is_among(step.opcode, {"st", "call"})) {
       input.needs = need::copy;
+      input.is_kept_whole = true;
     }
     for (std::size_t term = 0; const ptx::term& each : step.operands[operand].terms) {
       use own = input;
@@ -140,47 +182,49 @@ bool value_uses::follow(const ptx::operation& step) {
 
 /// The compiler may copy a loop's first turn out of it. That load has the same address, or the same line.
 void value_uses::judge_loads() {
-  constexpr s64 widest_padding = 128, usual_padding = 15;
-  std::set<std::pair<std::string_view, u64>> polled_addresses;
+  constexpr u64 widest_padding = 128, usual_padding = 15;
+  std::set<location> polled_addresses;
   std::set<u32> polled_lines;
   std::map<std::string_view, s64> lowest_offsets;
-  std::vector<std::size_t> found;
+  std::vector<std::pair<std::size_t, location>> found;
   for (std::size_t index = 0; index < body_.statements.size(); ++index) {
     const ptx::operation* const step = operation_at(index);
     if (step == nullptr || !is_among(step->opcode, {"ld", "ldu", "atom"}) || step->operands.size() < 2 ||
         step->operands[1].terms.size() != 1) {
       continue;
     }
-    found.push_back(index);
-    const ptx::term& address = step->operands[1].terms[0];
-    s64& lowest = lowest_offsets.try_emplace(address.name, address.bits).first->second;
-    lowest = std::min(lowest, static_cast<s64>(address.bits));
-    if (!use_of(step->operands[0]).ends.holds(index)) continue;
-    polled_addresses.emplace(address.name, address.bits);
+    const location address = found.emplace_back(index, location_of(step->operands[1].terms[0])).second;
+    s64& lowest = lowest_offsets.insert(address).first->second;
+    lowest = std::min(lowest, address.second);
+    if (!use_of(step->operands[0].terms).ends.holds(index)) continue;
+    polled_addresses.insert(address);
     if (step->source != ptx::source_line::none) polled_lines.insert(step->source);
   }
-  for (const std::size_t index : found) {
+  for (const auto& [index, address] : found) {
     const ptx::operation& step = *operation_at(index);
-    const ptx::term& address = step.operands[1].terms[0];
     // A large struct is copied by a loop, and a small one by loads from one base.
-    const s64 before =
-        std::max(static_cast<s64>(address.bits) - lowest_offsets[address.name], is_in_loop_[index] ? usual_padding : 0);
-    loads_[&step] = {polled_addresses.contains({address.name, address.bits}) || polled_lines.contains(step.source),
-                     static_cast<u32>(std::min(before, widest_padding))};
+    const u64 before = std::max(static_cast<u64>(address.second) - static_cast<u64>(lowest_offsets[address.first]),
+                                is_in_loop_[index] ? usual_padding : 0);
+    loads_[&step] = {polled_addresses.contains(address) || polled_lines.contains(step.source),
+                     is_written_soon(address, index), static_cast<u32>(std::min(before, widest_padding))};
   }
 }
 
 void value_uses::describe(const ptx::operation& load, access_site& site) const {
   const auto facts = loads_.find(&load);
   if (facts == loads_.end()) return;
-  const use all = use_of(load.operands[0]);
+  const use all = use_of(load.operands[0].terms);
   detect::access_traits& traits = site.traits;
   site.struct_bytes_before = facts->second.struct_bytes_before;
   if (traits.writes) {
     traits.observes = all.needs != need::nothing;
   } else {
     const std::vector<ptx::term>& parts = load.operands[0].terms;
-    for (std::size_t part = 0; part < parts.size(); ++part) site.needs[part] = use_of({.terms{parts[part]}}).needs;
+    for (std::size_t part = 0; part < parts.size(); ++part) site.needs[part] = use_of({&parts[part], 1}).needs;
+    // Setting a bit field reads its neighbours.
+    if (facts->second.is_written_back && all.needs == need::copy && !all.is_kept_whole) site.needs = {};
+    // A debug build copies an empty struct as one byte.
+    if (site.bytes == 1 && all.needs == need::copy && load.operands[1].terms[0].name == "%SP") site.needs = {};
     // The read that starts a compare-and-swap loop is only a guess, which the swap verifies.
     if (all.is_compared) traits.kind = detect::flavour::atomic;
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <map>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -35,25 +36,34 @@ class value_uses {
     need needs = need::nothing;
     bool is_compared = false;  ///< By a compare-and-swap.
     bool is_returned = false;
-    stretch ends{};  ///< The loops whose end it decides.
+    bool is_kept_whole = false;  ///< It is stored or passed on with none of its bits masked.
+    stretch ends{};              ///< The loops whose end it decides.
   };
 
   struct load_facts {
     bool polls = false;
+    bool is_written_back = false;
     u32 struct_bytes_before = 0;
   };
 
+  /// A register or a variable, and an offset.
+  using location = std::pair<std::string_view, s64>;
+
+  [[nodiscard]] location location_of(const ptx::term& address) const;
+  [[nodiscard]] bool is_written_soon(const location& place, std::size_t after) const;
   [[nodiscard]] const ptx::operation* operation_at(std::size_t index) const noexcept;
-  [[nodiscard]] use use_of(const ptx::operand& results) const;
+  [[nodiscard]] use use_of(std::span<const ptx::term> results) const;
   bool mark(const ptx::term& value, const use& more);
   void find_loops();
+  void find_offsets();
   bool follow(const ptx::operation& step);
   void judge_loads();
 
   const ptx::function& source_;
   const ptx::body& body_;
   const local_names& names_;
-  std::vector<bool> is_in_loop_;  ///< By statement.
+  std::vector<bool> is_in_loop_;                            ///< By statement.
+  std::unordered_map<std::string_view, location> offsets_;  ///< Registers that are a constant away from another.
   std::unordered_map<const binding*, use> uses_;
   std::unordered_map<const ptx::operation*, load_facts> loads_;
 };

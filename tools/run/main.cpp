@@ -31,6 +31,7 @@ Runs a CUDA program, and any that it starts, on the CPU. Build it with nvcc -cud
   --seed N           shuffle blocks and warps; with --threads 1, a seed repeats exactly (default 0: in order)
   --devices N        how many GPUs the program sees, up to 64 (default 1)
   --timeout SECONDS  stop a kernel that runs longer, and say where its warps stand (default 0: no limit)
+  --keep-going       let a bad access or a deadlock end only its kernel, and fail no wait
 
 Bad accesses, mismatched barriers and deadlocks are always found. These look for more:
   --races            races within and between kernels, copies and streams
@@ -112,27 +113,22 @@ void set_json(const char* path) {
 
 /// Returns false if there is nothing more to do.
 bool read_options(int count, char** arguments) {
-  constexpr option options[] = {{"threads", required_argument, nullptr, 't'},
-                                {"seed", required_argument, nullptr, 's'},
-                                {"devices", required_argument, nullptr, 'd'},
-                                {"timeout", required_argument, nullptr, 'o'},
-                                {"races", no_argument, nullptr, 'r'},
-                                {"uninitialized", no_argument, nullptr, 'u'},
-                                {"leaks", no_argument, nullptr, 'l'},
-                                {"nvtx", no_argument, nullptr, 'n'},
-                                {"profile", no_argument, nullptr, 'p'},
-                                {"trace", required_argument, nullptr, 'k'},
-                                {"suppress", required_argument, nullptr, 'q'},
-                                {"json", required_argument, nullptr, 'j'},
-                                {"help", no_argument, nullptr, 'h'},
-                                {"version", no_argument, nullptr, 'v'},
-                                {}};
+  constexpr option options[] = {
+      {"threads", required_argument, nullptr, 't'}, {"seed", required_argument, nullptr, 's'},
+      {"devices", required_argument, nullptr, 'd'}, {"timeout", required_argument, nullptr, 'o'},
+      {"keep-going", no_argument, nullptr, 'g'},    {"races", no_argument, nullptr, 'r'},
+      {"uninitialized", no_argument, nullptr, 'u'}, {"leaks", no_argument, nullptr, 'l'},
+      {"nvtx", no_argument, nullptr, 'n'},          {"profile", no_argument, nullptr, 'p'},
+      {"trace", required_argument, nullptr, 'k'},   {"suppress", required_argument, nullptr, 'q'},
+      {"json", required_argument, nullptr, 'j'},    {"help", no_argument, nullptr, 'h'},
+      {"version", no_argument, nullptr, 'v'},       {}};
   for (int found = 0; (found = getopt_long(count, arguments, "+h", options, nullptr)) != -1;) {
     switch (found) {
       case 't': set_number(setting::threads, "--threads", 1, 1024); break;
       case 's': set_number<std::uint64_t>(setting::seed, "--seed", 0, UINT64_MAX); break;
       case 'd': set_number(setting::devices, "--devices", 1, 64); break;
       case 'o': set_number(setting::timeout, "--timeout", 0.0, 999'999.0); break;
+      case 'g': set(setting::keep_going, "1"); break;
       case 'r': set(setting::races, "1"); break;
       case 'u': set(setting::uninitialized, "1"); break;
       case 'l': set(setting::leaks, "1"); break;

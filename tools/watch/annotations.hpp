@@ -24,7 +24,8 @@ struct annotations {
   /// Null unless one holds all these bytes.
   static const range* holding(const ranges& among, u64 address, u64 bytes = 1) noexcept {
     auto found = among.upper_bound(address);
-    if (found-- == among.begin()) return nullptr;
+    if (found == among.begin()) return nullptr;
+    --found;
     return address + bytes <= found->first + found->second.bytes ? &found->second : nullptr;
   }
 

@@ -142,9 +142,11 @@ class block_order {
   /// a scope is a race of its own.
   void publish(unsigned index, lane_set lanes, const void* word, const access_traits& how, bool is_shared) {
     const clock everything = how.releases ? release(index, lanes) : clock();
+    fenced_past last;
     for (std::size_t level = 0; level < (is_shared ? levels - 1 : levels); ++level) {
       if (tables_[level] == nullptr) continue;
-      const clock given = how.releases && level <= level_of(how.reach) ? everything : released_by(index, lanes, level);
+      const clock& given =
+          how.releases && level <= level_of(how.reach) ? everything : released_by(index, lanes, level, last);
       if (given.is_empty()) continue;
       release_table::word& kept = tables_[level]->words[word];
       kept.released.join(given, level == levels - 1 ? edition{&kept, ++kept.editions} : edition{});
@@ -211,6 +213,12 @@ class block_order {
     clock known;
     std::array<clock, levels> pending;   ///< What a fence of each scope would acquire.
     std::array<clock, levels> released;  ///< What a write would publish, besides the thread's own accesses.
+  };
+
+  struct fenced_past {
+    clock others;
+    stamp_row own{};
+    clock both;
   };
 
   struct thread_order {
@@ -288,6 +296,8 @@ class block_order {
   }
 
   [[nodiscard]] clock past_of(const outlook& view, unsigned index, lane_set lanes, stamp moment) const {
+    if (barrier_at_ == 0 && moment == 0 && warps_[index].all_met_at == 0 && warps_[index].met == nullptr)
+      return view.known;
     clock own_block;
     if (barrier_at_ != 0) own_block = {key_of(threads_, whole_block), row_of(barrier_at_)};
     const stamp_row row = row_with(warps_[index], lanes, moment);
@@ -297,20 +307,23 @@ class block_order {
     return past;
   }
 
-  /// By the lanes' own fences, and by those before a barrier with them.
-  [[nodiscard]] clock released_by(unsigned index, lane_set lanes, std::size_t level) const {
+  /// By the lanes' own fences, and by those before a barrier with them. Most levels have the same as the `last`.
+  const clock& released_by(unsigned index, lane_set lanes, std::size_t level, fenced_past& last) const {
     const warp_order& warp = warps_[index];
-    clock all;
-    for_each_outlook(warp, lanes, [&](const outlook& view) { all.join(view.released[level]); });
-    stamp_row row{};
-    for_each_lane(lanes & warp.has_own, [&](unsigned lane) { row[lane] = (*warp.threads)[lane].fenced_at[level]; });
-    if (row != stamp_row{}) all.join({key_of(threads_, index), row});
-    return all;
+    clock others;
+    for_each_outlook(warp, lanes, [&](const outlook& view) { others.join(view.released[level]); });
+    stamp_row own{};
+    for_each_lane(lanes & warp.has_own, [&](unsigned lane) { own[lane] = (*warp.threads)[lane].fenced_at[level]; });
+    if (others == last.others && own == last.own) return last.both;
+    last = {others, own, others};
+    if (own != stamp_row{}) last.both.join({key_of(threads_, index), own});
+    return last.both;
   }
 
   void pool_outlooks(outlook& into, unsigned index, lane_set lanes) const {
+    fenced_past last;
     for (std::size_t level = 0; lanes != 0 && level < levels; ++level) {
-      if (tables_[level] != nullptr) into.released[level].join(released_by(index, lanes, level));
+      if (tables_[level] != nullptr) into.released[level].join(released_by(index, lanes, level, last));
     }
     for_each_outlook(warps_[index], lanes, [&](const outlook& view) {
       into.known.join(view.known);

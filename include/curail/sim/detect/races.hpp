@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <curail/sim/detect/history.hpp>
+#include <curail/sim/detect/quiet_reads.hpp>
 #include <map>
 #include <tuple>
 #include <vector>
@@ -43,7 +44,8 @@ class race_detector {
   void begin_block(activity& launch, std::uint32_t block, race_detector* leader = nullptr) {
     order.begin(launch, block, leader != nullptr ? &leader->order : nullptr);
     locks_.clear();
-    precursors_ = {};
+    quiet_.begin_block(leader != nullptr);
+    if (std::exchange(precursors_of_, launch.queued_at) != launch.queued_at) precursors_ = {};
   }
 
   void fence(unsigned warp, lane_set lanes, scope reach) {
@@ -62,14 +64,11 @@ class race_detector {
   void access(const warp_access& made, bool flag_if_news = false) {
     const access_traits& how = made.traits;
     const entry common(how.is_asynchronous ? order.now_for_copies() : order.now(), how.kind, how.reach, made.place);
+    const auto catch_up = [this](const quiet_reads::read& earlier) { judge_late(earlier); };
+    if (made.memory->label.is_shared && quiet_.put_off(made, common, order.barrier_at(), catch_up)) return;
     const bool is_news = how.kind != flavour::plain && synchronise(made);
     if (how.writes && made.memory->is_host_visible) note_host_write(*made.memory);
-    walk cursor(made, past_.era(), how.polls || (is_news && flag_if_news && !how.writes));
-    const lane_set fenced = order.fenced_lanes(made.warp);
-    for_each_lane(made.lanes, [&](unsigned lane) {
-      const entry own = common.by((made.warp * warp_lanes) + lane, (fenced & only(lane)) != 0);
-      how.writes ? judge_lane<true>(cursor, lane, own) : judge_lane<false>(cursor, lane, own);
-    });
+    judge(made, common, how.polls || (is_news && flag_if_news && !how.writes));
   }
 
   block_order order;
@@ -152,6 +151,57 @@ class race_detector {
     if (made.traits.acquires) locks_.fence(thread, made.traits.reach, order.now());
   }
 
+  [[gnu::noinline]] void judge_late(const quiet_reads::read& earlier) {
+    std::array<std::size_t, warp_lanes> offsets{};
+    std::copy(earlier.offsets.begin(), earlier.offsets.end(), offsets.begin());
+    judge({.traits{.reads = true},
+           .warp = earlier.warp,
+           .lanes = ~lane_set{0},
+           .memory = earlier.memory,
+           .bytes = earlier.bytes,
+           .offsets = offsets.data()},
+          earlier.common, false);
+  }
+
+  void judge(const warp_access& made, entry common, bool polls) {
+    walk cursor(made, past_.era(), polls);
+    const lane_set fenced = order.fenced_lanes(made.warp);
+    if (made.lanes == ~lane_set{0} && fenced == 0 && !common.is_strong() && settle_row(cursor, common)) return;
+    for_each_lane(made.lanes, [&](unsigned lane) {
+      const entry own = common.by((made.warp * warp_lanes) + lane, (fenced & only(lane)) != 0);
+      made.traits.writes ? judge_lane<true>(cursor, lane, own) : judge_lane<false>(cursor, lane, own);
+    });
+  }
+
+  /// The usual access, at a stroke: each lane has the next cell, and all that came before is plainly over.
+  bool settle_row(walk& cursor, entry common) {
+    const warp_access& made = cursor.made;
+    const std::size_t first = made.offsets[0] % shadow_page::bytes, bytes = warp_lanes * made.bytes;
+    std::size_t strays = 0;
+    for (std::size_t lane = 0, next = made.offsets[0]; lane < warp_lanes; ++lane, next += made.bytes)
+      strays |= made.offsets[lane] ^ next;
+    if (strays != 0 || first + bytes > shadow_page::bytes) return false;
+    cursor.turn_to(made.offsets[0] / shadow_page::bytes);
+    shadow_page& page = *cursor.page;
+    page.cut_at(first, first + made.bytes);
+    if (std::size_t{1} << page.cell_bits != made.bytes) return false;
+    const std::size_t cell = first >> page.cell_bits;
+    for (const std::vector<entry>& plane : page.planes) {
+      if (!plane.empty() && !is_over(&plane[cell])) return false;
+    }
+    if (made.values != nullptr) std::memcpy(cursor.memory.contents + made.offsets[0], made.values, bytes);
+    entry* const own = page.cells_of(made.traits.writes ? shadow_page::writes : shadow_page::reads) + cell;
+    for (unsigned lane = 0; lane < warp_lanes; ++lane) own[lane] = common.by((made.warp * warp_lanes) + lane, false);
+    return true;
+  }
+
+  /// Whether a row of entries is of one moment, which all of this block's threads follow.
+  [[nodiscard]] bool is_over(const entry* row) const noexcept {
+    stamp strays = 0;
+    for (unsigned lane = 0; lane < warp_lanes; ++lane) strays |= row[lane].moment() ^ row->moment();
+    return strays == 0 && plainly_follows(*row, UINT32_MAX);
+  }
+
   template <bool Writes>
   [[gnu::always_inline]] void judge_lane(walk& cursor, unsigned lane, entry own) {
     const warp_access& made = cursor.made;
@@ -176,10 +226,8 @@ class race_detector {
 
   /// Returns whether it changed anything.
   static bool store(unsigned char* to, const unsigned char* from, std::size_t bytes) noexcept {
-    const auto copy = [=](std::size_t count) {
-      return std::memcmp(to, from, count) != 0 && std::memcpy(to, from, count);
-    };
-    return bytes == 4 ? copy(4) : copy(bytes);
+    if (bytes == 4) return std::memcmp(to, from, 4) != 0 && std::memcpy(to, from, 4) != nullptr;
+    return std::memcmp(to, from, bytes) != 0 && std::memcpy(to, from, bytes) != nullptr;
   }
 
   static std::size_t slot_of(const agent& by) noexcept {
@@ -187,11 +235,11 @@ class race_detector {
   }
 
   /// Settles most accesses in a few instructions.
-  [[nodiscard]] bool plainly_follows(entry earlier, entry own) const noexcept {
+  [[nodiscard]] bool plainly_follows(entry earlier, unsigned thread) const noexcept {
     if (!earlier) return true;
     const agent& by = past_.time.agent_of(earlier.moment());
     if (by.id != order.self().id) return by.part_of == precursors_[slot_of(by)];
-    return earlier.moment() < order.barrier_at() || earlier.thread() == own.thread();
+    return earlier.moment() < order.barrier_at() || earlier.thread() == thread;
   }
 
   template <bool Writes>
@@ -199,11 +247,11 @@ class race_detector {
     shadow_page& page = *cursor.page;
     // Threads that store the same value do not race.
     for (std::size_t plane = Writes && is_unchanged ? shadow_page::reads : 0; plane < (Writes ? 4 : 2); ++plane) {
-      if (!plainly_follows(page.at(plane, cell), own)) judge_pair(cursor, plane, cell, own);
+      if (!plainly_follows(page.at(plane, cell), own.thread())) judge_pair(cursor, plane, cell, own);
     }
     constexpr std::size_t plane = Writes ? shadow_page::writes : shadow_page::reads;
     const entry oldest = page.at(plane, cell);
-    if (!oldest || (!own.is_strong() && plainly_follows(oldest, own))) {
+    if (!oldest || (!own.is_strong() && plainly_follows(oldest, own.thread()))) {
       page.set(plane, cell, own);
     } else if (cursor.is_shared && !own.is_strong() && !order.may_know_more(own.thread() / warp_lanes)) {
       page.set(plane + 1, cell, own);
@@ -314,7 +362,9 @@ class race_detector {
 
   history& past_;
   held_locks locks_;
+  quiet_reads quiet_;
   std::array<const activity*, 8> precursors_{};  ///< Some that had ended before this one began.
+  std::uint64_t precursors_of_ = 0;
   std::map<std::tuple<race_cause, bool, const activity*, place_id, place_id>, std::size_t> known_races_;
 };
 

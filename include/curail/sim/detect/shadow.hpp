@@ -76,10 +76,12 @@ struct shadow_page {
     return planes[plane].empty() ? entry() : planes[plane][cell];
   }
 
-  void set(std::size_t plane, std::size_t cell, entry made) {
+  entry* cells_of(std::size_t plane) {
     if (planes[plane].empty()) planes[plane].resize(bytes >> cell_bits);
-    planes[plane][cell] = made;
+    return planes[plane].data();
   }
+
+  void set(std::size_t plane, std::size_t cell, entry made) { cells_of(plane)[cell] = made; }
 
   [[gnu::noinline]] void refine(int bits) {
     const int shift = std::exchange(cell_bits, bits) - bits;

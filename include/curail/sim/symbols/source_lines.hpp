@@ -47,6 +47,15 @@ struct code_frame {
   source_place place;
 };
 
+/// For the first file of nvcc's output, addr2line 2.40 gives the name of that output:
+/// /tmp/tmpxft_1_2-6_app.cudafe1.cpp.
+inline std::string source_file(std::string path) {
+  if (!path.ends_with(".cudafe1.cpp")) return path;
+  path = path.substr(path.rfind('/') + 1);
+  if (path.starts_with("tmpxft_")) path.erase(0, path.find('_', path.find('-')) + 1);
+  return path.substr(0, path.rfind("dafe1.cpp"));
+}
+
 /// The call that returns to `code`, and those into which it was inlined. There is at least one.
 inline std::vector<code_frame> frames_at(const void* code) {
   const loaded_file file = file_holding(address_of(code));
@@ -61,7 +70,8 @@ inline std::vector<code_frame> frames_at(const void* code) {
     line = line.substr(0, line.find(" (discriminator"));
     const std::size_t colon = line.rfind(':');
     const auto number = static_cast<unsigned>(std::strtoul(line.c_str() + colon + 1, nullptr, 10));
-    frames.push_back({function, number != 0 ? source_place{line.substr(0, colon), number} : source_place()});
+    frames.push_back(
+        {function, number != 0 ? source_place{source_file(line.substr(0, colon)), number} : source_place()});
   }
   if (frames.empty()) frames.push_back({"??", {}});
   for (code_frame& each : frames) {
