@@ -56,11 +56,13 @@ else()
   message(STATUS "No dlpack/dlpack.h, so there is no test of interop/dlpack.hpp")
 endif()
 
+set(thread_files copy/staging runtime/threads runtime/fault_delivery)
+add_suite(threads sim ${thread_files} sim/detect)
+
 foreach(backend IN LISTS curail_backends)
   add_suite(tensors ${backend} ${tensor_files} view/checked_tensor)
   add_suite(kernels ${backend} ${kernel_files} view/checked view/runaway launch/checked_arguments)
   add_suite(host ${backend} ${host_files} sim/raw_runtime sim/raw_capture)
-  add_suite(threads ${backend} copy/staging runtime/threads runtime/fault_delivery)
 
   foreach(switch CHECKED TRAP_ON_FAULT)
     string(TOLOWER ${switch} name)
@@ -103,13 +105,16 @@ if(NOT CURAIL_INSTRUMENT MATCHES "-fsanitize")
 endif()
 
 # The correct kernels run here too, to show that race detection reports nothing false.
-add_suite(races racecheck sim/races sim/trace kernel/algorithms kernel/layer_norm)
+add_suite(races racecheck sim/races sim/findings sim/trace kernel/algorithms kernel/layer_norm)
+curail_test(sim.race_before_exit racecheck bash "${CMAKE_CURRENT_SOURCE_DIR}/support/fails_saying.sh"
+  $<TARGET_FILE:races_racecheck> "ended without waiting" "a race on global memory, byte 0 of" "findings_test.cu:" --
+  --no-skip --test-case=race_before_exit)
 curail_test(kernel.seeded sim $<TARGET_FILE:kernels_sim> --source-file=*/kernel/*,*/intrinsics_test.cu)
 set_tests_properties(sim.kernel.seeded PROPERTIES ENVIRONMENT CURAIL_SIM_SEED=7)
 
 if(gpu IN_LIST curail_backends)
   curail_program(with_gpu gpu support/with_gpu.cpp)
-  add_suite("" gpu kernel/large runtime/exhaustion launch/no_code interop/interop)
+  add_suite("" gpu ${thread_files} kernel/large runtime/exhaustion launch/no_code interop/interop)
   curail_program(runaway_rdc_gpu gpu view/runaway_test.cu)
   target_link_libraries(runaway_rdc_gpu PRIVATE test_main)
   set_target_properties(runaway_rdc_gpu PROPERTIES CUDA_SEPARABLE_COMPILATION ON)

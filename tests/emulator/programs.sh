@@ -1,18 +1,6 @@
 #!/usr/bin/env bash
-# curail-run as people use it. RUN is the program, and BUILD the tree that holds it.
-source "$(dirname "$0")/../package/common.sh"
-from=$SOURCE/tests/emulator/programs
-nvcc() { "$NVCC" -std=c++20 -arch=sm_90 -cudart shared "$@"; }
-
-# expect <status> <text>... -- <arguments of curail-run>...
-expect() {
-  local wanted=$1 texts=() status=0 output
-  for text in "${@:2}"; do [ "$text" != -- ] && texts+=("$text") || break; done
-  shift $((${#texts[@]} + 2))
-  output=$("$RUN" "$@" 2>&1) || status=$?
-  [ $status = "$wanted" ] || fail "curail-run $* gave $status, not $wanted: $output"
-  for text in "${texts[@]}"; do [[ $output == *"$text"* ]] || fail "curail-run $* did not say '$text': $output"; done
-}
+# Running programs, however they were built. BUILD is the tree that holds curail-run.
+source "$(dirname "$0")/expect.sh"
 
 # The command line.
 expect 0 Usage: --seed -- --help
@@ -54,21 +42,27 @@ expect 125 "has no PTX for same_name(int*)" "not 90-real" -- ./loader ./libreal.
 CUOBJDUMP=false expect 125 "false failed on" -- ./twins
 
 # Kernels that go wrong.
-nvcc -lineinfo "$from/troubles.cu" -o troubles
-line_of() { echo "troubles.cu:$(grep -n "$1" "$from/troubles.cu" | cut -d: -f1)"; }
-expect 0 "write of 4 bytes" "at byte 16 of an allocation of 16 bytes" "$(line_of 'stray write')" "write_to(int*, int)" \
-  "thread (33, 0, 0)" cudaErrorIllegalAddress -- ./troubles overrun
-expect 0 "not in device, managed or pinned memory" cudaErrorIllegalAddress -- ./troubles host_pointer
-expect 0 "a misaligned write" cudaErrorMisalignedAddress -- ./troubles misaligned
-expect 0 "in no live allocation" cudaErrorIllegalAddress -- ./troubles freed
-expect 0 "byte 16 of the 16 bytes of the block's shared memory" cudaErrorIllegalAddress -- ./troubles shared
-expect 0 "on device 0, without peer access" -- --devices 2 ./troubles peer
-expect 0 "the limit is 1024 bytes" cudaErrorIllegalAddress -- ./troubles stack
+nvcc -g -lineinfo "$from/troubles.cu" -o troubles
+expect 123 "$(line_of troubles 'stray write'): error: an invalid write of 4 bytes" "at byte 16 of the 16-byte allocation" \
+  "write_to(int*, int)" "thread (33, 0, 0)" cudaErrorIllegalAddress -- ./troubles overrun
+expect 123 "at byte -4 of the 16-byte allocation" -- ./troubles underrun
+expect 123 "not in device, managed or pinned memory" cudaErrorIllegalAddress -- ./troubles host_pointer
+expect 123 "a misaligned write" cudaErrorMisalignedAddress -- ./troubles misaligned
+expect 123 "a misaligned write" cudaSuccess -- --keep-going ./troubles misaligned
+expect 123 "which has been freed [use-after-free" "$(line_of troubles 'early free'): note: cudaFree freed it" \
+  "$(line_of troubles 'The cells'): note: the memory was allocated here" cudaErrorIllegalAddress -- ./troubles freed
+expect 123 "byte 16 of the 16 bytes of staged" cudaErrorIllegalAddress -- ./troubles shared
+expect 123 "on device 0 without peer access" -- --devices 2 ./troubles peer
+expect 123 "the limit is 1024 bytes" cudaErrorIllegalAddress -- ./troubles stack
 expect 0 cudaSuccess -- ./troubles roomy_stack
 expect 0 'thread: [0,0,0] Assertion `value == 1` failed.' cudaErrorAssert -- ./troubles assert
-expect 0 "a deadlock" "lanes 0: waiting for other lanes" "lanes 1-31: waiting at a barrier" -- ./troubles deadlock
-expect 124 "warps 1, lanes 8: running at $from/$(line_of 'endless loop')" "warps 0, 2-3: waiting at a barrier" -- \
-  --timeout 0.2 ./troubles spin
+expect 123 "[deadlock" "waiting for other lanes (warps 0, lanes 0)" "at a barrier (warps 0, lanes 1-31)" -- ./troubles deadlock
+expect 123 "[deadlock" "$(line_of troubles 'endless loop')" -- ./troubles spin
+expect 123 "a barrier that not all threads of the block reach" -- ./troubles two_barriers
+expect 123 "mask, 0xffff, leaves out lane 16" -- ./troubles mask
+expect 124 "$(line_of troubles 'slow loop'): note" "running (warps 1, lanes 8)" "at a barrier (warps 0, 2-3)" -- \
+  --timeout 0.2 ./troubles slow
+program=$RUN RUN=script expect 124 "count_for_ever: block 1 of 1" -- -qec '"$program" --timeout 2.5 ./troubles slow' /dev/null </dev/null
 expect 139 "host code used device memory" -- ./troubles host_read
 expect 125 "does not support the instruction pmevent" -- ./troubles reached
 expect 0 cudaSuccess -- ./troubles not_reached

@@ -15,8 +15,8 @@ if(curail_emulates)
   curail_test(emulator.instructions emulated bash "${CMAKE_CURRENT_LIST_DIR}/instructions.sh" $<TARGET_FILE:curail-run>
     $<TARGET_FILE:instructions_gpu>)
 
-  add_executable(reader_test emulator/reader_test.cpp)
-  target_link_libraries(reader_test PRIVATE test_main curail_engine)
+  add_executable(reader_test emulator/reader_test.cpp emulator/suppressions_test.cpp)
+  target_link_libraries(reader_test PRIVATE test_main curail_engine curail_reports)
   target_compile_definitions(reader_test PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   curail_test(reader emulator reader_test)
 endif()

@@ -74,6 +74,7 @@ if(gpu IN_LIST curail_backends)
   if(curail_emulates)
     list(APPEND environment "RUN=$<TARGET_FILE:curail-run>" "BUILD=${PROJECT_BINARY_DIR}")
     add_script(emulator ${CMAKE_CXX_COMPILER} ../emulator/programs.sh)
+    add_script(findings ${CMAKE_CXX_COMPILER} ../emulator/findings.sh)
   endif()
 
   find_program(CURAIL_CUOBJDUMP cuobjdump HINTS "${CUDAToolkit_BIN_DIR}")

@@ -6,16 +6,19 @@ declare -A may_include=(
   [core]='config|core' [view]='config|core|view' [runtime]='config|core|runtime' [kernel]='config|core|view|kernel'
   [copy]='config|core|view|runtime|copy' [memory]='config|core|view|runtime|copy|memory'
   [launch]='config|core|view|runtime|kernel|launch' [interop]='config|core|view|runtime|kernel|copy|memory|launch|interop'
-  [sim]='switches|sim' [sim/model]='sim/model' [sim/runtime]='sim/(model|runtime)')
-for layer in $(cd "$SOURCE/include/curail" && ls -d */ | tr -d /) sim/model sim/runtime; do
+  [sim]='switches|sim' [sim/model]='sim/model' [sim/runtime]='sim/(model|runtime)' [sim/detect]='sim/detect'
+  [sim/symbols]='sim/(model|detect|symbols)' [sim/inspect]='sim/(model|detect|symbols|inspect)'
+  [sim/tracing]='sim/(model|runtime|detect|tracing)')
+for layer in $(cd "$SOURCE/include/curail" && ls -d */ | tr -d /) sim/{model,runtime,detect,symbols,inspect,tracing}; do
   if grep -rE '#include <curail/' "$SOURCE/include/curail/$layer" | grep -vE "<curail/(${may_include[$layer]})[/.]"; then
     fail "$layer/ may include only ${may_include[$layer]}"
   fi
 done
-! grep -rE '^[^/]*\b(cuda[A-Z]|dim3|fiber)' "$SOURCE/include/curail/sim/model" || fail "sim/model knows neither CUDA nor fibers"
+! grep -rE '^[^/]*\b(cuda[A-Z]|dim3|fiber)' "$SOURCE/include/curail/sim/"{model,detect} || fail "sim/model and sim/detect know neither CUDA nor fibers"
 declare -A tool_may_include=(
   [common]='common' [ptx]='ptx' [state]='state' [isa]='ptx|state|isa' [link]='common|ptx|state|isa|link'
-  [execute]='state|execute' [cudart]='common|state|link|execute|cudart' [run]='common')
+  [execute]='state|execute' [report]='common|report' [watch]='state|report|watch'
+  [cudart]='common|state|link|execute|report|watch|cudart' [run]='common|report')
 for layer in $(cd "$SOURCE/tools" && ls -d */ | tr -d /); do
   if grep -rE '#include ".*/' "$SOURCE/tools/$layer" | grep -vE "\"(${tool_may_include[$layer]})/"; then
     fail "tools/$layer/ may include only ${tool_may_include[$layer]}"

@@ -111,7 +111,8 @@ class grid {
     if (!how.shows_progress || now < due || !next_progress_.compare_exchange_strong(due, now + 0.5)) return;
     const u64 each = whole.cluster.volume(), begun = std::min(next_.load(), clusters);
     static_cast<void>(std::fprintf(stderr, "\rcurail-run: %.30s: block %lu of %lu, %.0f s\033[K",
-                                   detect::printable(whole.code.name).c_str(), begun * each, clusters * each, now));
+                                   detect::printable(short_name(whole.code.name)).c_str(), begun * each,
+                                   clusters * each, now));
   }
 
   const u64 window_;

@@ -1,0 +1,17 @@
+# Sourced by the scripts that use curail-run as people do. RUN is the program.
+source "$(dirname "$0")/../package/common.sh"
+from=$SOURCE/tests/emulator/programs
+nvcc() { "$NVCC" -std=c++20 -arch=sm_90 -cudart shared "$@"; }
+
+# expect <status> <text>... -- <arguments of curail-run>...
+expect() {
+  local wanted=$1 texts=() status=0 output
+  for text in "${@:2}"; do [ "$text" != -- ] && texts+=("$text") || break; done
+  shift $((${#texts[@]} + 2))
+  output=$("$RUN" "$@" 2>&1) || status=$?
+  [ $status = "$wanted" ] || fail "curail-run $* gave $status, not $wanted: $output"
+  for text in "${texts[@]}"; do [[ $output == *"$text"* ]] || fail "curail-run $* did not say '$text': $output"; done
+}
+
+# line_of <program> <text>
+line_of() { echo "$1.cu:$(grep -n "$2" "$from/$1.cu" | cut -d: -f1)"; }
