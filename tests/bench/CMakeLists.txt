@@ -26,6 +26,7 @@ endif()
 
 if(curail_emulates)
   curail_program(cpu_kernels_sim sim cpu_kernels.cu)
+  curail_program(cpu_kernels_racecheck racecheck cpu_kernels.cu)
   curail_program(cpu_kernels_gpu gpu cpu_kernels.cu)
   curail_program(small_program gpu plain_add.cu)
   curail_program(sorting_program gpu thrust_sort.cu)
@@ -33,7 +34,8 @@ if(curail_emulates)
   target_compile_options(cpu_kernels_sim PRIVATE -O2)
   target_link_libraries(bench_emulator PRIVATE benchmark::benchmark)
   target_compile_definitions(bench_emulator PRIVATE CURAIL_RUN="$<TARGET_FILE:curail-run>" PROGRAMS="$<TARGET_FILE_DIR:small_program>")
-  add_dependencies(bench_emulator curail-run cpu_kernels_sim cpu_kernels_gpu small_program sorting_program)
+  add_dependencies(bench_emulator curail-run cpu_kernels_sim cpu_kernels_racecheck cpu_kernels_gpu small_program
+    sorting_program)
   list(APPEND commands COMMAND bench_emulator)
 endif()
 

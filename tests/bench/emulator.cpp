@@ -1,4 +1,5 @@
-// The emulator against the simulator, each in processes of its own.
+// The emulator against the simulator, and the cost of race detection. Each side runs in processes of its own.
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -20,16 +21,26 @@ std::string output_of(const std::string& command) {
   return text;
 }
 
+std::string emulating(const std::string& kernel, const std::string& options) {
+  return R"("$RUN" )" + options + R"( "$PROGRAMS/cpu_kernels_gpu" )" + kernel;
+}
+
+bench::side seconds_told_by(const std::string& command) {
+  return [=] { return std::stod(output_of(command)); };
+}
+
+double bytes_told_by(const std::string& command) {
+  const std::string output = output_of(command);
+  return std::stod(output.substr(output.find(' ')));
+}
+
 bench::side emulated(const std::string& kernel, unsigned threads) {
-  return [=] {
-    return std::stod(
-        output_of(R"("$RUN" --threads )" + std::to_string(threads) + R"( "$PROGRAMS/cpu_kernels_gpu" )" + kernel));
-  };
+  return seconds_told_by(emulating(kernel, "--threads " + std::to_string(threads)));
 }
 
 void kernels(benchmark::State& state) {
   const auto simulated = [](const std::string& kernel) {
-    return [=] { return std::stod(output_of(R"("$PROGRAMS/cpu_kernels_sim" )" + kernel)); };
+    return seconds_told_by(R"("$PROGRAMS/cpu_kernels_sim" )" + kernel);
   };
   const unsigned cores = std::min(std::thread::hardware_concurrency(), 8U);
   const auto times =
@@ -41,6 +52,45 @@ void kernels(benchmark::State& state) {
   bench::report_speed("That sum on " + std::to_string(cores) + " cores", "one", times[6], times[4], cores == 8 ? 6 : 0);
 }
 COMPARISON(kernels, 9);
+
+void races(benchmark::State& state) {
+  const std::pair<std::string, double> kernels_and_bytes[] = {{"add", 2 * 4 << 22},
+                                                              {"product", 2 * 4 << 16},
+                                                              {"sum", 4 << 22},
+                                                              {"last_block 100000", 4 * 100'000},
+                                                              {"lock 100000", 12}};
+  std::vector<bench::side> sides;
+  for (const auto& [kernel, bytes] : kernels_and_bytes) {
+    sides.push_back(seconds_told_by(emulating(kernel, "--threads 1 --races")));
+    sides.push_back(emulated(kernel, 1));
+  }
+  const auto times = bench::medians(state, sides);
+  for (std::size_t side = 0; const auto& [kernel, bytes] : kernels_and_bytes) {
+    const double more =
+        bytes_told_by(emulating(kernel, "--threads 1 --races")) - bytes_told_by(emulating(kernel, "--threads 1"));
+    const std::string memory =
+        std::to_string(std::lround(more / 1e3)) + " kB more for " + std::to_string(std::lround(bytes / 1e3)) + " kB";
+    bench::report_time(("--races, " + kernel + ": ").append(memory), "without", times[side], times[side + 1], 10);
+    side += 2;
+  }
+}
+COMPARISON(races, 9);
+
+void growth(benchmark::State& state) {
+  const std::string programs[] = {emulating("", "--threads 1 --races"), R"("$PROGRAMS/cpu_kernels_racecheck" )"};
+  std::vector<bench::side> sides;
+  for (const std::string& program : programs) {
+    for (const char* const kernel : {"last_block 100000", "last_block 10000", "lock 100000", "lock 10000"})
+      sides.push_back(seconds_told_by(program + kernel));
+  }
+  const auto times = bench::medians(state, sides);
+  for (std::size_t side = 0;
+       const char* const name : {"Emulator, counter", "Emulator, lock", "Simulator, counter", "Simulator, lock"}) {
+    bench::report_time(std::string(name) + ", races in 100,000 blocks", "10,000", times[side], times[side + 1], 15);
+    side += 2;
+  }
+}
+COMPARISON(growth, 5);
 
 void starting(benchmark::State& state) {
   const auto times = bench::medians(state, {bench::timed([] { output_of(R"("$RUN" "$PROGRAMS/small_program")"); }),

@@ -21,7 +21,7 @@ finds race races in_warp in_block in_grid in_cluster narrow_atomic no_release no
   named_barrier memory_barrier async_copy bulk_copy reused_storage
 finds volatile-race races volatile_data
 finds stream-race hazards event host_wait parts graph copy free pinned exit
-finds uninitialized hazards unwritten_{device,shared,stack,download,member}
+finds uninitialized hazards unwritten_{device,shared,stack,choice,download,member}
 finds leak hazards leak
 expect 123 "[barrier, finding 1" -- --races ./races skipped_barrier
 expect 0 -- --races ./races skipped_barrier fixed

@@ -51,7 +51,7 @@ device_memory::held_region some_memory(const ptx::variable& declared, int /*devi
 /// Returns how many instructions the kernels have.
 std::size_t decode(const std::string& text) {
   const ptx::module parsed = ptx::parse_module(text);
-  program whole({&parsed}, nullptr, some_memory);
+  program whole({&parsed}, nullptr, some_memory, true);
   std::size_t instructions = 0;
   for (const auto& [name, each] : parsed.functions) {
     ptx::parse_body(each);

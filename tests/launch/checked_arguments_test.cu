@@ -29,7 +29,8 @@ TEST_CASE("a view of freed memory is refused, though another buffer has its addr
   const cr::device_span<int> from_pool = pooled;
   pooled = {};
   pooled = cr::stream_buffer<int>(stream, 4);
-  CHECK(pooled.data() == from_pool.data());
+  const bool is_emulated = std::getenv("CURAIL_DETAIL_RUN_CUOBJDUMP") != nullptr;  // Which uses no address twice.
+  CHECK((pooled.data() == from_pool.data()) == !is_emulated);
   CHECK_REFUSED((cr::launch<1, 1>(stream, add_to_each, from_pool, 1)), "freed or replaced");
 }
 

@@ -34,7 +34,7 @@ TEST_CASE("among eight threads, each fault reaches the guilty one and none is lo
   std::atomic<int> wrong{0};
   const std::string failures = support::run_together(8, [&](int thread) {
     const cr::stream stream = thread < 4 ? cr::stream() : cr::stream(cr::non_blocking);
-    cr::device_buffer<int> cell(1), other(1);
+    cr::device_buffer<int> cell(1), other(1), idle(1);
     const int index = thread % 2 == 0 ? thread + 1 : 0;
     const cr::graph graph = cr::capture([&](cr::stream_ref s) { cr::launch<1, 1>(s, store, cell, index); });
     for (int round = 0; round < rounds; ++round) {
@@ -42,7 +42,7 @@ TEST_CASE("among eight threads, each fault reaches the guilty one and none is lo
       if (round % 3 == 0) cr::launch<1, 1>(stream, store, cell, index);
       if (round % 3 == 1) cr::launch<1, 1>(stream, store_shared, index, cell);
       if (round % 3 == 2) graph.launch(stream);
-      if (index == 0 && fault_of([&] { static_cast<void>(other.to_vector()); }) != 0) ++wrong;
+      if (index == 0 && fault_of([&] { static_cast<void>(idle.to_vector()); }) != 0) ++wrong;
       if (fault_of([&] { stream.synchronize(); }) != index) ++wrong;
     }
   });

@@ -6,6 +6,7 @@
 #include <curail/sim/model/allocations.hpp>
 #include <map>
 
+#include "cudart/checked_mode.hpp"
 #include "cudart/reporter.hpp"
 #include "state/memory.hpp"
 
@@ -74,6 +75,7 @@ inline device_memory::held_region private_memory(std::string name, std::size_t b
   model::make_fresh(*memory);
   if (name != heap_name) memory->written = {};
   memory->name = std::move(name);
+  fault_tables::note(memory);
   return {region_of(*memory), {memory.get(), [memory](const void* /*same*/) { model::unlist(*memory); }}};
 }
 
@@ -88,7 +90,7 @@ class modelled_memory final : public device_memory {
     if (memory == nullptr || !region_of(*memory).holds(address) || !memory->usable ||
         !model::is_reachable(*memory, device_))
       return {};
-    if (!checks::wanted().need_observers()) return {region_of(*memory), memory};
+    if (!checks::wanted().need_observers() || fault_tables::are_in(*memory)) return {region_of(*memory), memory};
     const auto both = std::make_shared<std::pair<std::shared_ptr<void>, std::shared_ptr<detect::watched_memory>>>(
         memory, reporter::instance().watch(*memory));
     held_region found{region_of(*memory), both};

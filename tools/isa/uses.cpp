@@ -32,7 +32,8 @@ need passed_on(const ptx::operation& step, std::size_t operand) {
   };
   if (step.opcode == "mov") return std::ranges::any_of(step.operands, is_list) ? need::some_bits : need::all_bits;
   if (is_among(step.opcode, {"ld", "st"})) return has_modifier(step, "param") ? need::all_bits : need::nothing;
-  if ((step.opcode == "selp" && operand < 3) || (step.opcode == "shfl" && operand == 1)) return need::all_bits;
+  if (step.opcode == "selp" && operand < 3) return need::perhaps;  // The compiler loads both sides of a choice.
+  if (step.opcode == "shfl" && operand == 1) return need::all_bits;
   const bool picks = is_among(step.opcode, {"and", "or", "shl", "shr", "bfe", "bfi", "prmt"}) ||
                      (step.opcode == "cvt" && std::ranges::none_of(step.modifiers, is_real));
   return picks ? need::some_bits : need::nothing;

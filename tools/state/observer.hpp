@@ -13,7 +13,7 @@ struct block;
 struct path;
 
 /// How much of a value that it has loaded a kernel depends on.
-enum class need : u8 { nothing, copy, some_bits, all_bits };
+enum class need : u8 { nothing, perhaps, copy, some_bits, all_bits };
 
 /// An instruction that uses memory.
 struct access_site {

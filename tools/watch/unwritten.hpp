@@ -28,6 +28,7 @@ inline bool needs_unwritten(const access_site& site, const u8* flags, u64 offset
       case need::copy:
         if (!any(1, offset - before, before + site.bytes)) return true;
         break;
+      case need::perhaps:
       case need::nothing: break;
     }
   }

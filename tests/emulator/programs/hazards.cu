@@ -27,6 +27,18 @@ __global__ void read_stack(int* cells, unsigned count) {
   cells[32 + threadIdx.x] = own[threadIdx.x] + 1;
 }
 
+__device__ __noinline__ bool set_if_odd(int& value) {
+  if (threadIdx.x % 2 != 0) value = 1;
+  return threadIdx.x % 2 != 0;
+}
+
+template <bool Checks>
+__global__ void choose(int* cells) {
+  int value;
+  const bool is_set = set_if_odd(value);
+  cells[threadIdx.x] = Checks ? (is_set ? value : -1) : value + 1;
+}
+
 __global__ void set_members(padded* to, bool all) {
   to->tag = 1;
   to->count = 2;
@@ -105,6 +117,7 @@ void use_unwritten(std::string_view name, const scene& s) {
   if (name == "device") twice<<<1, 32>>>(s.cells, s.cells + 32);
   if (name == "shared") read_halo<<<1, 32>>>(s.cells, s.fixed);
   if (name == "stack") read_stack<<<1, 32>>>(s.cells, s.fixed ? 32 : 31);
+  if (name == "choice") (s.fixed ? choose<true> : choose<false>)<<<1, 32>>>(s.cells);
   if (name == "download") {
     int value = 0;
     cudaMemcpy(&value, s.cells + (s.fixed ? 0 : 32), sizeof value, cudaMemcpyDefault);

@@ -43,14 +43,16 @@ inline const char* advice_for(const detect::race& found) noexcept {
              "__threadfence() after reading the flag, or read it with memory_order_acquire.";
     case detect::race_cause::unfenced_lock:
       return "The first thread took the lock with no fence after it, or too narrow a one, so it races whenever it "
-             "comes "
-             "second. Add __threadfence() after taking the lock.";
+             "comes second. Add __threadfence() after taking the lock.";
     case detect::race_cause::narrow_scope: return "An atomic's scope leaves the other thread out. Use a wider one.";
     case detect::race_cause::only_volatile:
       return "Nothing orders the two. That is defined only because PTX takes volatile accesses for relaxed atomics; "
-             "add a "
-             "barrier or fences, or use atomics for both.";
+             "add a barrier or fences, or use atomics for both.";
     case detect::race_cause::streams:
+      if (const std::string& first = found.earlier.by.part_of->name; first == "cudaMemcpy" || first == "cudaMemset") {
+        return "That call may return before the device has the data, and a non-blocking stream does not wait for it. "
+               "Queue it on the same stream, or wait for the device.";
+      }
       return "Nothing makes the second wait for the first. Use one stream, an event, a graph's edge or a wait on the "
              "host.";
     default: break;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <curail/sim/detect/finding.hpp>
+#include <curail/sim/detect/wording.hpp>
 #include <curail/sim/symbols/libraries.hpp>
 #include <curail/sim/symbols/program.hpp>
 #include <map>
@@ -56,41 +56,51 @@ inline std::string source_file(std::string path) {
   return path.substr(0, path.rfind("dafe1.cpp"));
 }
 
-/// The call that returns to `code`, and those into which it was inlined. There is at least one.
-inline std::vector<code_frame> frames_at(const void* code) {
-  const loaded_file file = file_holding(address_of(code));
-  std::string path = file.path != nullptr ? file.path : "";
-  if (path == "/proc/self/exe") path = "/proc/" + std::to_string(getpid()) + "/exe";
-  std::ostringstream offset;
-  offset << std::hex << std::showbase << address_of(code) - file.base - 1;
+/// For each code, the call that returns to it and those into which that was inlined. There is at least one.
+using frame_table = std::map<const void*, std::vector<code_frame>>;
 
-  std::vector<code_frame> frames;
-  std::istringstream lines(output_of({"addr2line", "-f", "-i", "-e", path, offset.str()}));
-  for (std::string function, line; std::getline(lines, function) && std::getline(lines, line);) {
+/// Adds the first of the codes, and since addr2line is slow to start, the others that are in its file.
+inline void look_up(std::span<const void* const> codes, frame_table& known) {
+  const loaded_file file = file_holding(address_of(codes.front()));
+  const auto offset_of = [&](const void* code) { return detect::hexadecimal(address_of(code) - file.base - 1); };
+  std::vector<std::string> command{"addr2line", "-afi", "-e", file.path != nullptr ? file.path : ""};
+  if (command.back() == "/proc/self/exe") command.back() = "/proc/" + std::to_string(getpid()) + "/exe";
+  std::vector<const void*> wanted;
+  for (const void* const code : codes) {
+    if (file_holding(address_of(code)).base != file.base || !known.try_emplace(code).second) continue;
+    wanted.push_back(code);
+    command.push_back(offset_of(code));
+  }
+
+  std::istringstream lines(output_of(command));
+  std::size_t begun = 0;
+  for (std::string function, line; std::getline(lines, function);) {
+    if (function.starts_with("0x")) ++begun;
+    if (function.starts_with("0x") || begun - 1 >= wanted.size() || !std::getline(lines, line)) continue;
     line = line.substr(0, line.find(" (discriminator"));
     const std::size_t colon = line.rfind(':');
     const auto number = static_cast<unsigned>(std::strtoul(line.c_str() + colon + 1, nullptr, 10));
-    frames.push_back(
+    known[wanted[begun - 1]].push_back(
         {function, number != 0 ? source_place{source_file(line.substr(0, colon)), number} : source_place()});
   }
-  if (frames.empty()) frames.push_back({"??", {}});
-  for (code_frame& each : frames) {
-    if (!each.place.file.empty()) continue;
-    each.place.description = "code offset " + offset.str() +
-                             (each.function != "??" ? ", in " + short_name(each.function) : "") +
-                             "; for a line, compile with -g and install addr2line";
+  for (const void* const code : wanted) {
+    if (known[code].empty()) known[code].push_back({"??", {}});
+    for (auto& [function, place] : known[code]) {
+      if (!place.file.empty()) continue;
+      place.description = "code offset " + offset_of(code) + (function != "??" ? ", in " + short_name(function) : "") +
+                          "; for a line, compile with -g and install addr2line";
+    }
   }
-  return frames;
 }
 
 /// The innermost call that is the user's own, or else the first of `codes` at its outermost.
 inline source_place place_among(std::span<const void* const> codes) {
-  static auto& known = *new std::map<const void*, std::vector<code_frame>>;
+  static auto& known = *new frame_table;
   static auto& mutex = *new std::mutex;
   const std::lock_guard lock(mutex);
-  for (const void* const code : codes) {
-    if (!known.contains(code)) known[code] = frames_at(code);
-    for (const auto& [function, place] : known[code]) {
+  for (std::span rest = codes; !rest.empty(); rest = rest.subspan(1)) {
+    if (!known.contains(rest.front())) look_up(rest, known);
+    for (const auto& [function, place] : known[rest.front()]) {
       if (place.file.empty() ? !is_library_function(function) : !is_library_file(place.file)) return place;
     }
   }
