@@ -2,9 +2,11 @@
 #include <thrust/copy.h>
 #include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
+#include <thrust/remove.h>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
 
+#include <cub/device/device_run_length_encode.cuh>
 #include <numeric>
 #include <random>
 
@@ -38,6 +40,22 @@ TEST_CASE("a reduction, a scan, a selection and a sort") {
   thrust::sort(thrust::device, in, in + count);
   std::partial_sort_copy(values.begin(), values.end(), wanted.begin(), wanted.end());
   CHECK(input.results() == wanted);
+}
+
+// These two have races on purpose, which curail-run must not report.
+TEST_CASE("a selection in place, and a search for runs") {
+  constexpr int count = 30'000;
+  const plain::cells<unsigned> input(count), starts(count), lengths(count), runs(1);
+  unsigned* const in = input;
+  for (unsigned index = 0; index < count; ++index) in[index] = index / 3;
+  CHECK(thrust::remove_if(thrust::device, in, in + count, is_odd()) - in == count / 2);
+
+  const plain::cells<unsigned> scratch(count);
+  std::size_t bytes = count * sizeof(unsigned);
+  using cells = unsigned*;
+  CHECK(cub::DeviceRunLengthEncode::NonTrivialRuns(cells{scratch}, bytes, in, cells{starts}, cells{lengths},
+                                                   cells{runs}, count / 2) == cudaSuccess);
+  CHECK(runs.results()[0] == count / 6);
 }
 
 }  // namespace libraries_test

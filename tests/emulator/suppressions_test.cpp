@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <curail/sim/symbols/libraries.hpp>
 #include <random>
 #include <stdexcept>
 
@@ -48,6 +49,16 @@ TEST_CASE("an entry that cannot be read is named with its line") {
     CHECK(refusal_of("sum\r\n\n" + entry).starts_with("3: '" + entry + "' is neither"));
   }
   CHECK(refusal_of("\xFF\xFEs\0u"s) == "1: this is not valid UTF-16");
+}
+
+TEST_CASE("a toolkit's files are not the user's, wherever it is installed") {
+  for (const std::string folder :
+       {"/usr/local/cuda", "/usr/local/cuda-13.0", "/opt/cuda/12.4", "/env/nvidia/cu13", "/env/targets/x86_64-linux"}) {
+    CHECK(curail::sim::detail::is_library_file(folder + "/include/cuda_fp16.hpp"));
+  }
+  for (const std::string folder : {"", "13", "/src/cuda-samples", "/src/app-1.0"}) {
+    CHECK(!curail::sim::detail::is_library_file(folder + "/include/cuda_helpers.cuh"));
+  }
 }
 
 TEST_CASE("any text is refused, or reads the same when it has been passed on") {

@@ -36,7 +36,7 @@ const opcode* opcode_named(std::string_view name) {
 }
 
 /// The innermost line that is the user's own, or else the outermost. A debug build does not say where a line was
-/// inlined, so there the user's line before it stands in.
+/// inlined, so in the user's functions the line before it stands in.
 place place_of(const ptx::operation& source, const ptx::body& body, surroundings& outside, const place& before) {
   place found{source.ptx_line};
   for (u32 next = source.source; next != ptx::source_line::none; next = body.lines[next].inlined_at) {
@@ -46,7 +46,9 @@ place place_of(const ptx::operation& source, const ptx::body& body, surroundings
     if (next == source.source) found.is_algorithm = found.is_in_library && sim::detail::is_algorithm_file(found.file);
     if (!found.is_in_library) return found;
   }
-  if (before.file.empty() || before.is_in_library) return found;
+  if (before.file.empty() || before.is_in_library ||
+      sim::detail::is_library_file(outside.file_numbered(body.lines[0].file)))
+    return found;
   return {found.ptx_line, before.file, before.line, false, found.is_algorithm};
 }
 

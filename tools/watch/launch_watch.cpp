@@ -6,6 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "watch/algorithms.hpp"
 #include "watch/skipped_barriers.hpp"
 #include "watch/synchronisation.hpp"
 #include "watch/traffic.hpp"
@@ -47,7 +48,9 @@ class block_watch final : public observer {
 
   ~block_watch() override {
     const std::lock_guard lock(whole_.mutex);
-    if (races_) whole_.races.insert(whole_.races.end(), races_->races.begin(), races_->races.end());
+    for (const detect::race& each : races_ ? std::span(races_->races) : std::span<detect::race>()) {
+      if (!is_algorithms_intent(each, launch_.code, has_polled_)) whole_.races.push_back(each);
+    }
     for (const auto& [where, counts] : lines_) whole_.lines[where] += counts;
   }
 
@@ -206,6 +209,7 @@ class block_watch final : public observer {
                              .memory = made.where.watched,
                              .bytes = site.bytes,
                              .offsets = made.offsets.data()};
+    has_polled_ = has_polled_ || site.traits.polls;
     std::unique_lock lock(plan_.past->strong_accesses, std::defer_lock);
     if (races_->needs_turn(told)) lock.lock();
     if (site.traits.writes && !site.traits.reads && site.plain.run != nullptr) {
@@ -256,6 +260,7 @@ class block_watch final : public observer {
   std::unordered_map<const place*, line_counts> lines_;
 
   std::optional<detect::race_detector> races_;
+  bool has_polled_ = false;
   named_barriers named_;
   memory_barriers memory_barriers_;
   std::map<std::pair<u32, bool>, copy_groups> groups_;  ///< By warp, and whether they are bulk copies.

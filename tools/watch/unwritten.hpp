@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstring>
 #include <curail/sim/detect/wording.hpp>
-#include <curail/sim/symbols/libraries.hpp>
 #include <vector>
 
 #include "state/places.hpp"
@@ -33,12 +32,6 @@ inline bool needs_unwritten(const access_site& site, const u8* flags, u64 offset
     }
   }
   return false;
-}
-
-/// CUB pads a partial tile with whatever is in its own storage, and drops the results.
-inline bool is_in_algorithm(const warp& running, const instruction& step) noexcept {
-  const function& code = *running.current->code;
-  return code.places[step.place].is_algorithm || sim::detail::is_algorithm(code.name);
 }
 
 /// The flags of a warp's stacks.

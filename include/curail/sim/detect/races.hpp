@@ -324,7 +324,7 @@ class race_detector {
       is_subtle = is_subtle || order.has_heard_from(earlier.by, earlier.access.thread(), own.thread());
     }
     const auto [found, is_new] = known_races_.try_emplace(
-        {cause, is_subtle, earlier.by.part_of, earlier.access.place(), own.place()}, races.size());
+        {cause, is_subtle, earlier.writes, earlier.by.part_of, earlier.access.place(), own.place()}, races.size());
     if (is_new) {
       const std::size_t offset = (cursor.index * shadow_page::bytes) + (cell << cursor.page->cell_bits);
       races.push_back({cause, earlier, later, cursor.memory.label, offset, is_subtle});
@@ -365,7 +365,7 @@ class race_detector {
   quiet_reads quiet_;
   std::array<const activity*, 8> precursors_{};  ///< Some that had ended before this one began.
   std::uint64_t precursors_of_ = 0;
-  std::map<std::tuple<race_cause, bool, const activity*, place_id, place_id>, std::size_t> known_races_;
+  std::map<std::tuple<race_cause, bool, bool, const activity*, place_id, place_id>, std::size_t> known_races_;
 };
 
 }  // namespace curail::sim::detail::detect

@@ -6,12 +6,22 @@
 
 namespace curail::sim::detail {
 
+/// As in /usr/local/cuda-13.0/include/ or /opt/cuda/12.4/include/.
+inline bool is_in_numbered_toolkit(std::string_view path) noexcept {
+  const std::size_t include = path.rfind("/include/");
+  if (include == 0 || include == std::string_view::npos) return false;
+  const std::string_view folder = path.substr(0, path.find_last_not_of("0123456789.", include - 1) + 1);
+  return folder.ends_with("/cuda-") || folder.ends_with("/cuda/") || folder.ends_with("/nvidia/cu");
+}
+
 inline bool is_library_file(std::string_view path) noexcept {
-  constexpr std::string_view folders[] = {"-linux/include/", "/cuda/include/",  "/usr/include/",   "/include/c++/",
-                                          "/cccl/",          "include/curail/", "/curail/sim/",    "/curail/view/",
-                                          "/curail/kernel/", "/curail/copy/",   "/curail/memory/", "/curail/launch/"};
-  return std::any_of(std::begin(folders), std::end(folders),
-                     [=](std::string_view each) { return path.find(each) != std::string_view::npos; });
+  constexpr std::string_view parts[] = {"-linux/include/", "/cuda/include/",  "/usr/include/",   "/include/c++/",
+                                        "/cccl/",          "include/curail/", "/curail/sim/",    "/curail/view/",
+                                        "/curail/kernel/", "/curail/copy/",   "/curail/memory/", "/curail/launch/",
+                                        ".cudafe1.stub.c"};
+  return is_in_numbered_toolkit(path) || std::any_of(std::begin(parts), std::end(parts), [=](std::string_view each) {
+           return path.find(each) != std::string_view::npos;
+         });
 }
 
 /// Of a library's file: whether it is CUB's or Thrust's.

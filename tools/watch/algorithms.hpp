@@ -1,0 +1,27 @@
+// What CUB and Thrust do on purpose, and their users can do nothing about.
+#pragma once
+
+#include <curail/sim/detect/races.hpp>
+#include <curail/sim/symbols/libraries.hpp>
+
+#include "state/warp.hpp"
+
+namespace curail::emulator {
+
+/// CUB pads a partial tile with whatever is in its own storage, and drops the results.
+inline bool is_in_algorithm(const warp& running, const instruction& step) noexcept {
+  const function& code = *running.current->code;
+  return code.places[step.place].is_algorithm || sim::detail::is_algorithm(code.name);
+}
+
+/// In their own kernels, threads put unwanted items in one spare cell of shared memory. And a compaction in place
+/// overwrites an earlier block's input once it has polled a status that was computed from that input.
+inline bool is_algorithms_intent(const detect::race& found, const kernel& code, bool has_polled) noexcept {
+  if (!sim::detail::is_algorithm(code.functions.front().name) || found.cause != detect::race_cause::unordered ||
+      !found.later.writes)
+    return false;
+  if (found.memory.is_shared) return found.earlier.writes;
+  return has_polled && !found.earlier.writes && found.earlier.by.block < found.later.by.block;
+}
+
+}  // namespace curail::emulator
