@@ -127,8 +127,6 @@ if(gpu IN_LIST curail_backends)
     gpu.sim.raw_capture gpu.memory.lifetime gpu.copy.operands gpu.runtime.captures gpu.runtime.fault_delivery
     gpu.memory.growth
     PROPERTIES RUN_SERIAL ON) # They count the card's free memory, or time against a slow kernel.
-  curail_program(planted_bugs_gpu gpu sim/planted_bugs_main.cu)
-  target_include_directories(planted_bugs_gpu PRIVATE .)
 
   foreach(name first second)
     add_library(${name}_plugin_gpu MODULE copy/plugin.cu)

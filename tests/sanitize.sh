@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Runs compute-sanitizer on a GPU, after `cmake --workflow --preset test`.
 #   sanitize.sh suite    its four tools on the examples and the tests that do not fault on purpose
-#   sanitize.sh planted  which tool finds each planted bug, and whether its corrected twin is clean
 #   sanitize.sh cost     memcheck's time for the kernels that checked mode is timed on, after the bench preset
 set -euo pipefail
 cd "$(dirname "$0")/../build"
@@ -21,15 +20,7 @@ check_program() {
   is_clean "$1" "$2" && echo "clean: $1 $2" || { echo "NOT CLEAN: $1 $2"; tail -n 25 <<<"$output"; return 1; }
 }
 
-check_bug() {
-  local found="" twin=clean
-  for tool in memcheck racecheck initcheck synccheck; do
-    is_clean $tool test/tests/planted_bugs_gpu "$1" bug || found+="$tool "
-  done
-  for tool in $found; do is_clean "$tool" test/tests/planted_bugs_gpu "$1" fixed || twin="REPORTED by $tool"; done
-  echo "| $1 | ${found:-nothing} | $twin |"
-}
-export -f is_clean check_program check_bug
+export -f is_clean check_program
 
 case ${1:-} in
   suite)
@@ -38,7 +29,7 @@ case ${1:-} in
     # racecheck on 16 host threads, whose launches the tool itself fails to track. initcheck does not count the
     # cudaMemcpyBatchAsync of a stream_buffer's append as a write (growth, model).
     programs=$(find test/examples test/tests -maxdepth 1 -type f -name '*_gpu' |
-      grep -vE '/(with|fatal|diagnosis|no_code|planted_bugs|.*raw_wait|runaway.*|checked_arguments|checked_tensor|process|plugins|beside_raw|exhaustion|large|nccl)_gpu')
+      grep -vE '/(with|fatal|diagnosis|no_code|.*raw_wait|runaway.*|checked_arguments|checked_tensor|process|plugins|beside_raw|exhaustion|large|nccl)_gpu')
     for tool in initcheck memcheck racecheck synccheck; do printf "$tool %s\n" $programs; done |
       grep -vE 'racecheck.*threads_gpu|initcheck.*growth_gpu|/model_gpu' |
       xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1
@@ -46,7 +37,6 @@ case ${1:-} in
     for tool in memcheck racecheck synccheck; do check_program $tool test/tests/model_gpu || status=1; done
     exit "${status:-0}"
     ;;
-  planted) test/tests/planted_bugs_gpu | xargs -d '\n' -P 12 -n 1 bash -c 'check_bug "$@"' _ ;;
   cost) compute-sanitizer --tool memcheck bench/tests/bench/bench_checked --benchmark_filter='add|true' ;;
-  *) echo "usage: $0 suite|planted|cost" >&2 && exit 2 ;;
+  *) echo "usage: $0 suite|cost" >&2 && exit 2 ;;
 esac

@@ -75,11 +75,18 @@ TEST_CASE("a joined clock holds the later of each moment") {
   }
 }
 
+struct past_access {
+  [[nodiscard]] bool races_with(const past_access& earlier) const {
+    const bool has_met =
+        earlier.phase < phase || (earlier.thread / 32 == thread / 32 && earlier.warp_phase < warp_phase);
+    return (writes || earlier.writes) && (earlier.block != block || (earlier.thread != thread && !has_met));
+  }
+
+  unsigned block, thread, phase, warp_phase;
+  bool writes;
+};
+
 TEST_CASE("random accesses and barriers race exactly when some pair of them is unordered") {
-  struct past_access {
-    unsigned block, thread, phase, warp_phase;
-    bool writes;
-  };
   int racy = 0;
   for (unsigned seed = 1; seed <= 1500; ++seed) {
     std::mt19937 engine(seed);
@@ -100,12 +107,7 @@ TEST_CASE("random accesses and barriers race exactly when some pair of them is u
       run.access(block, warp, writes ? store : load, first, lanes, step);
       detect::for_each_lane(lanes, [&](unsigned lane) {
         const past_access own{block, (warp * 32) + lane, phases[block], warp_phases[block][warp], writes};
-        for (const past_access& other : by_word[first + (lane * step)]) {
-          const bool has_met =
-              other.phase < own.phase || (other.thread / 32 == warp && other.warp_phase < own.warp_phase);
-          has_race = has_race ||
-                     ((writes || other.writes) && (other.block != block || (other.thread != own.thread && !has_met)));
-        }
+        for (const past_access& other : by_word[first + (lane * step)]) has_race = has_race || own.races_with(other);
         by_word[first + (lane * step)].push_back(own);
       });
     }

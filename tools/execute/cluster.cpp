@@ -105,9 +105,9 @@ turn cluster::run(std::span<const u32> warp_order) {
     if (release_cluster_barrier(blocks_)) round |= advanced;
     if ((round & (preempted | spinning)) != 0) return round;
     if (round == 0) {
-      verdict stuck{failure::launch_failure, {finding_kind::deadlock, "a deadlock: threads wait for each other"}};
-      add_positions(stuck.cause, blocks_);
-      throw stuck;
+      finding stuck{finding_kind::deadlock, "a deadlock: threads wait for each other"};
+      add_positions(stuck, blocks_);
+      throw verdict{failure::launch_failure, stuck};
     }
   }
 }

@@ -27,7 +27,7 @@ std::vector<u32> order_of(u64 count, u64 seed) {
 }
 
 /// What the threads of one launch share.
-class grid {
+class grid {  // NOLINT(clang-analyzer-optin.performance.Padding): its counter has a cache line to itself.
  public:
   grid(const launch& running, const schedule& plan)
       : whole(running),

@@ -52,7 +52,8 @@ void check_own_lanes(warp& running, const path& now) {
   const row<u32>& members = running.values<u32>(now.at->operands[2]);
   lane_mask left_out = 0;
   for (unsigned lane = 0; lane < warp_lanes; ++lane) left_out |= ~members[lane] & lane_bit[lane];
-  if ((left_out &= now.lanes) == 0) return;
+  left_out &= now.lanes;
+  if (left_out == 0) return;
   note_finding(finding_kind::warp_mask, running, left_out, place_of(*now.at, *now.in), "made the call",
                [&](finding& found) {
                  found.message = "a warp operation whose mask, " + hexadecimal(members[first_lane(left_out)]) +

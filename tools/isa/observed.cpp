@@ -16,8 +16,8 @@ namespace {
     u64 fitting = 0;
     for (unsigned lane = 0; lane < warp_lanes; ++lane) {
       offsets[lane] = addresses[lane] - found.first;
-      fitting |=
-          lane_bits<u64>[lane] & -static_cast<u64>((offsets[lane] <= last) & ((addresses[lane] & low_bits) == 0));
+      const u64 fits = static_cast<u64>(offsets[lane] <= last) & static_cast<u64>((addresses[lane] & low_bits) == 0);
+      fitting |= lane_bits<u64>[lane] & -fits;
     }
     inside = lanes & static_cast<lane_mask>(fitting);
     running.home->watcher->access(running, {step, site, inside, found, offsets});
@@ -41,7 +41,7 @@ void run_observed(const instruction& step, warp& running, lane_mask lanes) {
 }  // namespace
 
 void observe(decoder& in, instruction& emitted, access_site site) {
-  if (!in.is_observed()) return;
+  if (!in.function.uses) return;
   in.function.uses->describe(in.source(), site);
   site.plain = emitted;
   emitted.run = fastest<run_observed>();

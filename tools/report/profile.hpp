@@ -79,9 +79,9 @@ class profile {
       }
     }
     const auto rank = [&](const profiled_line& each) {
-      return std::tuple(~waste[each.kernel], std::string_view(each.kernel), ~each.counts.waste());
+      return std::tuple(~waste[each.kernel], std::string_view(each.kernel), ~each.counts.waste(), each.place);
     };
-    std::ranges::stable_sort(all, {}, rank);
+    std::ranges::sort(all, {}, rank);
     return all;
   }
 

@@ -3,7 +3,6 @@
 
 #include <cstring>
 #include <deque>
-#include <optional>
 #include <unordered_map>
 
 #include "watch/algorithms.hpp"
@@ -32,7 +31,7 @@ class block_watch final : public observer {
         home_(home),
         launch_(home.warps[0].host->running),
         skipped_(home.warps.size()) {
-    if (plan_.past != nullptr) races_.emplace(*plan_.past);
+    if (plan_.past != nullptr) races_ = std::make_unique<detect::race_detector>(*plan_.past);
     if (plan_.finds_unwritten || plan_.trace != nullptr) shared_flags_.resize(home.shared.size());
     if (plan_.finds_unwritten) stacks_.resize(home.warps.size());
     for (const shared_variable& each : launch_.shared_variables()) {
@@ -63,7 +62,8 @@ class block_watch final : public observer {
     if (!races_) return;
     for (detect::watched_memory& each : shared_) ++each.lives;
     const u32 number = (((home_.index[2] * launch_.grid[1]) + home_.index[1]) * launch_.grid[0]) + home_.index[0];
-    races_->begin_block(*plan_.activity, number, home_.cluster.size() > 1 ? &*of(home_.cluster[0]).races_ : nullptr);
+    races_->begin_block(*plan_.activity, number,
+                        home_.cluster.size() > 1 ? of(home_.cluster[0]).races_.get() : nullptr);
     named_ = {};
     groups_.clear();
   }
@@ -244,7 +244,8 @@ class block_watch final : public observer {
         std::memcpy(&bits, &running.at<std::byte>(made.site.plain.operands[operand]) + (lane * held), bytes);
         return bits;
       };
-      if ((replaced_[lane] = value(1)) != value(2)) told.unchanged |= lane_bit[lane];
+      replaced_[lane] = value(1);
+      if (value(1) != value(2)) told.unchanged |= lane_bit[lane];
     }
     told.replaced = replaced_.data();
   }
@@ -259,7 +260,7 @@ class block_watch final : public observer {
   std::vector<stack_flags> stacks_;  ///< By warp.
   std::unordered_map<const place*, line_counts> lines_;
 
-  std::optional<detect::race_detector> races_;
+  std::unique_ptr<detect::race_detector> races_;
   bool has_polled_ = false;
   named_barriers named_;
   memory_barriers memory_barriers_;

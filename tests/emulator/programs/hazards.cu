@@ -36,7 +36,7 @@ template <bool Checks>
 __global__ void choose(int* cells) {
   int value;
   const bool is_set = set_if_odd(value);
-  cells[threadIdx.x] = Checks ? (is_set ? value : -1) : value + 1;
+  cells[threadIdx.x] = is_set || !Checks ? value : -1;
 }
 
 __global__ void set_members(padded* to, bool all) {

@@ -11,6 +11,7 @@ namespace {
 
 namespace groups = cooperative_groups;
 using device_flag = cuda::atomic_ref<int, cuda::thread_scope_device>;
+using block_barrier = cuda::barrier<cuda::thread_scope_block>;
 using block_flag = cuda::atomic_ref<int, cuda::thread_scope_block>;
 
 __global__ void in_warp(int* cells, bool fixed) {
@@ -36,7 +37,8 @@ __global__ void in_grid(int* cells, bool fixed) {
   cells[2 + blockIdx.x] = cells[1 - blockIdx.x];
 }
 
-__global__ void __cluster_dims__(2) in_cluster(int* cells, bool fixed) {
+__global__ void __cluster_dims__(2) in_cluster([[maybe_unused]] int* cells, [[maybe_unused]] bool fixed) {
+#ifdef __NVCC__  // The toolkit gives clang no cluster_group.
   __shared__ int own;
   const groups::cluster_group cluster = groups::this_cluster();
   cluster.sync();
@@ -44,6 +46,7 @@ __global__ void __cluster_dims__(2) in_cluster(int* cells, bool fixed) {
   if (fixed) cluster.sync();
   cells[blockIdx.x] = *cluster.map_shared_rank(&own, 1 - static_cast<int>(blockIdx.x));
   cluster.sync();
+#endif
 }
 
 __global__ void narrow_atomic(int* cells, bool fixed) { fixed ? atomicAdd(cells, 1) : atomicAdd_block(cells, 1); }
@@ -112,12 +115,17 @@ __global__ void named_barrier(int* cells, bool fixed) {
   if (threadIdx.x == (fixed ? 32 : 64)) *cells = message;
 }
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
-__global__ void memory_barrier(int* cells, bool fixed) {
-  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
-  __shared__ int tile[64];
-  if (threadIdx.x == 0) init(&barrier, blockDim.x);
+__device__ block_barrier& new_barrier() {
+  alignas(block_barrier) __shared__ char storage[sizeof(block_barrier)];
+  auto* const made = reinterpret_cast<block_barrier*>(storage);
+  if (threadIdx.x == 0) init(made, blockDim.x);
   __syncthreads();
+  return *made;
+}
+
+__global__ void memory_barrier(int* cells, bool fixed) {
+  block_barrier& barrier = new_barrier();
+  __shared__ int tile[64];
   tile[threadIdx.x] = 1;
   auto token = barrier.arrive();
   if (fixed) barrier.wait(std::move(token));
@@ -136,10 +144,8 @@ __global__ void async_copy(int* cells, bool fixed) {
 }
 
 __global__ void bulk_copy(int* cells, bool fixed) {
-  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  block_barrier& barrier = new_barrier();
   alignas(16) __shared__ int tile[32];
-  if (threadIdx.x == 0) init(&barrier, blockDim.x);
-  __syncthreads();
   cuda::memcpy_async(groups::this_thread_block(), tile, cells, cuda::aligned_size_t<16>(sizeof tile), barrier);
   fixed ? barrier.arrive_and_wait() : __syncthreads();
   cells[32 + threadIdx.x] = tile[threadIdx.x];

@@ -33,7 +33,8 @@ enum class relation : std::uint8_t {
 
 class block_order {
  public:
-  block_order(timeline& time, release_table& of_device) : time_(time), tables_{&own_tables_[0], nullptr, &of_device} {}
+  block_order(timeline& time, release_table& of_device)
+      : time_(time), tables_{own_tables_.data(), nullptr, &of_device} {}
 
   /// `leader` is the first block of its cluster, or null if there are no clusters.
   void begin(activity& launch, std::uint32_t block, block_order* leader) {
@@ -82,7 +83,7 @@ class block_order {
       return relation::certain;
     }
     const outlook& view = view_of(warp, lane);
-    const auto covers = [&](const clock& known) { return earlier.moment() < known_of(known, by, other); };
+    const auto covers = [&](const clock& known) { return holds(known, by, other, earlier.moment()); };
     if (covers(view.known)) return relation::acquired;
     return std::any_of(view.pending.begin(), view.pending.end(), covers) ? relation::seen : relation::none;
   }
@@ -90,7 +91,7 @@ class block_order {
   /// Whether the thread has seen any release by the other.
   [[nodiscard]] bool has_heard_from(const agent& by, unsigned other, unsigned thread) const {
     const outlook& view = view_of(warps_[thread / warp_lanes], thread % warp_lanes);
-    const auto knows = [&](const clock& known) { return known_of(known, by, other) != 0; };
+    const auto knows = [&](const clock& known) { return holds(known, by, other, 0); };
     return knows(view.known) || std::any_of(view.pending.begin(), view.pending.end(), knows);
   }
 
@@ -131,7 +132,7 @@ class block_order {
     change_outlooks(warp, lanes, warp.met != nullptr, [&](outlook& view, lane_set alike) {
       for (std::size_t level = 0; level <= widest; ++level) view.known.join(std::exchange(view.pending[level], {}));
       clock past = past_of(view, index, alike, 0);
-      for (const clock& each : view.pending) past.join(each);
+      for (std::size_t level = widest + 1; level < levels; ++level) past.join(view.pending[level]);
       for (std::size_t level = 0; level <= widest; ++level) view.released[level] = past;
     });
     for_each_lane(lanes, [&](unsigned lane) { std::fill_n(own(warp, lane).fenced_at.begin(), widest + 1, now_); });
@@ -164,6 +165,7 @@ class block_order {
     if (found == std::array<clock, levels>{}) return false;
     return change_outlooks(warps_[index], lanes, false, [&](outlook& view, lane_set /*alike*/) {
       for (std::size_t level = 0; level < levels; ++level) {
+        if (found[level].is_empty() || found[level] == view.known) continue;
         clock after = view.known;
         after.join(found[level]);
         if (how.acquires && level <= level_of(how.reach)) view.known = after;
@@ -236,10 +238,9 @@ class block_order {
 
   static std::uint64_t key_of(const agent& by, unsigned warp) noexcept { return (std::uint64_t{by.id} * 64) + warp; }
 
-  static stamp known_of(const clock& known, const agent& by, unsigned thread) noexcept {
-    if (known.is_empty()) return 0;
-    return (std::max)(known.at(key_of(by, whole_block), 0),
-                      known.at(key_of(by, thread / warp_lanes), thread % warp_lanes));
+  static bool holds(const clock& known, const agent& by, unsigned thread, stamp moment) noexcept {
+    return !known.is_empty() && (moment < known.at(key_of(by, thread / warp_lanes), thread % warp_lanes) ||
+                                 moment < known.at(key_of(by, whole_block), 0));
   }
 
   static std::size_t level_of(scope reach) noexcept {

@@ -220,7 +220,8 @@ class race_detector {
       for (std::size_t cell = first >> page.cell_bits; cell != last >> page.cell_bits; ++cell) {
         judge_cell<Writes>(cursor, cell, own, is_unchanged);
       }
-      if ((offset += last - first) == end) return;
+      offset += last - first;
+      if (offset == end) return;
     }
   }
 

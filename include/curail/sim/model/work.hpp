@@ -53,8 +53,13 @@ struct kernel_work {
 
 /// The runtime call that made a piece of work.
 struct call_site {
+  // Of an aggregate within another, g++ 12 warns that it may be uninitialized.
+  call_site() noexcept = default;
+  call_site(const char* name, std::shared_ptr<const std::vector<const void*>> from) noexcept
+      : function(name), stack(std::move(from)) {}
+
   const char* function = "";
-  std::shared_ptr<const std::vector<const void*>> stack{};  ///< Return addresses, if the machine has an inspector.
+  std::shared_ptr<const std::vector<const void*>> stack;  ///< Return addresses, if the machine has an inspector.
 };
 
 struct allocation;
