@@ -40,6 +40,7 @@ add_example(12_trace.cu racecheck)
 foreach(backend IN LISTS curail_backends)
   add_example(13_particles.cu ${backend})
   add_example(14_tensors.cu ${backend})
+  add_example(15_device_loop.cu ${backend})
 endforeach()
 
 add_custom_target(demo ${demo_commands} USES_TERMINAL VERBATIM)

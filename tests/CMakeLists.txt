@@ -45,7 +45,7 @@ endfunction()
 set(kernel_files core/core kernel/reference kernel/device_code kernel/algorithms view/view launch/launch launch/porting
   launch/diagnosis sim/intrinsics)
 set(host_files memory/owners memory/lifetime copy/copy copy/operands runtime/streams runtime/ordering runtime/graph
-  runtime/captures runtime/beside_raw runtime/model)
+  runtime/captures runtime/conditional runtime/beside_raw runtime/model)
 
 set(tensor_files memory/growth view/tensor copy/strided kernel/layer_norm interop/scratch)
 find_path(CURAIL_DLPACK_INCLUDE_DIR dlpack/dlpack.h)

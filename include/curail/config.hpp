@@ -148,6 +148,15 @@ inline cudaError_t set_capture_point(cudaStream_t stream, cudaGraphNode_t node) 
 #endif
 }
 
+inline cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier, size_t count,
+                            cudaGraphNodeParams* parameters) noexcept {
+#if CUDART_VERSION >= 13000
+  return cudaGraphAddNode(node, graph, earlier, nullptr, count, parameters);
+#else
+  return cudaGraphAddNode(node, graph, earlier, count, parameters);
+#endif
+}
+
 /// Whether it queued a copy that has already read its source, which CUDA can do from 13.0 on, outside captures.
 inline bool copy_reading_at_once([[maybe_unused]] void* to, [[maybe_unused]] const void* from,
                                  [[maybe_unused]] size_t bytes, [[maybe_unused]] cudaStream_t stream) noexcept {

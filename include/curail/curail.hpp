@@ -29,6 +29,7 @@
 #include <curail/memory/pinned_buffer.hpp>
 #include <curail/memory/pitched_buffer.hpp>
 #include <curail/memory/stream_buffer.hpp>
+#include <curail/runtime/conditional.hpp>
 #include <curail/runtime/device.hpp>
 #include <curail/runtime/event.hpp>
 #include <curail/runtime/graph.hpp>

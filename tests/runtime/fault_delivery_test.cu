@@ -84,6 +84,25 @@ TEST_CASE("a wait that covers another stream's work throws its fault") {
   CHECK(fault_of([&] { static_cast<void>(cell.to_vector()); }) == 4);
 }
 
+__global__ void count_down(int* turns, cr::condition again) { again.set((*turns)-- > 0); }
+
+TEST_CASE("a fault in a loop on the device is thrown after each replay") {
+  cr::device_buffer<int> cell(1);
+  cr::device_value<int> turns;
+  const cr::stream stream;
+  const cr::graph graph = cr::capture([&](cr::stream_ref s) {
+    cr::capture_while(
+        s, [&](cr::stream_ref on, cr::condition again) { cr::launch<1, 1>(on, count_down, turns, again); },
+        [&](cr::stream_ref on) { cr::launch<1, 1>(on, store, cell, 6); });
+  });
+  for (const int wanted : {3, 0, 1}) {
+    turns.set(wanted);
+    graph.launch(stream);
+    CHECK(fault_of([&] { stream.synchronize(); }) == (wanted != 0 ? 6 : 0));
+    CHECK(fault_of([] { cr::synchronize(); }) == 0);
+  }
+}
+
 TEST_CASE("the fault of a raw launch, replayed or not, goes to the next wait") {
   cr::device_buffer<int> cell(1);
   const cr::stream other, stream;

@@ -86,31 +86,36 @@ struct past_access {
   bool writes;
 };
 
+/// Stops at the first race, and returns whether there was one.
+bool act_at_random(launch& run, unsigned seed) {
+  std::mt19937 engine(seed);
+  const auto below = [&](unsigned limit) { return static_cast<unsigned>(engine() % limit); };
+  std::map<std::size_t, std::vector<past_access>> by_word;
+  unsigned phases[2]{}, warp_phases[2][2]{};
+  bool has_race = false;
+  for (int event = 0; event < 12 && !has_race; ++event) {
+    const unsigned block = !run.memory.label.is_shared && below(8) == 0 ? 1 : 0, warp = below(2), choice = below(8);
+    if (choice < 3) run.blocks[block].order.barrier(), ++phases[block];
+    if (choice == 3) run.blocks[block].order.warp_barrier(warp, whole_warp), ++warp_phases[block][warp];
+    if (choice <= 3) continue;
+    const bool writes = below(3) == 0;
+    const std::size_t first = std::size_t{below(6)} * 48, step = writes ? 1 + below(2) : below(3);
+    const lane_set lanes = below(2) == 0 ? whole_warp : static_cast<lane_set>(engine()) | 1;
+    run.access(block, warp, writes ? store : load, first, lanes, step);
+    detect::for_each_lane(lanes, [&](unsigned lane) {
+      const past_access own{block, (warp * 32) + lane, phases[block], warp_phases[block][warp], writes};
+      for (const past_access& other : by_word[first + (lane * step)]) has_race = has_race || own.races_with(other);
+      by_word[first + (lane * step)].push_back(own);
+    });
+  }
+  return has_race;
+}
+
 TEST_CASE("random accesses and barriers race exactly when some pair of them is unordered") {
   int racy = 0;
   for (unsigned seed = 1; seed <= 1500; ++seed) {
-    std::mt19937 engine(seed);
-    const auto below = [&](unsigned limit) { return static_cast<unsigned>(engine() % limit); };
-    const bool is_shared = seed % 2 == 0;
-    launch run(2, is_shared);
-    std::map<std::size_t, std::vector<past_access>> by_word;
-    unsigned phases[2]{}, warp_phases[2][2]{};
-    bool has_race = false;
-    for (int event = 0; event < 12 && !has_race; ++event) {
-      const unsigned block = !is_shared && below(8) == 0 ? 1 : 0, warp = below(2), choice = below(8);
-      if (choice < 3) run.blocks[block].order.barrier(), ++phases[block];
-      if (choice == 3) run.blocks[block].order.warp_barrier(warp, whole_warp), ++warp_phases[block][warp];
-      if (choice <= 3) continue;
-      const bool writes = below(3) == 0;
-      const std::size_t first = std::size_t{below(6)} * 48, step = writes ? 1 + below(2) : below(3);
-      const lane_set lanes = below(2) == 0 ? whole_warp : static_cast<lane_set>(engine()) | 1;
-      run.access(block, warp, writes ? store : load, first, lanes, step);
-      detect::for_each_lane(lanes, [&](unsigned lane) {
-        const past_access own{block, (warp * 32) + lane, phases[block], warp_phases[block][warp], writes};
-        for (const past_access& other : by_word[first + (lane * step)]) has_race = has_race || own.races_with(other);
-        by_word[first + (lane * step)].push_back(own);
-      });
-    }
+    launch run(2, seed % 2 == 0);
+    const bool has_race = act_at_random(run, seed);
     CAPTURE(seed);
     REQUIRE(run.causes().empty() == !has_race);
     racy += has_race ? 1 : 0;

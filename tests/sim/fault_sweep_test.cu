@@ -16,6 +16,8 @@ __constant__ int setting;
 
 __global__ void store(int* cell) { *cell = 1; }
 
+__global__ void agree(cr::condition holds) { holds.set(true); }
+
 int use_memory(const cr::device_buffer<int>& existing) {
   cr::device_buffer<int> cells(existing.span()), filled(4, 258);
   cr::managed_buffer<int> managed(4);
@@ -61,6 +63,9 @@ int use_streams() {
   cr::capture([&](cr::stream_ref s) {
     event.record(s);
     inner.launch(s);
+    cr::capture_if(
+        s, [](cr::stream_ref on, cr::condition holds) { cr::launch<1, 1>(on, agree, holds); },
+        [&](cr::stream_ref on) { cr::launch<1, 4>(on, add_to_each, cells, 1); });
   }).launch(stream);
   static_cast<void>(cr::time_ms(stream, [&] { graph.launch(stream); }));
   pool.trim(pool.usage().used_bytes);
@@ -143,7 +148,7 @@ SIMULATOR_CASE("whichever call fails, the failure is reported once and nothing i
     cr::release_staging();
     return sim::live_resources();
   };
-  constexpr int wanted = 9 + 258 + 4 + 2 + 7 + 5 + 301 + 5 + (2 * 265) + 15;
+  constexpr int wanted = 9 + 258 + 4 + 2 + 7 + 5 + 302 + 5 + (2 * 265) + 15;
   REQUIRE(run(0) == wanted);  // Makes what lasts for the process, such as the default pool.
   const sim::resources resources = settled_resources();
   const std::uint64_t start = sim::call_count();

@@ -142,6 +142,8 @@ class modelled_memory final : public device_memory {
     return owner.heap.erase(address) == 1;
   }
 
+  bool set_condition(u64 handle, u32 value) override { return model::set_condition(handle, value); }
+
  private:
   static finding within(const reporter::known_memory& memory, u64 address, bool is_free) {
     finding found{is_free ? finding_kind::use_after_free : finding_kind::invalid_access};

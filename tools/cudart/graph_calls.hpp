@@ -25,7 +25,7 @@ inline cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
 
 inline cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t original) {
   return offer(__func__, [=] {
-    demand(!model::has_memory_nodes(model::graph_for(original)), status::not_supported);
+    demand(!model::is_unique(model::graph_for(original)), status::not_supported);
     model::output_handle(clone, [=] { return machine().graphs.insert(model::copy_of(model::graph_for(original))); });
   });
 }

@@ -8,14 +8,13 @@
   row(cudaGraphAddEmptyNode) row(cudaGraphAddEventRecordNode) row(cudaGraphAddEventWaitNode) row(cudaGraphAddHostNode) \
   row(cudaGraphAddKernelNode) row(cudaGraphAddMemAllocNode) row(cudaGraphAddMemFreeNode) row(cudaGraphAddMemcpyNode) \
   row(cudaGraphAddMemcpyNode1D) row(cudaGraphAddMemcpyNodeFromSymbol) row(cudaGraphAddMemcpyNodeToSymbol) \
-  row(cudaGraphAddMemsetNode) row(cudaGraphAddNode) row(cudaGraphExecChildGraphNodeSetParams) \
-  row(cudaGraphExecHostNodeSetParams) row(cudaGraphExecKernelNodeSetParams) row(cudaGraphExecMemcpyNodeSetParams) \
-  row(cudaGraphExecMemcpyNodeSetParams1D) row(cudaGraphExecMemsetNodeSetParams) row(cudaGraphExecNodeSetParams) \
-  row(cudaGraphHostNodeSetParams) row(cudaGraphKernelNodeGetAttribute) row(cudaGraphKernelNodeGetParams) \
-  row(cudaGraphKernelNodeSetAttribute) row(cudaGraphKernelNodeSetParams) \
-  row(cudaGraphMemcpyNodeGetParams) row(cudaGraphMemcpyNodeSetParams) row(cudaGraphMemcpyNodeSetParams1D) \
-  row(cudaGraphMemsetNodeGetParams) row(cudaGraphMemsetNodeSetParams) row(cudaGraphNodeGetEnabled) \
-  row(cudaGraphNodeSetEnabled) row(cudaGraphNodeSetParams)
+  row(cudaGraphAddMemsetNode) row(cudaGraphExecChildGraphNodeSetParams) row(cudaGraphExecHostNodeSetParams) \
+  row(cudaGraphExecKernelNodeSetParams) row(cudaGraphExecMemcpyNodeSetParams) row(cudaGraphExecMemcpyNodeSetParams1D) \
+  row(cudaGraphExecMemsetNodeSetParams) row(cudaGraphExecNodeSetParams) row(cudaGraphHostNodeSetParams) \
+  row(cudaGraphKernelNodeGetAttribute) row(cudaGraphKernelNodeGetParams) row(cudaGraphKernelNodeSetAttribute) \
+  row(cudaGraphKernelNodeSetParams) row(cudaGraphMemcpyNodeGetParams) row(cudaGraphMemcpyNodeSetParams) \
+  row(cudaGraphMemcpyNodeSetParams1D) row(cudaGraphMemsetNodeGetParams) row(cudaGraphMemsetNodeSetParams) \
+  row(cudaGraphNodeGetEnabled) row(cudaGraphNodeSetEnabled) row(cudaGraphNodeSetParams)
 // clang-format on
 
 namespace curail::emulator::offered {
@@ -106,8 +105,9 @@ inline cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, no
                                     const cudaGraphEdgeData* edges, std::size_t count, cudaGraphNodeParams* given) {
   return add(__func__, node, graph, after, count, [=] {
     demand_plain_edges(edges, count);
-    return output(given).type == cudaGraphNodeTypeMemAlloc ? allocation_node(model::graph_for(graph), given->alloc)
-                                                           : any_node(*given);
+    if (output(given).type == cudaGraphNodeTypeConditional) return model::conditional_node(given->conditional);
+    return given->type == cudaGraphNodeTypeMemAlloc ? allocation_node(model::graph_for(graph), given->alloc)
+                                                    : any_node(*given);
   });
 }
 

@@ -76,7 +76,7 @@ inline model::work event_node(model::work_kind kind, cudaEvent_t event) {
 }
 
 inline model::work child_node(cudaGraph_t child) {
-  demand(!model::has_memory_nodes(model::graph_for(child)), status::not_supported);
+  demand(!model::is_unique(model::graph_for(child)), status::not_supported);
   return {.kind = model::work_kind::graph, .nested = model::copy_of(model::graph_for(child))};
 }
 

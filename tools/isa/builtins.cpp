@@ -159,12 +159,21 @@ void release(const instruction& step, warp& running, lane_mask lanes) {
   }
 }
 
+void set_condition(const instruction& step, warp& running, lane_mask lanes) {
+  for (const unsigned lane : lanes_in(lanes)) {
+    const request call{step, running, lane};
+    if (running.host->running.memory.set_condition(call.argument(0), static_cast<u32>(call.argument(1)))) continue;
+    throw fault{failure::illegal_address, lane, "a condition that belongs to no graph was set"};
+  }
+}
+
 }  // namespace
 
 handler builtin_for(std::string_view name, const call_site& site) {
   const std::size_t arguments = site.arguments.size();
   if (name == "vprintf" && arguments == 2) return print_formatted;
   if (name == "__assertfail" && arguments == 5) return fail_assertion;
+  if (name == "cudaGraphSetConditional" && arguments == 2) return set_condition;
   if (name == "malloc" && arguments == 1) return allocate;
   return name == "free" && arguments == 1 ? release : nullptr;
 }

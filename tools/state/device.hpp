@@ -103,6 +103,9 @@ class device_memory {
   /// A kernel's free. Whether malloc gave this address.
   virtual bool release(u64 address) = 0;
 
+  /// Whether a graph has that condition.
+  virtual bool set_condition(u64 handle, u32 value) = 0;
+
  protected:
   ~device_memory() = default;
 };

@@ -10,9 +10,10 @@ namespace detail {
 struct handle_state;
 
 struct thread_rules {
-  handle_state* capture = nullptr;  ///< The graph that this thread is recording with curail::capture.
-  int require_streams = 0;          ///< How many of that name's scopes it is in.
-  int python_arrays = 0;            ///< How many it has borrowed. While there are any, its checked launches wait.
+  handle_state* capture = nullptr;    ///< The graph that this thread is recording with curail::capture.
+  int require_streams = 0;            ///< How many of that name's scopes it is in.
+  int python_arrays = 0;              ///< How many it has borrowed. While there are any, its checked launches wait.
+  cudaGraph_t around_body = nullptr;  ///< The outermost graph, while it records the body of a loop or a branch.
 };
 
 CURAIL_DETAIL_PROCESS_WIDE inline constinit thread_local thread_rules this_thread;

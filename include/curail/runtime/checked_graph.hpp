@@ -11,9 +11,9 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// Whether a capture on this stream has allocated the address, which exists only while its graph runs.
 inline bool is_allocated_by_capture(const volatile void* address, cudaStream_t stream, source_location where) {
   const char* const action = "looking up a graph's memory";
-  cudaGraph_t graph = nullptr;
+  cudaGraph_t graph = this_thread.around_body;
   std::size_t count = 0;
-  expect(get_capture_point(stream, &graph, nullptr, nullptr), action, where);
+  if (graph == nullptr) expect(get_capture_point(stream, &graph, nullptr, nullptr), action, where);
   expect(cudaGraphGetNodes(graph, nullptr, &count), action, where);
   std::vector<cudaGraphNode_t> nodes(count);
   if (count != 0) expect(cudaGraphGetNodes(graph, nodes.data(), &count), action, where);

@@ -168,8 +168,10 @@ class graph {
     cudaGraphNode_t node = nullptr;
     const cudaError_t status = cudaGraphAddChildGraphNode(&node, parent, earlier, count, get());
     if (status == cudaErrorNotSupported && !detail::succeeded(status)) {
-      detail::refuse("a graph that allocates cannot be replayed into a capture; make its stream_buffers outside it",
-                     where);
+      detail::refuse(
+          "a graph that allocates, loops or branches cannot be replayed into a capture; make its stream_buffers "
+          "outside it, or record its work there anew",
+          where);
     }
     detail::expect(status, replaying, where);
     if (detail::this_thread.capture != nullptr) detail::this_thread.capture->add(new detail::nested_graph(definition_));

@@ -127,8 +127,7 @@ __global__ void memory_barrier(int* cells, bool fixed) {
   block_barrier& barrier = new_barrier();
   __shared__ int tile[64];
   tile[threadIdx.x] = 1;
-  auto token = barrier.arrive();
-  if (fixed) barrier.wait(std::move(token));
+  fixed ? barrier.wait(barrier.arrive()) : static_cast<void>(barrier.arrive());
   cells[threadIdx.x] = tile[63 - threadIdx.x];
 }
 

@@ -145,8 +145,11 @@ enum cudaGraphNodeType {  // NOLINT(readability-enum-initial-value): CUDA's numb
   cudaGraphNodeTypeWaitEvent,
   cudaGraphNodeTypeEventRecord,
   cudaGraphNodeTypeMemAlloc = 10,
-  cudaGraphNodeTypeMemFree = 11
+  cudaGraphNodeTypeMemFree = 11,
+  cudaGraphNodeTypeConditional = 13
 };
+enum cudaGraphConditionalHandleFlags { cudaGraphCondAssignDefault = 1 };
+enum cudaGraphConditionalNodeType { cudaGraphCondTypeIf, cudaGraphCondTypeWhile, cudaGraphCondTypeSwitch };
 enum cudaGraphMemAttributeType { cudaGraphMemAttrReservedMemCurrent = 2 };
 enum cudaMemRangeAttribute {
   cudaMemRangeAttributeReadMostly = 1,
@@ -250,6 +253,17 @@ struct cudaGraphExecUpdateResultInfo {
   cudaGraphExecUpdateResult result;
 };
 struct cudaGraphEdgeData;
+using cudaGraphConditionalHandle = unsigned long long;
+struct cudaConditionalNodeParams {
+  cudaGraphConditionalHandle handle;
+  cudaGraphConditionalNodeType type;
+  unsigned size;
+  cudaGraph_t* phGraph_out;
+};
+struct cudaGraphNodeParams {
+  cudaGraphNodeType type;
+  cudaConditionalNodeParams conditional{};
+};
 struct cudaMemAllocNodeParams {
   std::size_t bytesize;
   void* dptr;

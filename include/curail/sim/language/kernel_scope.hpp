@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <curail/sim/execution/block_runner.hpp>
+#include <curail/sim/model/conditionals.hpp>
 
 namespace curail::sim::detail {
 
@@ -79,6 +80,12 @@ inline unsigned long long grid_id() noexcept { return running_grid_id; }
 }
 
 }  // namespace curail::sim::detail
+
+inline void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value) noexcept {
+  const curail::sim::detail::kernel_scope block;
+  if (curail::sim::detail::set_condition(handle, value)) return;
+  block->stop([&] { return block->running_thread() + " set a condition that belongs to no graph"; });
+}
 
 // assert() calls the C library's __assert_fail. The macro below sends it here, since <cassert> defines assert anew each
 // time that it is included.

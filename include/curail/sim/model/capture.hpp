@@ -78,21 +78,28 @@ inline void join_capture(const stream_pointer& stream, const std::shared_ptr<cap
   }
 }
 
-inline void begin_capture(const stream_pointer& stream, capture_mode mode) {
+/// Into a new graph, unless one is given with its handle.
+inline void begin_capture(const stream_pointer& stream, capture_mode mode, std::shared_ptr<graph_state> graph = nullptr,
+                          std::uintptr_t handle = 0) {
   demand(!stream->legacy, status::capture_unsupported);
   demand(stream->capture == nullptr, status::illegal_state);
   const auto capture = machine().captures.emplace_back(std::make_shared<capture_state>());
   capture->id = ++machine().last_serial;
   capture->mode = mode;
-  capture->graph_handle = machine().graphs.insert(capture->graph);
+  if (graph != nullptr) {
+    capture->earlier_nodes = graph->nodes.size();
+    capture->graph = std::move(graph);
+  }
+  capture->graph_handle = capture->earlier_nodes ? handle : machine().graphs.insert(capture->graph);
   join_capture(stream, capture, {});
 }
 
-/// Whether the frontier follows every node of the graph.
-inline bool follows_all(const std::vector<const graph_node*>& frontier, const graph_state& graph) {
+/// Whether the frontier follows every node that the capture has made.
+inline bool follows_all(const std::vector<const graph_node*>& frontier, const capture_state& capture) {
+  const graph_state& graph = *capture.graph;
   std::vector<char> followed(graph.nodes.size());
   for (const graph_node* const node : frontier) followed[node->index] = 1;
-  for (std::size_t index = followed.size(); index-- > 0;) {
+  for (std::size_t index = followed.size(); index-- > capture.earlier_nodes.value_or(0);) {
     if (followed[index] == 0) return false;
     for (const graph_node* const earlier : graph.nodes[index]->after) followed[earlier->index] = 1;
   }
@@ -104,7 +111,7 @@ inline std::uintptr_t end_capture(const stream_pointer& origin) {
   const std::shared_ptr<capture_state> capture = origin->capture;
   demand(capture != nullptr, status::illegal_state);
   if (capture->streams.front() != origin) break_capture(*capture, status::capture_unmatched);
-  status result = follows_all(origin->frontier, *capture->graph) ? status::success : status::capture_unjoined;
+  status result = follows_all(origin->frontier, *capture) ? status::success : status::capture_unjoined;
   if (capture->invalidated) result = status::capture_invalidated;
   if (capture->mode != capture_mode::relaxed && capture->thread != std::this_thread::get_id()) {
     result = status::capture_wrong_thread;
@@ -114,7 +121,7 @@ inline std::uintptr_t end_capture(const stream_pointer& origin) {
     member->frontier.clear();
   }
   std::erase(machine().captures, capture);
-  if (result != status::success) machine().graphs.live.erase(capture->graph_handle);
+  if (result != status::success && !capture->earlier_nodes) machine().graphs.live.erase(capture->graph_handle);
   demand(result == status::success, result);
   return capture->graph_handle;
 }

@@ -15,6 +15,14 @@ inline bool has_memory_nodes(const graph_state& graph) {
   return std::any_of(graph.nodes.begin(), graph.nodes.end(), [](const auto& node) { return node->what.memory; });
 }
 
+/// Such a graph cannot be cloned or nested, and has one instance at a time, since its addresses and conditions are
+/// fixed.
+inline bool is_unique(const graph_state& graph) {
+  return has_memory_nodes(graph) || count_nodes(graph, work_kind::conditional) != 0;
+}
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the program has nested its graphs.
+
 inline std::shared_ptr<graph_state> copy_of(const graph_state& graph) {
   auto copy = std::make_shared<graph_state>(graph);
   for (std::shared_ptr<graph_node>& node : copy->nodes) {
@@ -22,19 +30,12 @@ inline std::shared_ptr<graph_state> copy_of(const graph_state& graph) {
     node = std::make_shared<graph_node>(*original);
     node->original = original;
     for (const graph_node*& earlier : node->after) earlier = copy->nodes[earlier->index].get();
+    if (node->what.kind != work_kind::conditional) continue;
+    choice branches = *node->what.branches;
+    for (std::shared_ptr<graph_state>& body : branches.bodies) body = copy_of(*body);
+    node->what.branches = std::make_shared<const choice>(std::move(branches));
   }
   return copy;
-}
-
-// NOLINTBEGIN(misc-no-recursion): as deep as the program has nested its graphs.
-
-inline std::uint64_t count_kernels(const graph_state& graph) {
-  std::uint64_t count = 0;
-  for (const auto& node : graph.nodes) {
-    if (node->what.kind == work_kind::kernel) ++count;
-    if (node->what.kind == work_kind::graph) count += count_kernels(*node->what.nested);
-  }
-  return count;
 }
 
 /// The numbers are those of cudaGraphExecUpdateResult.
@@ -48,11 +49,21 @@ inline bool is_in_graph_memory(const box& side) {
 
 inline update_result compare(const graph_state& before, const graph_state& after);
 
+inline update_result compare(const choice& before, const choice& after) {
+  if (before.kind != after.kind || before.bodies.size() != after.bodies.size()) return update_result::parameters;
+  update_result result = update_result::done;
+  for (std::size_t index = 0; index < before.bodies.size() && result == update_result::done; ++index) {
+    result = compare(*before.bodies[index], *after.bodies[index]);
+  }
+  return result;
+}
+
 inline update_result compare(const work& before, const work& after) {
   if (before.kind != after.kind) return update_result::node_type;
   const bool has_rows = before.bytes.y * before.bytes.z * after.bytes.y * after.bytes.z != 1;
   switch (before.kind) {
     case work_kind::graph: return compare(*before.nested, *after.nested);
+    case work_kind::conditional: return compare(*before.branches, *after.branches);
     case work_kind::copy: return has_rows ? update_result::parameters : update_result::done;
     case work_kind::set:
       if (is_in_graph_memory(after.written)) return update_result::failed;
@@ -96,7 +107,9 @@ inline task_pointer add_tasks(const std::shared_ptr<const graph_state>& graph, c
     if (after.empty()) after.push_back(start);
     if (what.kind == work_kind::wait) after.push_back(what.event->recorded);
     task_pointer added = add_task(node->is_enabled ? what : work(), device, std::move(after));
-    if (what.kind == work_kind::kernel) added->grid_id = replay.next_grid_id++;
+    added->grid_id = replay.next_grid_id;
+    if (what.kind == work_kind::kernel) ++replay.next_grid_id;
+    if (what.kind == work_kind::conditional) replay.next_grid_id += count_kernels(*what.branches);
     if (what.kind == work_kind::record) mark(*what.event, added, replay.stream);
     tasks.push_back(what.kind == work_kind::graph ? add_tasks(what.nested, added, replay) : added);
   }
@@ -106,12 +119,12 @@ inline task_pointer add_tasks(const std::shared_ptr<const graph_state>& graph, c
 
 // NOLINTEND(misc-no-recursion)
 
-/// A graph with memory of its own has one instance at a time, since the addresses are fixed.
 inline std::shared_ptr<executable_graph> instantiate(graph_state& graph) {
   refuse_unsafe_call();
-  demand(!has_memory_nodes(graph) || graph.instance.expired(), status::not_supported);
+  demand(!is_unique(graph) || graph.instance.expired(), status::not_supported);
+  demand_valid_conditionals(graph);
   auto made = std::make_shared<executable_graph>(executable_graph{copy_of(graph), machine().last_grid_id + 1});
-  machine().last_grid_id += count_kernels(graph);
+  machine().last_grid_id += count_nodes(graph, work_kind::kernel);
   graph.instance = made;
   return made;
 }
@@ -128,7 +141,7 @@ inline void update(executable_graph& instance, const graph_state& graph) {
 
 inline const graph_node* add_nested_graph(graph_state& parent, const graph_state& nested,
                                           std::vector<const graph_node*> after) {
-  demand(!has_memory_nodes(nested), status::not_supported);
+  demand(!is_unique(nested), status::not_supported);
   return add_node(parent, {.kind = work_kind::graph, .nested = copy_of(nested)}, std::move(after));
 }
 
@@ -165,7 +178,8 @@ inline void replay(executable_graph& instance, const stream_pointer& stream) {
   refuse_if_capturing(*stream);
   refuse_legacy_during_capture(*stream);
   settle_memory(*instance.graph, stream->device);
-  const task_pointer start = enqueue(stream, {}, {instance.last_replay});
+  const task_pointer start =
+      enqueue(stream, {.kind = work_kind::begin_replay, .nested = instance.graph}, {instance.last_replay});
   replay_state state{stream, instance.first_grid_id};
   instance.last_replay = enqueue(stream, {}, {add_tasks(instance.graph, start, state)});
 }

@@ -70,6 +70,8 @@ struct machine_state : settings {
   handle_table<stream_state> streams;
   handle_table<event_state> events;
   handle_table<graph_state> graphs;
+  borrowed_table<graph_state> bodies;
+  borrowed_table<condition_state> conditions;
   handle_table<executable_graph> executables;
   handle_table<pool_state> pools;
   handle_table<void> user_objects;

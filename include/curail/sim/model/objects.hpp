@@ -8,6 +8,7 @@
 #include <curail/sim/model/work.hpp>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <thread>
@@ -55,10 +56,34 @@ struct graph_node {
   bool is_enabled = true;
 };
 
+/// What a kernel sets, and a conditional node reads.
+struct condition_state {
+  unsigned value = 0;
+  std::optional<unsigned> at_each_replay{};
+  bool has_node = false;
+};
+
+/// Of a conditional node.
+struct choice {
+  enum form { if_else, loop, one_of };  ///< As CUDA numbers them.
+
+  /// Null if none is to run now.
+  [[nodiscard]] const graph_state* chosen() const noexcept {
+    const std::size_t index = kind == one_of ? condition->value : static_cast<std::size_t>(condition->value == 0);
+    return index < bodies.size() ? bodies[index].get() : nullptr;
+  }
+
+  form kind;
+  std::shared_ptr<condition_state> condition;
+  std::vector<std::shared_ptr<graph_state>> bodies{};
+  std::vector<std::uintptr_t> body_handles{};
+};
+
 struct graph_state {
   std::vector<std::shared_ptr<graph_node>> nodes;  ///< Each comes after those that it depends on.
   std::vector<std::shared_ptr<void>> kept;
   std::weak_ptr<const void> instance;
+  std::vector<std::shared_ptr<condition_state>> conditions;
 };
 
 struct executable_graph {
@@ -79,6 +104,7 @@ struct capture_state {
   std::thread::id thread = std::this_thread::get_id();
   std::vector<std::shared_ptr<stream_state>> streams;  ///< The origin first.
   bool invalidated = false;
+  std::optional<std::size_t> earlier_nodes{};  ///< Set if it adds to a graph of the program's.
 };
 
 struct stream_state {
@@ -179,6 +205,31 @@ class handle_table {
 
  private:
   std::uintptr_t next_ = 0;
+};
+
+/// Names objects that belong to a graph. Its handles are none of a handle_table's.
+template <class State>
+class borrowed_table {
+ public:
+  std::uintptr_t insert(const std::shared_ptr<State>& state) {
+    if (known_.size() >= next_sweep_) {
+      std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
+      next_sweep_ = 2 * known_.size();
+    }
+    known_.emplace(next_ += 16, state);
+    return next_;
+  }
+
+  /// Null if there is none.
+  [[nodiscard]] std::shared_ptr<State> find(std::uintptr_t handle) const {
+    const auto found = known_.find(handle);
+    return found != known_.end() ? found->second.lock() : nullptr;
+  }
+
+ private:
+  std::map<std::uintptr_t, std::weak_ptr<State>> known_;
+  std::size_t next_sweep_ = 0;
+  std::uintptr_t next_ = 8;
 };
 
 }  // namespace curail::sim::detail

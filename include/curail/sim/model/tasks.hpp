@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <curail/sim/model/conditionals.hpp>
 #include <curail/sim/model/memory.hpp>
 #include <memory>
 #include <string>
@@ -95,13 +96,46 @@ inline outcome run_kernel(const task& next) {
   return state.kernels->run(*next.what.launch, options);
 }
 
+// NOLINTBEGIN(misc-no-recursion): as deep as the program has nested its conditional nodes.
+
+inline void carry_out(task& next, std::string& finding);
+
+/// The nodes of a body run one after another, in the place that their conditional node has in the order of tasks.
+inline void run_body(const graph_state& body, task& whole, std::uint64_t& grid_id, std::string& finding) {
+  for (const auto& node : body.nodes) {
+    if (node->what.kind == work_kind::graph) run_body(*node->what.nested, whole, grid_id, finding);
+    task part{node->what, whole.device, whole.serial, grid_id, {}, whole.chain, whole.position, whole.clock};
+    if (part.what.kind == work_kind::kernel) ++grid_id;
+    if (part.what.kind == work_kind::conditional) grid_id += count_kernels(*part.what.branches);
+    if (machine().follows_hazards) machine().inspector->queued(part);
+    carry_out(part, finding);
+    whole.tells_host = whole.tells_host || part.tells_host;
+  }
+}
+
+/// A loop is given up once one of its kernels has gone wrong, or the program has ended.
+inline outcome run_conditional(task& whole) {
+  const choice& branches = *whole.what.branches;
+  std::string finding;
+  while (const graph_state* const body = branches.chosen()) {
+    std::uint64_t grid_id = whole.grid_id;
+    run_body(*body, whole, grid_id, finding);
+    if (branches.kind != choice::loop || !finding.empty() || machine().sticky != status::success ||
+        machine().is_exiting)
+      break;
+  }
+  return {std::move(finding), machine().sticky};
+}
+
 /// Once the context is lost, only releases still happen.
-inline outcome perform(const task& next) {
+inline outcome perform(task& next) {
   const work& what = next.what;
   const status context = machine().sticky;
   if (context != status::success && !what.runs_after_failure) return {};
   switch (what.kind) {
     case work_kind::kernel: return run_kernel(next);
+    case work_kind::conditional: return run_conditional(next);
+    case work_kind::begin_replay: reset_conditions(*what.nested); return {};
     case work_kind::copy:
     case work_kind::set: return run_transfer(what);
     case work_kind::callback: {
@@ -123,16 +157,23 @@ inline outcome perform(const task& next) {
 }
 
 /// `finding` keeps the first thing that goes wrong, or else what ended the context.
-inline void run_task(const task_pointer& point, std::string& finding) {
-  task& next = *point;
+inline void carry_out(task& next, std::string& finding) {
   const bool is_followed = machine().follows_hazards;
-  next.started = true;
-  if (is_followed && next.what.kind == work_kind::callback) settle(point);  // It may tell the host that it has run.
   if (is_followed) machine().inspector->begin(next);
   outcome result = perform(next);
   if (is_followed) machine().inspector->end(next);
   if (finding.empty() || result.sticky != status::success) finding = std::move(result.finding);
   if (machine().sticky == status::success) machine().sticky = result.sticky;
+}
+
+// NOLINTEND(misc-no-recursion)
+
+inline void run_task(const task_pointer& point, std::string& finding) {
+  task& next = *point;
+  const bool is_followed = machine().follows_hazards;
+  next.started = true;
+  if (is_followed && next.what.kind == work_kind::callback) settle(point);  // It may tell the host that it has run.
+  carry_out(next, finding);
   next.done = true;
   next.time = std::chrono::steady_clock::now();
   next.what = {};

@@ -63,10 +63,24 @@ struct call_site {
 };
 
 struct allocation;
+struct choice;
 struct event_state;
 struct graph_state;
 
-enum class work_kind { nothing, kernel, copy, set, callback, allocate, free, record, wait, graph };
+enum class work_kind {
+  nothing,
+  kernel,
+  copy,
+  set,
+  callback,
+  allocate,
+  free,
+  record,
+  wait,
+  graph,
+  conditional,
+  begin_replay
+};
 
 /// Only the members that its kind names are in use.
 struct work {
@@ -88,7 +102,8 @@ struct work {
 
   std::shared_ptr<allocation> memory{};         ///< allocate, free
   std::shared_ptr<event_state> event{};         ///< record, wait: in a graph
-  std::shared_ptr<const graph_state> nested{};  ///< graph
+  std::shared_ptr<const graph_state> nested{};  ///< graph, begin_replay
+  std::shared_ptr<const choice> branches{};     ///< conditional
 };
 
 /// What nvcc tells a GPU about a kernel.

@@ -11,7 +11,12 @@
 
 namespace curail::sim::detail {
 
-inline graph_state& graph_for(cudaGraph_t handle) { return *machine().graphs.at(handle, status::invalid_value); }
+inline std::shared_ptr<graph_state> shared_graph_for(cudaGraph_t handle) {
+  const std::shared_ptr<graph_state> body = machine().bodies.find(address_of(handle));
+  return body != nullptr ? body : machine().graphs.at(handle, status::invalid_value);
+}
+
+inline graph_state& graph_for(cudaGraph_t handle) { return *shared_graph_for(handle); }
 
 inline executable_graph& instance_for(cudaGraphExec_t handle) {
   return *machine().executables.at(handle, status::invalid_value);
@@ -49,6 +54,7 @@ inline cudaGraphNodeType node_type(work_kind kind) noexcept {
     case work_kind::record: return cudaGraphNodeTypeEventRecord;
     case work_kind::wait: return cudaGraphNodeTypeWaitEvent;
     case work_kind::graph: return cudaGraphNodeTypeGraph;
+    case work_kind::conditional: return cudaGraphNodeTypeConditional;
     default: return cudaGraphNodeTypeEmpty;
   }
 }
@@ -67,6 +73,13 @@ inline void instantiate_into(cudaGraphExec_t* executable, cudaGraph_t graph, uns
   output_handle(executable, [=] { return machine().executables.insert(instantiate(graph_for(graph))); });
 }
 
+inline work conditional_node(cudaConditionalNodeParams& given) {
+  demand(static_cast<unsigned>(given.type) <= choice::one_of);
+  work made = conditional_work(given.handle, static_cast<choice::form>(given.type), given.size);
+  given.phGraph_out = reinterpret_cast<cudaGraph_t*>(const_cast<std::uintptr_t*>(made.branches->body_handles.data()));
+  return made;
+}
+
 namespace api {
 
 inline cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
@@ -81,12 +94,29 @@ inline cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCapture
   });
 }
 
-inline cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+inline cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t handle, cudaGraph_t graph,
+                                                 const cudaGraphNode_t* dependencies, const cudaGraphEdgeData* edges,
+                                                 std::size_t count, cudaStreamCaptureMode mode) {
+  return call("cudaStreamBeginCaptureToGraph", [=] {
+    demand(static_cast<unsigned>(mode) <= cudaStreamCaptureModeRelaxed);
+    demand_modelled(edges == nullptr, "data for edges");
+    const stream_pointer stream = stream_for(handle);
+    std::vector<const graph_node*> earlier = nodes_for(graph_for(graph), dependencies, count);
+    begin_capture(stream, static_cast<capture_mode>(mode), shared_graph_for(graph), address_of(graph));
+    stream->frontier = std::move(earlier);
+  });
+}
+
+inline cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
   std::uintptr_t made = 0;
-  const cudaError_t result =
-      call<call_kind::release>("cudaStreamEndCapture", [&] { made = end_capture(stream_for(stream)); });
+  bool is_new = true;
+  const cudaError_t result = call<call_kind::release>("cudaStreamEndCapture", [&] {
+    const stream_pointer stream = stream_for(handle);
+    is_new = stream->capture == nullptr || !stream->capture->earlier_nodes;
+    made = end_capture(stream);
+  });
   const machine_lock lock;
-  if (result != cudaSuccess || graph == nullptr) machine().graphs.live.erase(std::exchange(made, 0));
+  if (is_new && (result != cudaSuccess || graph == nullptr)) machine().graphs.live.erase(std::exchange(made, 0));
   if (graph != nullptr) output_handle(graph, [=] { return made; });
   return result;
 }
@@ -134,6 +164,28 @@ inline cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t
     cudaGraphNode_t& added = output(node);
     graph_state& graph = graph_for(handle);
     added = handle_of(add_nested_graph(graph, graph_for(child), nodes_for(graph, dependencies, count)));
+  });
+}
+
+inline cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph,
+                                                    unsigned value = 0, unsigned flags = 0) {
+  return call("cudaGraphConditionalHandleCreate", [=] {
+    demand_flags(flags, cudaGraphCondAssignDefault);
+    cudaGraphConditionalHandle& made = output(handle);
+    made = add_condition(graph_for(graph), flags != 0 ? std::optional(value) : std::nullopt);
+  });
+}
+
+/// The emulator has one of its own, for every type of node.
+inline cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t handle, const cudaGraphNode_t* dependencies,
+                                    const cudaGraphEdgeData* edges, std::size_t count, cudaGraphNodeParams* given) {
+  return call("cudaGraphAddNode", [=] {
+    demand_modelled(edges == nullptr && output(given).type == cudaGraphNodeTypeConditional,
+                    "any node but a conditional one");
+    cudaGraphNode_t& added = output(node);
+    graph_state& graph = graph_for(handle);
+    std::vector<const graph_node*> earlier = nodes_for(graph, dependencies, count);
+    added = handle_of(add_node(graph, conditional_node(given->conditional), std::move(earlier)));
   });
 }
 

@@ -1,0 +1,161 @@
+// Loops and branches that a graph takes on the device, on CUDA's conditional nodes.
+#pragma once
+
+#include <curail/runtime/stream.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace curail::inline CURAIL_DETAIL_ABI {
+
+/// A kernel's parameter, through which it decides whether the body of a capture_while or a capture_if runs.
+/// It is false at the start of each replay, and is of no use outside its graph.
+class condition {
+ public:
+  /// For a conditional node that you make yourself.
+  explicit condition(cudaGraphConditionalHandle handle) noexcept : handle_(handle) {}
+
+#if CURAIL_DETAIL_COMPILES_KERNELS
+  /// Only one thread may call this at a time. The condition keeps its value until the next call.
+  __device__ void set(bool holds) const noexcept { cudaGraphSetConditional(handle_, holds ? 1 : 0); }
+#endif
+
+  /// CUDA's handle.
+  [[nodiscard]] __host__ __device__ cudaGraphConditionalHandle get() const noexcept { return handle_; }
+
+ private:
+  cudaGraphConditionalHandle handle_;
+};
+
+namespace detail {
+
+inline constexpr const char* capturing_conditional = "capturing a loop or a branch";
+
+inline condition new_condition(const stream_ref& stream, source_location where) {
+  if (!is_capturing(stream.get(), where)) {
+    refuse("a loop or a branch on the device must be part of a graph; give it the stream of a capture", where);
+  }
+  cudaGraph_t graph = nullptr;
+  cudaGraphConditionalHandle handle{};
+  expect(get_capture_point(stream.get(), &graph, nullptr, nullptr), capturing_conditional, where);
+  expect(cudaGraphConditionalHandleCreate(&handle, graph, 0, cudaGraphCondAssignDefault), capturing_conditional, where);
+  return condition(handle);
+}
+
+/// Adds a conditional node to a capture, and records its body on a stream of its own.
+class body_recording {
+ public:
+  body_recording(const stream_ref& outer, condition decided, cudaGraphConditionalNodeType type, source_location where)
+      : own(non_blocking, stream_priority::normal, where) {
+    cudaGraph_t graph = nullptr;
+    const cudaGraphNode_t* earlier = nullptr;
+    std::size_t count = 0;
+    cudaGraphNode_t node = nullptr;
+    cudaGraphNodeParams parameters{};
+    parameters.type = cudaGraphNodeTypeConditional;
+    parameters.conditional = {decided.get(), type, 1, nullptr};
+    expect(get_capture_point(outer.get(), &graph, &earlier, &count), capturing_conditional, where);
+    expect(add_node(&node, graph, earlier, count, &parameters), capturing_conditional, where);
+    expect(set_capture_point(outer.get(), node), capturing_conditional, where);
+    body_ = parameters.conditional.phGraph_out[0];
+    expect(cudaStreamBeginCaptureToGraph(own.get(), body_, nullptr, nullptr, 0, cudaStreamCaptureModeRelaxed),
+           capturing_conditional, where);
+    if (was_around_ == nullptr) this_thread.around_body = graph;
+  }
+
+  ~body_recording() {
+    // An exception is on its way and says why; this status adds nothing.
+    if (body_ != nullptr) static_cast<void>(succeeded(end()));
+  }
+
+  body_recording(const body_recording&) = delete;
+  body_recording& operator=(const body_recording&) = delete;
+
+  void finish(source_location where) {
+    cudaGraph_t body = body_;
+    expect(end(), capturing_conditional, where);
+    refuse_what_cannot_repeat(body, where);
+  }
+
+  const stream own;
+
+ private:
+  cudaError_t end() noexcept {
+    this_thread.around_body = was_around_;
+    cudaGraph_t same = std::exchange(body_, nullptr);
+    return cudaStreamEndCapture(own.get(), &same);
+  }
+
+  /// CUDA would say only "not supported", when the whole graph is instantiated.
+  static void refuse_what_cannot_repeat(cudaGraph_t body, source_location where) {
+    struct node_list {
+      ~node_list() { delete[] all; }
+      std::size_t count = 0;
+      cudaGraphNode_t* all = nullptr;
+    } nodes;
+    expect(cudaGraphGetNodes(body, nullptr, &nodes.count), capturing_conditional, where);
+    if (nodes.count == 0) return;
+    nodes.all = new cudaGraphNode_t[nodes.count];
+    expect(cudaGraphGetNodes(body, nodes.all, &nodes.count), capturing_conditional, where);
+    for (std::size_t index = 0; index < nodes.count; ++index) {
+      cudaGraphNodeType type{};
+      expect(cudaGraphNodeGetType(nodes.all[index], &type), capturing_conditional, where);
+      const char* const what = forbidden_in_body(type);
+      if (what != nullptr)
+        refuse(text("the body of a loop or a branch on the device cannot %s; do that outside it", what), where);
+    }
+  }
+
+  static const char* forbidden_in_body(cudaGraphNodeType type) noexcept {
+    if (type == cudaGraphNodeTypeHost) return "call the host";
+    if (type == cudaGraphNodeTypeMemAlloc || type == cudaGraphNodeTypeMemFree) return "allocate or free memory";
+    return type == cudaGraphNodeTypeEventRecord || type == cudaGraphNodeTypeWaitEvent ? "record an event with timing"
+                                                                                      : nullptr;
+  }
+
+  cudaGraph_t body_ = nullptr;
+  cudaGraph_t was_around_ = this_thread.around_body;
+};
+
+template <class Test, class Body>
+void capture_conditional(const stream_ref& outer, cudaGraphConditionalNodeType type, Test& test, Body& body,
+                         source_location where) {
+  constexpr bool is_test = std::is_invocable_v<Test&, stream_ref, condition>;
+  constexpr bool is_body = std::is_invocable_v<Body&, stream_ref>;
+  static_assert(
+      is_test && is_body,
+      "curail: a loop or a branch takes test(stream_ref, condition) and body(stream_ref), and each must queue "
+      "its work on the stream that it is given");
+  if constexpr (is_test && is_body) {
+    const device_scope scope = enter_stream(outer, capturing_conditional, where);
+    const condition decided = new_condition(outer, where);
+    test(stream_ref(outer), decided);
+    body_recording inner(outer, decided, type, where);
+    body(stream_ref(inner.own));
+    if (type == cudaGraphCondTypeWhile) test(stream_ref(inner.own), decided);
+    inner.finish(where);
+  }
+}
+
+}  // namespace detail
+
+/// Adds `while (test) body` to the capture on `stream`. A replay then loops on the device, without the host.
+/// test(stream_ref, condition) launches the kernel that sets the condition, and is recorded twice: before the loop, and
+/// after the body. body(stream_ref) queues launches, copies, fills, and further loops and branches.
+/// Each must use the stream that it is given. Nothing is waited for. Throws usage_error if `stream` is not capturing,
+/// or if the body allocates, calls the host or records an event with timing.
+///
+///     curail::capture_while(stream, [&](auto on, auto again) { curail::launch<1, 1>(on, test, error, again); },
+///                           [&](auto on) { curail::launch(on, everywhere, improve, x, error); });
+template <class Test, class Body>
+void capture_while(stream_ref stream, Test&& test, Body&& body, source_location where = source_location::current()) {
+  detail::capture_conditional(stream, cudaGraphCondTypeWhile, test, body, where);
+}
+
+/// Adds `if (test) body` to the capture on `stream`. It takes and throws the same as capture_while, and records the
+/// test once.
+template <class Test, class Body>
+void capture_if(stream_ref stream, Test&& test, Body&& body, source_location where = source_location::current()) {
+  detail::capture_conditional(stream, cudaGraphCondTypeIf, test, body, where);
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI

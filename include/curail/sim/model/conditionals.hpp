@@ -1,0 +1,88 @@
+// Conditional nodes, and the conditions that kernels set for them.
+#pragma once
+
+#include <algorithm>
+#include <curail/sim/model/machine.hpp>
+#include <memory>
+
+namespace curail::sim::detail {
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the program has nested its graphs.
+
+/// Calls visit(graph) for the graph and for all that are nested in it.
+template <class Visit>
+void for_each_graph(const graph_state& graph, const Visit& visit) {
+  visit(graph);
+  for (const auto& node : graph.nodes) {
+    if (node->what.kind == work_kind::graph) for_each_graph(*node->what.nested, visit);
+    if (node->what.kind != work_kind::conditional) continue;
+    for (const auto& body : node->what.branches->bodies) for_each_graph(*body, visit);
+  }
+}
+
+// NOLINTEND(misc-no-recursion)
+
+/// In the graph and in all that are nested in it.
+inline std::size_t count_nodes(const graph_state& graph, work_kind kind) {
+  std::size_t count = 0;
+  for_each_graph(graph, [&](const graph_state& each) {
+    for (const auto& node : each.nodes) count += node->what.kind == kind ? 1U : 0U;
+  });
+  return count;
+}
+
+inline std::size_t count_kernels(const choice& branches) {
+  std::size_t count = 0;
+  for (const auto& body : branches.bodies) count += count_nodes(*body, work_kind::kernel);
+  return count;
+}
+
+inline std::uintptr_t add_condition(graph_state& graph, std::optional<unsigned> at_each_replay) {
+  return machine().conditions.insert(
+      graph.conditions.emplace_back(std::make_shared<condition_state>(condition_state{0, at_each_replay})));
+}
+
+/// A condition serves one node.
+inline work conditional_work(std::uintptr_t condition, choice::form kind, std::size_t bodies) {
+  const auto made = std::make_shared<choice>(choice{kind, machine().conditions.find(condition)});
+  demand(made->condition != nullptr && !made->condition->has_node && bodies != 0);
+  demand(kind == choice::one_of || bodies <= (kind == choice::loop ? 1U : 2U));
+  made->condition->has_node = true;
+  while (made->bodies.size() < bodies) {
+    made->body_handles.push_back(machine().bodies.insert(made->bodies.emplace_back(std::make_shared<graph_state>())));
+  }
+  return {.kind = work_kind::conditional, .branches = made};
+}
+
+/// Before a graph is instantiated.
+inline void demand_valid_conditionals(const graph_state& graph) {
+  for_each_graph(graph, [](const graph_state& each) {
+    for (const auto& condition : each.conditions) demand(condition->has_node);
+    for (const auto& node : each.nodes) {
+      if (node->what.kind != work_kind::conditional) continue;
+      for (const auto& body : node->what.branches->bodies) {
+        for (const work_kind kind :
+             {work_kind::callback, work_kind::allocate, work_kind::free, work_kind::record, work_kind::wait}) {
+          demand(count_nodes(*body, kind) == 0, status::not_supported);
+        }
+      }
+    }
+  });
+}
+
+inline void reset_conditions(const graph_state& graph) {
+  for_each_graph(graph, [](const graph_state& each) {
+    for (const auto& condition : each.conditions)
+      condition->value = condition->at_each_replay.value_or(condition->value);
+  });
+}
+
+/// For a running kernel. Returns false if no graph has such a condition.
+inline bool set_condition(std::uintptr_t handle, unsigned value) {
+  const std::lock_guard lock(machine().mutex);
+  const std::shared_ptr<condition_state> found = machine().conditions.find(handle);
+  if (found != nullptr) found->value = value;
+  return found != nullptr;
+}
+
+}  // namespace curail::sim::detail
