@@ -14,6 +14,7 @@ __global__ void store(cr::device_span<int> cells, int index) { cells[index] = 1;
 
 __global__ void store_shared(int index, int* sink) {
   __shared__ cr::shared_array<int, 1> cell;
+  cell[0] = 0;
   cell[index] = 1;
   *sink = cell[0];
 }
