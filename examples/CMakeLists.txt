@@ -43,6 +43,10 @@ foreach(backend IN LISTS curail_backends)
   add_example(15_device_loop.cu ${backend})
 endforeach()
 
+if(gpu IN_LIST curail_backends)
+  add_example(16_texture.cu gpu)
+endif()
+
 add_custom_target(demo ${demo_commands} USES_TERMINAL VERBATIM)
 
 if(gpu IN_LIST curail_backends)

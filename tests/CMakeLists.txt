@@ -114,7 +114,8 @@ set_tests_properties(sim.kernel.seeded PROPERTIES ENVIRONMENT CURAIL_SIM_SEED=7)
 
 if(gpu IN_LIST curail_backends)
   curail_program(with_gpu gpu support/with_gpu.cpp)
-  add_suite("" gpu ${thread_files} kernel/large runtime/exhaustion launch/no_code interop/interop)
+  add_suite("" gpu ${thread_files} kernel/large runtime/exhaustion launch/no_code interop/interop texture/texture
+    texture/sweep)
   curail_program(runaway_rdc_gpu gpu view/runaway_test.cu)
   target_link_libraries(runaway_rdc_gpu PRIVATE test_main)
   set_target_properties(runaway_rdc_gpu PROPERTIES CUDA_SEPARABLE_COMPILATION ON)

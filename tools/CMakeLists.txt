@@ -26,7 +26,7 @@ add_library(curail_engine STATIC ptx/parser.cpp state/code.cpp state/memory.cpp
   isa/asynchronous.cpp isa/atomics.cpp isa/bits.cpp isa/builder.cpp isa/builtins.cpp isa/collectives.cpp
   isa/comparisons.cpp isa/control.cpp isa/conversions.cpp isa/decoder.cpp isa/halves.cpp isa/integers.cpp isa/loads.cpp
   isa/matrices.cpp isa/memory.cpp isa/moves.cpp isa/names.cpp isa/observed.cpp isa/products.cpp isa/reals.cpp
-  isa/translate.cpp isa/uses.cpp link/cuobjdump.cpp link/image.cpp link/linker.cpp link/program.cpp
+  isa/textures.cpp isa/translate.cpp isa/uses.cpp link/cuobjdump.cpp link/image.cpp link/linker.cpp link/program.cpp
   execute/cluster.cpp execute/grid.cpp execute/reports.cpp execute/warp.cpp watch/launch_watch.cpp)
 target_link_libraries(curail_engine PUBLIC curail_emulator_flags Threads::Threads)
 set_target_properties(curail_engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)

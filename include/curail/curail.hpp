@@ -1,4 +1,4 @@
-// All of curail but interop/, whose headers bring in other libraries.
+// All of curail but texture.hpp, and interop/, whose headers bring in other libraries.
 #pragma once
 
 #include <curail/config.hpp>

@@ -1,9 +1,9 @@
 set(mistakes "${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cu")
 set(one_error bash "${CMAKE_CURRENT_SOURCE_DIR}/one_error.sh")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${mistakes}")
-file(STRINGS "${mistakes}" cases REGEX "^#ifdef MISTAKE_")
 
 function(add_mistakes compiler)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${mistakes}")
+  file(STRINGS "${mistakes}" cases REGEX "^#ifdef MISTAKE_")
   curail_test(${compiler}.twins compile_fail ${ARGN} -DTWINS "${mistakes}")
   set(tests compile_fail.${compiler}.twins)
   foreach(case IN LISTS cases)
@@ -26,6 +26,8 @@ foreach(name IN LISTS host_compilers)
     -o "${prelude}.gch")
   set_tests_properties(compile_fail.${name}.prelude PROPERTIES FIXTURES_SETUP ${name})
   add_mistakes(${name} ${simulated} -std=c++20 -fsyntax-only -include "${prelude}" -x c++)
+  curail_test(${name}.textures compile_fail ${one_error} "the simulator has no textures" ${simulated} -std=c++20 -fsyntax-only
+    -x c++ "${PROJECT_SOURCE_DIR}/include/curail/texture.hpp" -w)
   curail_test(${name}.cxx17 compile_fail ${one_error} "C++20 is required" ${simulated} -std=c++17 -fsyntax-only
     -x c++ "${prelude}")
 endforeach()
@@ -42,4 +44,7 @@ if(gpu IN_LIST curail_backends)
   curail_test(host_copies_strides compile_fail ${one_error} "a copy or fill of a tensor_view needs a kernel"
     ${CMAKE_CXX_COMPILER} ${includes} ${toolkit} -std=c++20 -fsyntax-only -DMISTAKE_STRIDED
     "${CMAKE_CURRENT_SOURCE_DIR}/host_file.cpp")
+
+  set(mistakes "${CMAKE_CURRENT_SOURCE_DIR}/textures.cpp")
+  add_mistakes(textures ${CMAKE_CXX_COMPILER} ${includes} ${toolkit} -std=c++20 -fsyntax-only)
 endif()

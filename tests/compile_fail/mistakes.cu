@@ -404,6 +404,12 @@ void tensor_mistakes(cr::device_tensor<float, 2>& matrix, cr::device_tensor<floa
   cr::launch<1, 1>(takes<cr::tensor_view<const float, 2>>, matrix);
 #endif
 
+#ifdef MISTAKE_LOOP_WITHOUT_STREAM  // a loop or a branch takes test(stream_ref, condition) and body(stream_ref)
+  cr::capture_while({}, [](cr::stream_ref, cr::condition) {}, [] {});
+#elif defined(TWINS)
+  cr::capture_while({}, [](cr::stream_ref, cr::condition) {}, [](cr::stream_ref) {});
+#endif
+
 #ifdef MISTAKE_COPY_RANK  // a copy between tensors needs one rank on both sides
   cr::memcpy(matrix, box);
 #elif defined(TWINS)

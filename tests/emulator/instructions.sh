@@ -5,3 +5,4 @@ set -euo pipefail
 for vectors in widest avx2 none; do
   CURAIL_DETAIL_VECTORS=$vectors "$1" "$2" | diff "$(dirname "$0")/h100.txt" -
 done
+"$1" --races --uninitialized "$2" | diff "$(dirname "$0")/h100.txt" - # The detector makes each store itself.

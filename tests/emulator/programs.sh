@@ -66,7 +66,7 @@ program=$RUN RUN=script expect 124 "count_for_ever: block 1 of 1" -- -qec '"$pro
 expect 139 "host code used device memory" -- ./troubles host_read
 expect 125 "does not support the instruction pmevent" -- ./troubles reached
 expect 0 cudaSuccess -- ./troubles not_reached
-expect 125 "does not support cudaFreeArray" -- ./troubles call
+expect 125 "does not support cudaFreeMipmappedArray" -- ./troubles call
 expect 3 -- --devices 3 ./troubles devices
 order() { "$RUN" --threads 1 --seed "$1" ./troubles order; }
 [ "$(order 5)" = "$(order 5)" ] && [ "$(order 5)" != "$(order 6)" ] || fail "a seed does not decide the order"

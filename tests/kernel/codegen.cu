@@ -2,6 +2,9 @@
 #include <cstddef>
 #include <curail/curail.hpp>
 
+#include "kernels/rotation.cuh"
+#include "rotation_by_hand.cuh"
+
 namespace cr = curail;
 using std::size_t;
 
@@ -10,6 +13,9 @@ __device__ inline size_t along_y() { return (size_t{blockIdx.y} * blockDim.y) + 
 __device__ inline bool is_border(size_t x, size_t y, size_t width, size_t height) {
   return x == 0 || y == 0 || x + 1 >= width || y + 1 >= height;
 }
+
+[[gnu::used]] const void* const rotations[] = {reinterpret_cast<const void*>(rotate),
+                                               reinterpret_cast<const void*>(rotate_by_hand)};
 
 extern "C" {
 

@@ -4,11 +4,13 @@ source "$(dirname "$0")/../package/common.sh"
 PATH=$(dirname "$CUOBJDUMP"):$PATH # It calls nvdisasm.
 
 for arch in 80 90; do
-  "$NVCC" -std=c++20 -I "$SOURCE/include" -arch=sm_$arch -cubin "$SOURCE/tests/kernel/codegen.cu" -o kernels.cubin
+  "$NVCC" -std=c++20 -I "$SOURCE/include" -I "$SOURCE/examples" -arch=sm_$arch -cubin "$SOURCE/tests/kernel/codegen.cu" -o kernels.cubin
   instructions() { cuobjdump -sass -fun "$1" kernels.cubin | grep -E '^ +/\*[0-9a-f]{4}\*/' | grep -vc NOP; }
   resource() { cuobjdump -res-usage kernels.cubin | grep -A 1 "Function $1:" | grep -oP "\b$2:\K[0-9]+"; }
-  for kernel in add reverse stencil stride restrict tensor narrow part row; do
+  mangled() { cuobjdump -res-usage kernels.cubin | grep -oP "Function \K\w*$1\w*"; }
+  for kernel in add reverse stencil stride restrict tensor narrow part row rotate; do
     ours=${kernel}_curail theirs=${kernel}_by_hand
+    [ $kernel != rotate ] || { ours=$(mangled 6rotate) && theirs=$(mangled 14rotate_by_hand); }
     echo "sm_$arch $kernel: $(instructions $ours) instructions and $(resource $ours REG) registers;" \
       "by hand $(instructions $theirs) and $(resource $theirs REG)"
     (($(instructions $ours) > 5 && $(instructions $ours) <= $(instructions $theirs))) || fail "more instructions"

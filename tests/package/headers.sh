@@ -6,6 +6,7 @@ declare -A may_include=(
   [core]='config|core' [view]='config|core|view' [runtime]='config|core|runtime' [kernel]='config|core|view|kernel'
   [copy]='config|core|view|runtime|copy' [memory]='config|core|view|runtime|copy|memory'
   [launch]='config|core|view|runtime|kernel|launch' [interop]='config|core|view|runtime|kernel|copy|memory|launch|interop'
+  [texture]='config|core|view|runtime|copy|memory|texture'
   [sim]='switches|sim' [sim/model]='sim/model' [sim/runtime]='sim/(model|runtime)' [sim/detect]='sim/detect'
   [sim/symbols]='sim/(model|detect|symbols)' [sim/inspect]='sim/(model|detect|symbols|inspect)'
   [sim/tracing]='sim/(model|runtime|detect|tracing)')
@@ -24,7 +25,7 @@ for layer in $(cd "$SOURCE/tools" && ls -d */ | tr -d /); do
     fail "tools/$layer/ may include only ${tool_may_include[$layer]}"
   fi
 done
-! grep interop "$SOURCE/include/curail/curail.hpp" | grep '#include' || fail "interop/ is opt-in"
+! grep -E '#include.*(interop|texture)' "$SOURCE/include/curail/curail.hpp" || fail "interop/ and texture/ are opt-in"
 
 cd "$SOURCE/include"
 touch "$WORK/empty.cpp"
@@ -32,11 +33,12 @@ compile_each() { xargs -P 2 -I{} "$CXX" "${strict[@]}" -I . "$@" -fsyntax-only -
 runtime=(-I curail/sim/cuda)
 [ -z "${NVCC:-}" ] || runtime=(-isystem "$CUDA_INCLUDE")
 kernels_only='view/(fault_report|runaway)|_kernels|strided_launch'
-find curail -name '*.hpp' | grep -vE "/sim/|/interop/|$kernels_only" | compile_each "${runtime[@]}"
+find curail -name '*.hpp' | grep -vE "/sim/|/interop/|/texture|$kernels_only" | compile_each "${runtime[@]}"
 { grep -rL '#include "curail:' curail/sim && find curail | grep -E "$kernels_only"; } |
   compile_each -I curail/sim/cuda -DCURAIL_RACECHECK -fsanitize=thread -Wno-tsan -Wno-unknown-warning-option
 if [ -n "${NVCC:-}" ]; then
   "$CXX" "${strict[@]}" -I . -isystem "$CUDA_INCLUDE" -fsyntax-only "$SOURCE/tests/sim/toolkit_signatures.cpp"
+  find curail/texture* -name '*.hpp' | compile_each "${runtime[@]}"
   # The adapters that need more than the toolkit come first in their own tests and examples.
   for header in $(ls curail/interop/* | grep -vE 'dlpack|torch|nanobind'); do
     echo "#include <$header>" >"$WORK/alone.cu"

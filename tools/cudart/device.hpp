@@ -12,7 +12,7 @@
 
 namespace curail::emulator {
 
-/// An H100's, but with no textures, surfaces or sharing between processes. Any other attribute is the model's, or 0.
+/// An H100's, but with no mipmaps or sharing between processes. Any other attribute is the model's, or 0.
 inline constexpr std::pair<cudaDeviceAttr, int> more_attributes[] = {
     {cudaDevAttrMultiProcessorCount, 132},
     {cudaDevAttrClockRate, 1'980'000},
@@ -21,6 +21,26 @@ inline constexpr std::pair<cudaDeviceAttr, int> more_attributes[] = {
     {cudaDevAttrTextureAlignment, 512},
     {cudaDevAttrTexturePitchAlignment, 32},
     {cudaDevAttrSurfaceAlignment, 512},
+    {cudaDevAttrMaxSurface1DWidth, 32768},
+    {cudaDevAttrMaxSurface2DWidth, 131072},
+    {cudaDevAttrMaxSurface2DHeight, 65536},
+    {cudaDevAttrMaxSurface3DWidth, 16384},
+    {cudaDevAttrMaxSurface3DHeight, 16384},
+    {cudaDevAttrMaxSurface3DDepth, 16384},
+    {cudaDevAttrMaxSurface1DLayeredWidth, 32768},
+    {cudaDevAttrMaxSurface1DLayeredLayers, 2048},
+    {cudaDevAttrMaxSurface2DLayeredWidth, 32768},
+    {cudaDevAttrMaxSurface2DLayeredHeight, 32768},
+    {cudaDevAttrMaxSurface2DLayeredLayers, 2048},
+    {cudaDevAttrMaxTexture1DWidth, 131072},
+    {cudaDevAttrMaxTexture2DWidth, 131072},
+    {cudaDevAttrMaxTexture2DHeight, 65536},
+    {cudaDevAttrMaxTexture3DWidth, 16384},
+    {cudaDevAttrMaxTexture3DHeight, 16384},
+    {cudaDevAttrMaxTexture3DDepth, 16384},
+    {cudaDevAttrMaxTexture1DLinearWidth, 268435456},
+    {cudaDevAttrMaxTexture2DLinearWidth, 131072},
+    {cudaDevAttrMaxTexture2DLinearHeight, 65000},
     {cudaDevAttrGpuOverlap, 1},
     {cudaDevAttrCanMapHostMemory, 1},
     {cudaDevAttrConcurrentKernels, 1},
@@ -54,6 +74,7 @@ struct context {
   std::map<const void*, int> carveouts{};  ///< By kernel.
   std::map<u64, std::shared_ptr<const void>> heap{};
   std::size_t heap_bytes = 0;
+  std::map<u64, std::shared_ptr<const void>> texture_objects{};
 };
 
 /// The model must be locked.

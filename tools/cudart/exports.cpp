@@ -5,6 +5,7 @@
 #include "cudart/launch_calls.hpp"
 #include "cudart/memory_calls.hpp"
 #include "cudart/node_calls.hpp"
+#include "cudart/texture_calls.hpp"
 #if CUDART_VERSION >= 13000
 #include "cudart/cuda_13.hpp"
 #include "cudart/nvtx.hpp"
@@ -47,6 +48,8 @@ using any_function = void (*)();
 
 #define CURAIL_COMMON_CALLS(row) \
   CURAIL_DETAIL_CALLS(row)       \
+  CURAIL_ARRAY_CALLS(row)        \
+  CURAIL_TEXTURE_CALLS(row)      \
   CURAIL_DEVICE_CALLS(row)       \
   CURAIL_GRAPH_CALLS(row) CURAIL_LAUNCH_CALLS(row) CURAIL_MEMORY_CALLS(row) CURAIL_NODE_CALLS(row)
 

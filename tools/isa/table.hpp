@@ -29,6 +29,7 @@ family atomic_instructions();
 family asynchronous_instructions();
 family warp_instructions();
 family matrix_instructions();
+family texture_instructions();
 family control_instructions();
 
 std::span<const family> instruction_families();

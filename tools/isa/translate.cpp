@@ -12,7 +12,7 @@ std::span<const family> instruction_families() {
   static const family all[] = {arithmetic_instructions(), bit_instructions(),          comparison_instructions(),
                                conversion_instructions(), move_instructions(),         memory_instructions(),
                                atomic_instructions(),     asynchronous_instructions(), warp_instructions(),
-                               matrix_instructions(),     control_instructions()};
+                               matrix_instructions(),     texture_instructions(),      control_instructions()};
   return all;
 }
 

@@ -225,7 +225,7 @@ class block_watch final : public observer {
   const unsigned char* stored_values(const warp& running, const observed_access& made) noexcept {
     const instruction& store = made.site.plain;
     const std::size_t element = made.site.bytes / store.count, held = std::max<std::size_t>(element, 4);
-    if (made.site.bytes == held) return &running.at<unsigned char>(store.operands[1]);
+    if (store.count == 1 && element == held) return &running.at<unsigned char>(store.operands[1]);
     for (const unsigned lane : lanes_in(made.lanes)) {
       for (std::size_t part = 0; part < store.count; ++part) {
         std::memcpy(&values_[((lane * store.count) + part) * element],

@@ -55,7 +55,7 @@ CURAIL_DETAIL_LOCAL void memcpy_async(Stream&& stream, To&& to, From&& from,
 
 /// The same as memcpy_async(stream, to, from).
 template <class To, class From>
-  requires(!detail::stream_like<To>)
+  requires detail::no_stream<To>
 CURAIL_DETAIL_LOCAL void memcpy_async(To&& to, From&& from, stream_ref stream,
                                       source_location where = source_location::current()) {
   curail::memcpy_async(stream, std::forward<To>(to), std::forward<From>(from), where);

@@ -70,7 +70,8 @@ struct coord : detail::axes<Rank, Index> {
 /// A size, with members x, y and z up to its rank.
 template <int Rank>
 struct shape : detail::axes<Rank, std::size_t> {
-  constexpr shape() noexcept = default;
+  // Not defaulted, for nvcc then takes the constructor of its base for the host's alone.
+  __host__ __device__ constexpr shape() noexcept : detail::axes<Rank, std::size_t>{} {}
 
   template <detail::integer_like... Sides>
     requires(sizeof...(Sides) == Rank)

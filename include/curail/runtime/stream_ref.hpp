@@ -145,6 +145,9 @@ namespace detail {
 template <class T>
 concept stream_like = std::is_convertible_v<T&, stream_ref>;
 
+template <class T>
+concept no_stream = !stream_like<T>;
+
 inline int device_of(const stream_ref& stream) noexcept { return stream.device_; }
 inline bool is_named(const stream_ref& stream) noexcept { return stream.is_named_; }
 inline const handle_watcher& owner_of(const stream_ref& stream) noexcept { return stream.owner_; }

@@ -89,7 +89,7 @@ int main(int count, char** arguments) {
   cudaMalloc(&cells, 16);  // The cells.
   launch(trouble, cells);
   if (trouble == "host_read") return *cells;
-  if (trouble == "call") cudaFreeArray(nullptr);
+  if (trouble == "call") cudaFreeMipmappedArray(nullptr);
   if (trouble == "peer" && cudaSetDevice(1) == cudaSuccess) write_to<<<1, 64>>>(cells, 0);
   if (trouble == "devices" && cudaGetDeviceCount(&devices) == cudaSuccess) return devices;
   std::printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));

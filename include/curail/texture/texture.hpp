@@ -1,0 +1,128 @@
+#pragma once
+
+#include <curail/memory/device_buffer.hpp>
+#include <curail/texture/copies.hpp>
+#include <curail/texture/views.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
+
+/// Owns a texture of one to three dimensions, in memory that is laid out for sampling. In a launch it becomes a
+/// texture_view or a surface_view. It is made on the current device, and its destructor waits for that device.
+/// Options that CUDA would refuse or ignore do not compile.
+///
+///     const curail::texture<float, 2, curail::sampling::linear> picture({width, height}, pixels);
+template <class T, int Rank, sampling... Options>
+class texture {
+  using rules = detail::texture_rules<T, Rank, Options...>;
+
+ public:
+  using value_type = T;
+  using view_type = texture_view<typename rules::sample, Rank, rules::layout>;
+  using surface_type = surface_view<T, Rank, rules::layout>;
+
+  texture() noexcept = default;
+
+  /// Throws usage_error for a side of 0 or above the device's limit, or inside a capture, and error if it does not fit.
+  texture(curail::shape<Rank> sides, uninitialized_t /*tag*/, source_location where = source_location::current())
+      : shape_(sides),
+        storage_(detail::texture_storage::with_array(detail::format_of<T>(), detail::padded(sides, 1), Rank, is_layered,
+                                                     rules::description(), where)) {}
+
+  /// Every byte is zero when it returns.
+  explicit texture(curail::shape<Rank> sides, source_location where = source_location::current())
+      : texture(sides, uninitialized, where) {
+    zero(where);
+  }
+
+  /// Copies anything that memcpy would.
+  template <class From>
+    requires detail::contiguous_memory<From> || detail::texels<From>
+  CURAIL_DETAIL_LOCAL texture(curail::shape<Rank> sides, const From& from,
+                              source_location where = source_location::current())
+      : texture(sides, uninitialized, where) {
+    curail::memcpy(*this, from, where);
+  }
+
+  /// The other is left empty.
+  texture(texture&& other) noexcept : shape_(std::exchange(other.shape_, {})), storage_(std::move(other.storage_)) {}
+  texture& operator=(texture&& other) noexcept {
+    storage_ = std::move(other.storage_);
+    shape_ = std::exchange(other.shape_, {});
+    return *this;
+  }
+
+  [[nodiscard]] curail::shape<Rank> shape() const noexcept { return shape_; }
+  [[nodiscard]] std::size_t size() const noexcept { return shape_.size(); }
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+  [[nodiscard]] int device_index() const noexcept { return storage_.device(); }
+
+  /// CUDA's array, which this still owns.
+  [[nodiscard]] cudaArray_t array() const noexcept { return storage_.array(); }
+
+  /// For a struct or a lambda's captures. These two throw usage_error if the texture is empty.
+  [[nodiscard]] view_type view(source_location where = source_location::current()) const& {
+    return {storage_.texture(where), shape_};
+  }
+  [[nodiscard]] surface_type surface(source_location where = source_location::current()) & {
+    return {storage_.surface(where), shape_};
+  }
+  operator view_type() const& { return view({}); }
+  operator surface_type() & { return surface({}); }
+
+  // The view would outlive the texture.
+  view_type view() const&& = delete;
+  operator view_type() const&& = delete;
+
+  /// A box for a copy. Throws usage_error unless it fits.
+  [[nodiscard]] texture_part<T> part(coord<Rank> origin, curail::shape<Rank> sides,
+                                     source_location where = source_location::current()) & {
+    return texture_part<T>(box(origin, sides, where));
+  }
+  [[nodiscard]] texture_part<const T> part(coord<Rank> origin, curail::shape<Rank> sides,
+                                           source_location where = source_location::current()) const& {
+    return texture_part<const T>(box(origin, sides, where));
+  }
+  texture_part<const T> part(coord<Rank> origin, curail::shape<Rank> sides) const&& = delete;
+
+  /// Dense, row after row. Waits, as memcpy does.
+  [[nodiscard]] std::vector<T> to_vector(source_location where = source_location::current()) const {
+    return curail::to_vector(*this, where);
+  }
+
+  [[nodiscard]] texture_part<T> curail_part() { return part({}, shape_); }
+  [[nodiscard]] texture_part<const T> curail_part() const { return part({}, shape_); }
+
+ private:
+  static constexpr bool is_layered = rules::layout == texture_layout::layered;
+
+  [[nodiscard]] detail::array_box box(coord<Rank> origin, curail::shape<Rank> sides, source_location where) const {
+    detail::require_part(origin, sides, shape_, where);
+    return {
+        array(), device_index(), Rank, is_layered && Rank == 2, detail::padded(origin, 0), detail::padded(sides, 1)};
+  }
+
+  /// CUDA has no memset for arrays, so this copies from a few megabytes of zeros.
+  void zero(source_location where) {
+    const detail::triple all = detail::padded(shape_, 1);
+    const auto fitting = [](std::size_t count, std::size_t each) {
+      const std::size_t most = detail::divide_rounding_up(std::size_t{4} << 20, each * sizeof(T));
+      return count < most ? count : most;
+    };
+    const std::size_t rows = fitting(all.y, all.x), slices = fitting(all.z, all.x * all.y);
+    const device_buffer<T> zeros(all.x * rows * slices, where);
+    detail::array_box piece = box({}, shape_, where);
+    for (piece.origin.z = 0; piece.origin.z < all.z; piece.origin.z += slices) {
+      for (piece.origin.y = 0; piece.origin.y < all.y; piece.origin.y += rows) {
+        piece.sides.y = all.y - piece.origin.y < rows ? all.y - piece.origin.y : rows;
+        piece.sides.z = all.z - piece.origin.z < slices ? all.z - piece.origin.z : slices;
+        const texture_part<T> target(piece);
+        curail::memcpy(target, zeros.subspan(0, target.size()), where);
+      }
+    }
+  }
+
+  curail::shape<Rank> shape_;
+  detail::texture_storage storage_;
+};
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE

@@ -1,0 +1,85 @@
+// Texture objects and surface objects.
+#pragma once
+
+#include "cudart/array_calls.hpp"
+
+// clang-format off
+#define CURAIL_TEXTURE_CALLS(row) \
+  row(cudaCreateSurfaceObject) row(cudaCreateTextureObject) row(cudaDestroySurfaceObject) row(cudaDestroyTextureObject)
+// clang-format on
+
+namespace curail::emulator::offered {
+
+inline texture_object layout_over(const cudaChannelFormatDesc& format, const void* memory, std::size_t width,
+                                  std::size_t height, std::size_t pitch) {
+  texture_object made = layout_for(format);
+  demand(model::allocation_holding(memory) != nullptr && model::address_of(memory) % 512 == 0);
+  demand(width != 0 && width <= 1U << 28 && height != 0 && height <= 65'000 && pitch >= width * made.element_bytes());
+  made.first = model::address_of(memory);
+  made.pitch = pitch;
+  made.sides = {static_cast<u32>(width), static_cast<u32>(height), 1};
+  return made;
+}
+
+inline texture_object layout_of(const cudaResourceDesc& memory) {
+  demand_modelled(memory.resType != cudaResourceTypeMipmappedArray, "mipmaps");
+  if (memory.resType == cudaResourceTypeArray) return array_for(memory.res.array.array).layout;
+  if (const auto& row = memory.res.linear; memory.resType == cudaResourceTypeLinear) {
+    return layout_over(row.desc, row.devPtr, row.sizeInBytes / layout_for(row.desc).element_bytes(), 1,
+                       row.sizeInBytes);
+  }
+  const auto& rows = memory.res.pitch2D;
+  demand(memory.resType == cudaResourceTypePitch2D && rows.pitchInBytes % 32 == 0);
+  return layout_over(rows.desc, rows.devPtr, rows.width, rows.height, rows.pitchInBytes);
+}
+
+inline u64 add_object(const texture_object& made) {
+  const auto [where, keeper] =
+      private_memory("a texture or surface object", sizeof made, model::memory_kind::device, caller.device);
+  std::memcpy(where.storage, &made, sizeof made);
+  context_of(caller.device).texture_objects[where.first] = keeper;
+  return where.first;
+}
+
+/// A GPU has usually run the work that the model has only queued, so that runs first.
+inline cudaError_t destroy_object(const char* name, u64 number) {
+  return offer<call_kind::release>(name, [=] {
+    if (!caller.is_called_back) model::run_device(caller.device);
+    demand(number == 0 || context_of(caller.device).texture_objects.erase(number) == 1);
+  });
+}
+
+inline cudaError_t cudaCreateTextureObject(cudaTextureObject_t* object, const cudaResourceDesc* memory,
+                                           const cudaTextureDesc* how, const cudaResourceViewDesc* view) {
+  return offer(__func__, [=] {
+    cudaTextureObject_t& number = output(object);
+    texture_object made = layout_of(output(memory));
+    demand_modelled(view == nullptr && output(how).sRGB == 0, "a resource view or sRGB");
+    const bool has_integers = made.kind != texture_object::channel::floating;
+    made.scales_integers = has_integers && how->readMode == cudaReadModeNormalizedFloat;
+    demand(how->readMode == cudaReadModeElementType || made.channel_bytes <= 2, status{cudaErrorInvalidNormSetting});
+    made.is_filtered = how->filterMode == cudaFilterModeLinear;
+    demand(!made.is_filtered || !has_integers || made.scales_integers, status{cudaErrorInvalidFilterSetting});
+    made.is_normalized = how->normalizedCoords != 0;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const bool is_heeded = made.is_normalized || how->addressMode[axis] == cudaAddressModeBorder;
+      if (is_heeded) made.edges[axis] = static_cast<texture_object::outside>(how->addressMode[axis]);
+    }
+    std::memcpy(made.border.data(), how->borderColor, made.channels * sizeof(float));
+    if (memory->resType == cudaResourceTypeLinear) made.edges[0] = texture_object::outside::border;
+    number = add_object(made);
+  });
+}
+
+inline cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* object, const cudaResourceDesc* memory) {
+  return offer(__func__, [=] {
+    cudaSurfaceObject_t& number = output(object);
+    demand(output(memory).resType == cudaResourceTypeArray);
+    number = add_object(layout_of(*memory));
+  });
+}
+
+inline cudaError_t cudaDestroyTextureObject(cudaTextureObject_t object) { return destroy_object(__func__, object); }
+inline cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t object) { return destroy_object(__func__, object); }
+
+}  // namespace curail::emulator::offered
