@@ -50,7 +50,9 @@ TEST_CASE("whichever call fails, the failure is reported once and nothing is lef
     CAPTURE(failing);
     calls_until_failure = failing;
     const support::failure_log failures;
-    const std::string thrown = support::message_of<cr::error>([] { CHECK(scenario() == 2); });
+    int result = 2;
+    const std::string thrown = support::message_of<cr::error>([&] { result = scenario(); });
+    CHECK(result == 2);
     REQUIRE(support::failure_log::seen.size() + (thrown.empty() ? 0 : 1) == 1);
     CHECK(support::says(thrown.empty() ? support::failure_log::seen[0] : thrown, {"cudaErrorUnknown"}));
     CHECK(live_objects == 0);

@@ -57,6 +57,7 @@ inline cudaMemcpy3DParms one_row(void* to, const void* from, std::size_t bytes, 
 }
 
 inline void copy_between(const cudaMemcpy3DPeerParms& given, std::optional<cudaStream_t> stream) {
+  demand_modelled(given.srcArray == nullptr && given.dstArray == nullptr, "an array");
   copy_between(given.dstDevice, given.srcDevice,
                {nullptr, given.srcPos, given.srcPtr, nullptr, given.dstPos, given.dstPtr, given.extent,
                 cudaMemcpyDeviceToDevice},

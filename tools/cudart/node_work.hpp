@@ -40,6 +40,7 @@ model::work host_node(const Parameters& given) {
 }
 
 inline model::work copy_node(const cudaMemcpy3DParms& given) {
+  demand_modelled(given.srcArray == nullptr && given.dstArray == nullptr, "an array");
   model::work copy{.kind = model::work_kind::copy,
                    .written = model::box_at(given.dstPtr, given.dstPos),
                    .read = model::box_at(given.srcPtr, given.srcPos),
