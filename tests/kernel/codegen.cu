@@ -2,8 +2,8 @@
 #include <cstddef>
 #include <curail/curail.hpp>
 
+#include "kernel/rotation_by_hand.cuh"
 #include "kernels/rotation.cuh"
-#include "rotation_by_hand.cuh"
 
 namespace cr = curail;
 using std::size_t;

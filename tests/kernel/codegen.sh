@@ -4,7 +4,7 @@ source "$(dirname "$0")/../package/common.sh"
 PATH=$(dirname "$CUOBJDUMP"):$PATH # It calls nvdisasm.
 
 for arch in 80 90; do
-  "$NVCC" -std=c++20 -I "$SOURCE/include" -I "$SOURCE/examples" -arch=sm_$arch -cubin "$SOURCE/tests/kernel/codegen.cu" -o kernels.cubin
+  "$NVCC" -std=c++20 -I "$SOURCE/include" -I "$SOURCE/examples" -I "$SOURCE/tests" -arch=sm_$arch -cubin "$SOURCE/tests/kernel/codegen.cu" -o kernels.cubin
   instructions() { cuobjdump -sass -fun "$1" kernels.cubin | grep -E '^ +/\*[0-9a-f]{4}\*/' | grep -vc NOP; }
   resource() { cuobjdump -res-usage kernels.cubin | grep -A 1 "Function $1:" | grep -oP "\b$2:\K[0-9]+"; }
   mangled() { cuobjdump -res-usage kernels.cubin | grep -oP "Function \K\w*$1\w*"; }

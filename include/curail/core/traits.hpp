@@ -88,7 +88,7 @@ template <class T>
 concept contiguous_memory = has_role<T> || host_range<T>;
 
 /// The first element. An array of arrays counts as one dense range of its innermost elements.
-template <class Memory>
+template <contiguous_memory Memory>
 constexpr auto* data_of(Memory& memory) noexcept {
   if constexpr (std::rank_v<Memory> > 1) {
     return detail::data_of(memory[0]);

@@ -40,7 +40,7 @@ template <class T>
 using channel_of = typename channel_type<T>::type;
 
 template <class T>
-constexpr int channels_of = static_cast<int>(sizeof(T) / sizeof(channel_of<T>));
+constexpr int channels_of = static_cast<int>(sizeof(T) / sizeof(channel_of<T>));  // NOLINT(bugprone-sizeof-expression)
 
 template <class T>
 constexpr bool is_half = std::is_same_v<channel_of<T>, __half>;
