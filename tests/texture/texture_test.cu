@@ -29,7 +29,7 @@ __global__ void sample_into(View from, T* found, Coordinates... at) {
 template <class Texture, class... Coordinates>
 auto sample(const Texture& from, Coordinates... at) {
   using view = typename Texture::view_type;
-  using result = decltype(view()(at...));
+  using result = typename view::value_type;
   cr::device_value<result> found;
   cr::launch<1, 1>(sample_into<view, result, Coordinates...>, from, found, at...);
   return found.get();

@@ -53,6 +53,8 @@ class texture_view {
   static constexpr bool is_plain = Layout == texture_layout::plain, is_layered = Layout == texture_layout::layered;
 
  public:
+  using value_type = T;
+
   texture_view() noexcept = default;
 
   /// For a texture object that you made yourself.
@@ -121,6 +123,8 @@ class surface_view {
                 "curail: a surface_view has the element type, rank and layout of a texture");
 
  public:
+  using value_type = T;
+
   surface_view() noexcept = default;
 
   /// For a surface object that you made yourself.
