@@ -3,18 +3,24 @@
 source "$(dirname "$0")/common.sh"
 
 declare -A may_include=(
-  [core]='config|core' [view]='config|core|view' [runtime]='config|core|runtime' [kernel]='config|core|view|kernel'
-  [copy]='config|core|view|runtime|copy' [memory]='config|core|view|runtime|copy|memory'
-  [launch]='config|core|view|runtime|kernel|launch' [interop]='config|core|view|runtime|kernel|copy|memory|launch|interop'
-  [texture]='config|core|view|runtime|copy|memory|texture'
+  [core]='config|core' [view]='config|core|view|checked/fault_report' [runtime]='config|core|runtime'
+  [checked]='config|core|runtime|checked' [kernel]='config|core|view|kernel'
+  [copy]='config|core|view|runtime|checked|copy' [memory]='config|core|view|runtime|copy|memory'
+  [launch]='config|core|view|runtime|checked|kernel|launch' [texture]='config|core|view|runtime|copy|memory|texture'
+  [interop]='config|core|view|runtime|kernel|copy|memory|launch|interop'
   [sim]='switches|sim' [sim/model]='sim/model' [sim/runtime]='sim/(model|runtime)' [sim/detect]='sim/detect'
   [sim/symbols]='sim/(model|detect|symbols)' [sim/inspect]='sim/(model|detect|symbols|inspect)'
-  [sim/tracing]='sim/(model|runtime|detect|tracing)')
-for layer in $(cd "$SOURCE/include/curail" && ls -d */ | tr -d /) sim/{model,runtime,detect,symbols,inspect,tracing}; do
+  [sim/tracing]='sim/(model|runtime|detect|tracing)' [sim/execution]='switches|sim/(model|runtime|detect|symbols|execution)'
+  [sim/language]='sim/(model|runtime|execution|language)'
+  [sim/racecheck]='sim/(detect|inspect|tracing|execution|racecheck)'
+  [sim/cuda]='switches|sim/(control|runtime|language|racecheck)')
+for layer in $(cd "$SOURCE/include/curail" && find * -maxdepth 1 -type d); do
   if grep -rE '#include <curail/' "$SOURCE/include/curail/$layer" | grep -vE "<curail/(${may_include[$layer]})[/.]"; then
     fail "$layer/ may include only ${may_include[$layer]}"
   fi
 done
+! grep -rh -B1 '#include <curail/checked/' "$SOURCE/include/curail" --exclude-dir=checked --exclude=checked_launch.hpp |
+  grep -vE '^(--|#include <curail/checked/|#if CURAIL_DETAIL_CHECKED)' || fail "only a checked file may read checked/"
 ! grep -rE '^[^/]*\b(cuda[A-Z]|dim3|fiber)' "$SOURCE/include/curail/sim/"{model,detect} || fail "sim/model and sim/detect know neither CUDA nor fibers"
 declare -A tool_may_include=(
   [common]='common' [ptx]='ptx' [state]='state' [isa]='ptx|state|isa' [link]='common|ptx|state|isa|link'
@@ -32,7 +38,7 @@ touch "$WORK/empty.cpp"
 compile_each() { xargs -P 2 -I{} "$CXX" "${strict[@]}" -I . "$@" -fsyntax-only -include {} "$WORK/empty.cpp"; }
 runtime=(-I curail/sim/cuda)
 [ -z "${NVCC:-}" ] || runtime=(-isystem "$CUDA_INCLUDE")
-kernels_only='view/(fault_report|runaway)|_kernels|strided_launch'
+kernels_only='checked/(fault_report|runaway)|_kernels|strided_launch'
 find curail -name '*.hpp' | grep -vE "/sim/|/interop/|/texture|$kernels_only" | compile_each "${runtime[@]}"
 { grep -rL '#include "curail:' curail/sim && find curail | grep -E "$kernels_only"; } |
   compile_each -I curail/sim/cuda -DCURAIL_RACECHECK -fsanitize=thread -Wno-tsan -Wno-unknown-warning-option

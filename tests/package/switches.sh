@@ -29,6 +29,6 @@ if [ -n "${NVCC:-}" ]; then
     "$NVCC" -std=c++20 -I "$SOURCE/include" -Xcompiler -fno-exceptions -x cu -c any.cpp
 fi
 
-printf '%s\n' '#include <curail/sim/language/keywords.hpp>' 'int main() { extern __shared__ int cells[]; return cells[0]; }' >dynamic.cpp
+printf '%s\n' '#include <curail/sim/cuda/host_defines.h>' 'int main() { extern __shared__ int cells[]; return cells[0]; }' >dynamic.cpp
 ! simulate dynamic.cpp >link.log 2>&1 || fail "extern __shared__ linked"
 grep -q 'cannot_simulate_extern_shared_use_dynamic_shared' link.log || fail "$(cat link.log)"

@@ -12,7 +12,7 @@ namespace curail::emulator {
 /// The model must be locked for all of it.
 class fault_tables {
  public:
-  /// Takes any variable, and keeps those of view/fault_report.hpp, which point to the tables.
+  /// Takes any variable, and keeps those of checked/fault_report.hpp, which point to the tables.
   static void note(const std::shared_ptr<sim::detail::allocation>& variable) {
     if (variable->name != "this_files_channel" || variable->bytes != sizeof(channel)) return;
     std::erase_if(channels(), [](const auto& each) { return each.expired(); });

@@ -9,7 +9,7 @@
 #include <type_traits>
 
 #if CURAIL_DETAIL_CHECKED
-#include <curail/runtime/checked_graph.hpp>
+#include <curail/checked/checked_graph.hpp>
 #endif
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -106,14 +106,6 @@ CURAIL_DETAIL_LOCAL region usable_region(Memory& memory, [[maybe_unused]] cudaSt
     if (tag.is_set()) require_usable_operand({whole.data, whole.span_bytes(), tag}, stream, where);
   }
   return whole;
-}
-
-/// A blocking call first waits for a stream-ordered operand's own stream, which may not be a blocking one.
-template <class Operand>
-void wait_for_own_stream([[maybe_unused]] const Operand& operand, [[maybe_unused]] source_location where) {
-  if constexpr (owner<Operand> && requires { operand.stream(); }) {
-    if (!operand.empty()) operand.stream().synchronize(where);
-  }
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

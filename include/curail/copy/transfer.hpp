@@ -30,16 +30,6 @@ inline bool match_sides(region& to, region& from, source_location where) {
   return true;
 }
 
-[[gnu::noinline]] inline void wait_for_default_stream(const char* action, source_location where) {
-  finish_wait(cudaStreamSynchronize(cudaStreamLegacy), {awaited::one_stream, cudaStreamLegacy}, action, where);
-}
-
-/// Enters the device that a blocking call will work on. The caller's device may have work on that memory too.
-[[gnu::noinline]] inline device_scope enter_after_callers_work(int device, const char* action, source_location where) {
-  if (device != any_device && device != current_device(where)) wait_for_default_stream(action, where);
-  return {device, where};
-}
-
 /// False if the copy is left to the caller. Its time goes elsewhere, and a cold function is quicker to compile.
 [[gnu::cold, gnu::noinline]] CURAIL_DETAIL_LOCAL inline bool try_staged_copy(const region& to, const region& from,
                                                                              source_location where) {

@@ -5,9 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <curail/checked/checked_graph.hpp>
 #include <curail/launch/diagnosis.hpp>
-#include <curail/runtime/checked_graph.hpp>
-#include <curail/runtime/fault_watch.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 

@@ -83,15 +83,5 @@ void release_on(int device, const char* action, Call call) noexcept {
   expect_in_destructor(call(), action);
 }
 
-/// Waits for the current device where cudaDeviceSynchronize may not, since it would break another thread's capture:
-/// freeing an ordinary allocation waits too. Call it through release_on.
-inline cudaError_t wait_by_freeing() noexcept {
-  void* token = nullptr;
-  cudaError_t status = cudaMalloc(&token, 1);
-  if (succeeded(status)) return cudaFree(token);
-  if (status == cudaErrorMemoryAllocation) status = cudaMallocHost(&token, 1);
-  return status == cudaSuccess ? cudaFreeHost(token) : status;
-}
-
 }  // namespace detail
 }  // namespace curail::inline CURAIL_DETAIL_ABI

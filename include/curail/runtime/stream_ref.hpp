@@ -1,14 +1,10 @@
 #pragma once
 
-#include <curail/runtime/faults.hpp>
 #include <curail/runtime/host_callback.hpp>
 #include <curail/runtime/shared_handle.hpp>
+#include <curail/runtime/waits.hpp>
 #include <type_traits>
 #include <utility>
-
-#if CURAIL_DETAIL_CHECKED
-#include <curail/runtime/fault_watch.hpp>
-#endif
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 

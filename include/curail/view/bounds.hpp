@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #if CURAIL_DETAIL_CHECKED && CURAIL_DETAIL_COMPILES_KERNELS
-#include <curail/view/fault_report.hpp>
+#include <curail/checked/fault_report.hpp>
 #endif
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {

@@ -1,8 +1,9 @@
 // The runtime's types and constants, with CUDA's values.
 #pragma once
 
+#include <vector_types.h>
+
 #include <cstddef>
-#include <curail/sim/language/keywords.hpp>
 
 #define CUDART_VERSION 13000
 #define CUDART_CB

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <curail/sim/detect/finding_kind.hpp>
-#include <curail/sim/language/keywords.hpp>
+#include <curail/sim/execution/builtin_variables.hpp>
 #include <curail/sim/runtime/indices.hpp>
 #include <curail/sim/symbols/program.hpp>
 #include <memory>

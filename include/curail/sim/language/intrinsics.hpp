@@ -7,7 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstdio>
-#include <curail/sim/language/keywords.hpp>
+#include <curail/sim/execution/builtin_variables.hpp>
 #include <limits>
 #include <type_traits>
 

@@ -1,8 +1,8 @@
 // Who launched a checked kernel, and so which wait is to throw its fault.
 #pragma once
 
-#include <curail/core/fault_channel.hpp>
-#include <curail/runtime/faults.hpp>
+#include <curail/checked/fault_channel.hpp>
+#include <curail/runtime/fault_hooks.hpp>
 #include <curail/runtime/shared_handle.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {

@@ -5,11 +5,11 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <curail/checked/fault_channel.hpp>
+#include <curail/checked/fault_origins.hpp>
 #include <curail/core/allocation_tag.hpp>
-#include <curail/core/fault_channel.hpp>
 #include <curail/core/shape.hpp>
 #include <curail/core/tensor_problem.hpp>
-#include <curail/runtime/fault_origins.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 

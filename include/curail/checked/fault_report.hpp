@@ -5,9 +5,9 @@
 #pragma once
 
 #include <cstddef>
+#include <curail/checked/runaway.hpp>
 #include <curail/core/allocation_tag.hpp>
 #include <curail/core/shape.hpp>
-#include <curail/view/runaway.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 

@@ -2,7 +2,7 @@
 // context, so each thread has to leave on its own, and must not strand those that wait for it.
 #pragma once
 
-#include <curail/core/fault_channel.hpp>
+#include <curail/checked/fault_channel.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <curail/runtime/fault_origins.hpp>
+#include <curail/checked/fault_watch.hpp>
 #include <curail/runtime/memory_checks.hpp>
 #include <vector>
 

@@ -1,5 +1,5 @@
-// Where calls meet checked mode. The first checked file installs its side (fault_watch.hpp), so that an unchecked
-// program compiles and runs none of it.
+// Where calls meet checked mode. The first checked file installs its side (checked/fault_watch.hpp), so that an
+// unchecked program compiles and runs none of it.
 #pragma once
 
 #include <curail/core/threading.hpp>
@@ -41,21 +41,6 @@ inline void watch_for_faults(source_location where) {
 /// Called when a stream of the current device is made to wait for another, whose faults its own waits then cover.
 inline void note_follower(cudaStream_t stream, source_location where) {
   if (const fault_hooks* const hooks = installed_fault_hooks.load()) hooks->note_follower(stream, where);
-}
-
-/// Every wait ends here. A checked kernel's report comes before any error that the bad access led to.
-[[gnu::noinline]] inline void finish_wait(cudaError_t status, const awaited& work, const char* action,
-                                          source_location where) {
-  const bool waited = succeeded(status);
-  if (const fault_hooks* const hooks = installed_fault_hooks.load()) hooks->report(work, status, where);
-  if (!waited) fail(status, action, where);
-}
-
-/// finish_wait for cudaStreamQuery and cudaEventQuery.
-inline bool finish_query(cudaError_t status, const awaited& work, const char* action, source_location where) {
-  if (status == cudaErrorNotReady) return false;
-  finish_wait(status, work, action, where);
-  return true;
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

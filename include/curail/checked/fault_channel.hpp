@@ -1,4 +1,4 @@
-// The meeting point of checked kernels (view/fault_report.hpp) and the host (runtime/fault_watch.hpp).
+// The meeting point of checked kernels (fault_report.hpp) and the host (fault_watch.hpp).
 #pragma once
 
 #include <curail/core/error.hpp>
