@@ -1,8 +1,11 @@
 // Every difference between compilers, compilation passes and build modes.
 #pragma once
 
+/// The first number of curail's version.
 #define CURAIL_VERSION_MAJOR 1
-#define CURAIL_VERSION_MINOR 0
+/// The second number of curail's version, which grows when names are added.
+#define CURAIL_VERSION_MINOR 1
+/// The third number of curail's version, which grows with corrections.
 #define CURAIL_VERSION_PATCH 0
 
 #if __cplusplus < 202002L && defined(CURAIL_DETAIL_OLD_CMAKE)

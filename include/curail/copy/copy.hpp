@@ -12,9 +12,12 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
-/// Follows the work on the default stream and on every blocking stream, and has finished on the device when it returns.
-/// Throws usage_error, with the destination untouched, if the sizes differ, the sides overlap, a view's memory is
-/// gone, or a tensor_view to be written has elements that may alias.
+/// Copies `from` into `to`, and returns when the copy has finished on the device. It runs after the work on the default
+/// stream and on every blocking stream, and throws what went wrong in that work.
+/// Either side may be an owner, a view or a contiguous host range. Throws `usage_error`, leaving `to` untouched, if the
+/// sizes differ, the sides overlap, a view's memory is gone, or elements of `to` may alias each other.
+///
+///     curail::memcpy(host_vector, buffer);
 template <class To, class From>
 CURAIL_DETAIL_LOCAL void memcpy(To&& to, From&& from, source_location where = source_location::current()) {
   if constexpr (detail::accepts_operands<false, To, From>) {
@@ -32,9 +35,13 @@ CURAIL_DETAIL_LOCAL void memcpy(To&& to, From&& from, source_location where = so
   }
 }
 
-/// Queues the copy, after the same checks. Keep both sides alive and untouched until the stream has been waited for.
-/// Pageable memory is read or written at an unspecified time before then, and the call may block; pinned does not.
-/// If another stream writes a pinned source, use stream.wait: the default stream's implicit ordering does not cover it.
+/// Queues a copy of `from` into `to` on the stream. It takes and refuses what `memcpy` does. Keep both sides alive and
+/// untouched until you have waited for the stream.
+/// With pageable host memory the call may block, and that memory is used at an unspecified time; with pinned memory it
+/// does not block. If another stream writes a pinned source, order the two with `wait`, because the default stream's
+/// implicit ordering does not cover that.
+///
+///     curail::memcpy_async(stream, buffer, pinned);
 template <detail::stream_like Stream, class To, class From>
 CURAIL_DETAIL_LOCAL void memcpy_async(Stream&& stream, To&& to, From&& from,
                                       source_location where = source_location::current()) {
@@ -72,7 +79,9 @@ struct blank {
 
 }  // namespace detail
 
-/// Downloads any owner or view, row after row, as memcpy does.
+/// Downloads any owner or view into a new vector, row after row. It waits and throws as `memcpy` does.
+///
+///     const std::vector<float> first_ten = curail::to_vector(buffer.subspan(0, 10));
 template <detail::has_role Memory>
 [[nodiscard]] std::vector<detail::value_of<Memory>> to_vector(const Memory& from,
                                                               source_location where = source_location::current()) {

@@ -114,7 +114,10 @@ struct fill_value<To> : std::type_identity<value_of<To>> {};
 
 }  // namespace detail
 
-/// Sets every element of an owner, a view or a host range. It is ordered like memcpy, and has finished on return.
+/// Sets every element of an owner, a view or a host range to `value`, and returns when that has finished. It runs after
+/// the work on the default stream and on every blocking stream, and throws what went wrong in that work.
+///
+///     curail::fill(buffer, 1.5F);
 template <class To>
 CURAIL_DETAIL_LOCAL void fill(To&& to, const typename detail::fill_value<To>::type& value,
                               source_location where = source_location::current()) {
@@ -131,7 +134,8 @@ CURAIL_DETAIL_LOCAL void fill(To&& to, const typename detail::fill_value<To>::ty
   }
 }
 
-/// Queues a fill of memory that the device can reach. The value is read before the call returns.
+/// Queues a fill on the stream, and does not wait. The memory is anything but an ordinary host range, and the value has
+/// been read when the call returns.
 template <detail::stream_like Stream, class To>
 void fill_async(Stream&& stream, To&& to, const typename detail::fill_value<To>::type& value,
                 source_location where = source_location::current()) {

@@ -14,14 +14,16 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 
 /// How blocking copies of pageable memory are staged. Change what get_staging returns, and pass it to set_staging.
 struct staging_options {
-  /// The most threads in one copy, the caller included; 0 switches staging off.
+  /// The most threads in one copy, the caller included, up to 64; 0 switches staging off. The default is half of the
+  /// CPUs that the caller's affinity and cgroup allow, up to 8, and 0 with fewer than 4 CPUs.
   unsigned threads = detail::default_staging_threads();
-  /// The pinned ring has up to two slots of this size for each of those threads.
+  /// The size of one slot of the pinned ring, from 4 KiB to 1 GiB. Each thread has one slot, and gets a second with the
+  /// first download of 32 MiB or upload of 128 MiB.
   std::size_t slot_bytes = std::size_t{2} << 20;
   /// Smaller copies are left to CUDA.
   std::size_t threshold_bytes = std::size_t{3} << 20;
-  /// Setting up takes time, so a thread is added each time that this many more bytes have been copied, counting the
-  /// present copy, and staging begins with the second. With 0, the first copy sets up every thread.
+  /// How many bytes of large copies pay for starting one more thread. Staging begins once the copies so far, the
+  /// present one included, have paid for two. With 0, the first large copy starts every thread.
   std::size_t bytes_per_new_thread = std::size_t{6} << 20;
 };
 

@@ -9,8 +9,10 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 
-/// The variable as one side of a copy or fill: an array's innermost elements, or else one element.
-/// Throws error if it is not a __constant__ or __device__ variable.
+/// A span of a `__constant__` or `__device__` variable on the current device, for a copy or a fill. It holds an array's
+/// innermost elements, or else one element. Throws `error` for any other variable.
+///
+///     curail::memcpy(curail::symbol(weights), host_vector);
 template <class Variable>
 [[nodiscard]] CURAIL_DETAIL_LOCAL device_span<std::remove_all_extents_t<Variable>> symbol(
     Variable& variable, source_location where = source_location::current()) {
@@ -28,7 +30,7 @@ template <class Variable>
   return {static_cast<element*>(address), sizeof(Variable) / element_bytes, where};
 }
 
-/// For a variable that is not an array. Waits, as memcpy does.
+/// Downloads a `__constant__` or `__device__` variable that is not an array. It waits and throws as `memcpy` does.
 template <class T>
 [[nodiscard]] CURAIL_DETAIL_LOCAL std::remove_const_t<T> read_symbol(
     T& variable, source_location where = source_location::current()) {
@@ -37,7 +39,8 @@ template <class T>
   return result.value();
 }
 
-/// For a variable that is not an array. Waits, as memcpy does.
+/// Uploads a value to a `__constant__` or `__device__` variable that is not an array. It waits and throws as `memcpy`
+/// does.
 template <class T>
 CURAIL_DETAIL_LOCAL void write_symbol(T& variable, const std::type_identity_t<T>& value,
                                       source_location where = source_location::current()) {

@@ -78,13 +78,17 @@ void sparing_last_error(Calls calls) noexcept {
 
 }  // namespace detail
 
-/// Throws error, or out_of_memory, if a raw runtime call failed, and then clears the last-error slot.
-// The parentheses keep the name from a function-like macro `check`, which some large projects define.
+/// Throws `error`, or `out_of_memory`, unless a raw runtime call returned cudaSuccess. The message names the status and
+/// the caller's line. After a failure it clears CUDA's last error.
+///
+///     curail::check(cudaMemset(pointer, 0, bytes));
 inline void(check)(cudaError_t status, source_location where = source_location::current()) {
+  // The parentheses keep the name from a function-like macro `check`, which some large projects define.
   detail::expect(status, "a CUDA call", where);
 }
 
-/// Returns the handler it replaces. nullptr stands for the default, which prints one line to stderr.
+/// Sets the function that receives the failures of destructors and host callbacks, and returns the previous one.
+/// nullptr stands for the default, which prints one line to stderr.
 inline failure_handler set_failure_handler(failure_handler handler) noexcept {
   return detail::installed_failure_handler.exchange(handler);
 }

@@ -74,7 +74,9 @@ template <class To, class From>
 
 }  // namespace detail
 
-/// Converts between integer types; throws usage_error if the value would change.
+/// Converts an integer to another integer type. Throws `usage_error` if that would change its value.
+///
+///     const int count = curail::narrow<int>(buffer.size());
 template <class To, class From>
 [[nodiscard]] constexpr To narrow(From value, source_location where = source_location::current()) {
   constexpr bool integers = detail::integer<To> && detail::integer<From>;

@@ -7,13 +7,14 @@
 
 namespace curail {
 
-/// The base of everything curail throws.
+/// The base of every exception that curail throws. `what()` is one sentence with the cause and the caller's line.
 class CURAIL_DETAIL_PROCESS_WIDE error : public std::runtime_error {
  public:
+  /// Makes an error with a copy of the message.
   error(cudaError_t code, const char* message, source_location where = source_location::current())
       : std::runtime_error(message), code_(code), where_(where) {}
 
-  /// CUDA's code; cudaErrorInvalidValue for a usage_error, and for a kernel_fault that left the context usable.
+  /// CUDA's status. It is cudaErrorInvalidValue if curail itself found the mistake and the context is still usable.
   [[nodiscard]] cudaError_t code() const noexcept { return code_; }
 
   /// The call that threw. Its line is 0 where there was none, as in a destructor.
@@ -22,6 +23,7 @@ class CURAIL_DETAIL_PROCESS_WIDE error : public std::runtime_error {
   /// Whether the CUDA context is lost, so that every later call in this process fails.
   [[nodiscard]] bool is_sticky() const noexcept { return is_sticky(code_); }
 
+  /// Whether this status means that the CUDA context is lost.
   [[nodiscard]] static constexpr bool is_sticky(cudaError_t code) noexcept {
     const int number = code;  // CUDA 12.4 has no names for 226 and 721.
     return number == 226 || number == 700 || number == 702 || number == 710 || (number >= 714 && number <= 719) ||
@@ -36,6 +38,7 @@ class CURAIL_DETAIL_PROCESS_WIDE error : public std::runtime_error {
 /// An allocation failed. The device stays usable.
 class CURAIL_DETAIL_PROCESS_WIDE out_of_memory : public error {
  public:
+  /// Makes an error whose code is cudaErrorMemoryAllocation.
   explicit out_of_memory(const char* message, source_location where = source_location::current())
       : error(cudaErrorMemoryAllocation, message, where) {}
 };
@@ -43,6 +46,7 @@ class CURAIL_DETAIL_PROCESS_WIDE out_of_memory : public error {
 /// The call was refused before any work reached CUDA; nothing changed.
 class CURAIL_DETAIL_PROCESS_WIDE usage_error : public error {
  public:
+  /// Makes an error whose code is cudaErrorInvalidValue.
   explicit usage_error(const char* message, source_location where = source_location::current())
       : error(cudaErrorInvalidValue, message, where) {}
 };
@@ -50,6 +54,7 @@ class CURAIL_DETAIL_PROCESS_WIDE usage_error : public error {
 /// Kernels appended more elements than a buffer had room for. Nothing was written past its capacity.
 class CURAIL_DETAIL_PROCESS_WIDE capacity_error : public error {
  public:
+  /// Makes an error that reports `needed` as the capacity to reserve.
   capacity_error(std::size_t needed, const char* message, source_location where)
       : error(cudaErrorInvalidValue, message, where), needed_(needed) {}
 
@@ -62,20 +67,23 @@ class CURAIL_DETAIL_PROCESS_WIDE capacity_error : public error {
 
 /// The first bad access of a checked kernel.
 struct bad_access {
+  /// One number for each axis.
   struct per_axis {
-    std::size_t x, y, z;
+    std::size_t x;  ///< The fastest axis.
+    std::size_t y;  ///< The second axis.
+    std::size_t z;  ///< The third axis.
   };
 
-  char function[128];
-  char file[256];
-  unsigned line;
-  uint3 block;
-  uint3 thread;
-  int rank;        ///< How many axes of index and extent are in use.
-  per_axis index;  ///< A negative index has wrapped around.
-  per_axis extent;
-  bool freed;     ///< The view's memory had been freed, whatever the index.
-  int axis = -1;  ///< For a tensor, the axis that index.x and extent.x are about.
+  char function[128];  ///< The function that made the access.
+  char file[256];      ///< The source file. A longer path keeps its end.
+  unsigned line;       ///< The line in that file.
+  uint3 block;         ///< The blockIdx of the thread.
+  uint3 thread;        ///< Its threadIdx.
+  int rank;            ///< How many axes of index and extent are in use.
+  per_axis index;      ///< The index that was used. A negative one has wrapped around.
+  per_axis extent;     ///< The size of the view.
+  bool freed;          ///< The view's memory had been freed, whatever the index.
+  int axis = -1;       ///< For a tensor, the axis that index.x and extent.x are about.
   int curail_problem = 0;
 };
 
@@ -83,10 +91,12 @@ struct bad_access {
 /// usable unless is_sticky().
 class CURAIL_DETAIL_PROCESS_WIDE kernel_fault : public error {
  public:
+  /// Makes an error that keeps a copy of the access.
   kernel_fault(const bad_access& access, const char* message, source_location where,
                cudaError_t code = cudaErrorInvalidValue)
       : error(code, message, where), access_(access) {}
 
+  /// Where the access happened, and with which index.
   [[nodiscard]] const bad_access& access() const noexcept { return access_; }
 
  private:

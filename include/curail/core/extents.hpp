@@ -85,6 +85,7 @@ struct extents : detail::axis_values<Rank, std::size_t> {
     return product;
   }
 
+  /// Whether every axis has the same length in both.
   __host__ __device__ friend constexpr bool operator==(const extents& left, const extents& right) noexcept {
     bool same = true;
     for (int axis = 0; axis < Rank; ++axis) same &= left[axis] == right[axis];
@@ -92,6 +93,7 @@ struct extents : detail::axis_values<Rank, std::size_t> {
   }
 };
 
+/// Takes the rank from the number of lengths.
 template <class... Sides>
 extents(Sides...) -> extents<sizeof...(Sides)>;
 

@@ -7,19 +7,26 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 
 /// A block's place in its grid, or a thread's in its block. Axes that are left out are 0.
 struct index3 {
+  /// Takes one to three integers of any type. One that is negative or too large becomes the largest `unsigned`.
   template <detail::integer_like Column, detail::integer_like Row = int, detail::integer_like Layer = int>
   __host__ __device__ constexpr index3(Column column, Row row = 0, Layer layer = 0) noexcept
       : x(saturated(column)), y(saturated(row)), z(saturated(layer)) {}
+  /// Copies CUDA's index type, such as threadIdx.
   __host__ __device__ constexpr index3(uint3 index) noexcept : x(index.x), y(index.y), z(index.z) {}
+  /// Copies the three members of a dim3.
   __host__ __device__ constexpr index3(dim3 index) noexcept : x(index.x), y(index.y), z(index.z) {}
 
+  /// Converts to CUDA's index type.
   __host__ __device__ constexpr operator uint3() const noexcept { return {x, y, z}; }
 
+  /// Whether all three axes are equal.
   __host__ __device__ friend constexpr bool operator==(index3 left, index3 right) noexcept {
     return left.x == right.x && left.y == right.y && left.z == right.z;
   }
 
-  unsigned x, y, z;
+  unsigned x;  ///< The column.
+  unsigned y;  ///< The row.
+  unsigned z;  ///< The layer.
 
  private:
   /// What does not fit must not wrap round to a valid index.
@@ -28,9 +35,10 @@ struct index3 {
   }
 };
 
+/// Identifies one thread of a launch.
 struct thread_location {
-  index3 block;
-  index3 thread;
+  index3 block;   ///< Its blockIdx.
+  index3 thread;  ///< Its threadIdx.
 };
 
 namespace detail {
@@ -75,10 +83,13 @@ __host__ __device__ constexpr Index flat_index(const Sides& grid, const Sides& b
 
 }  // namespace detail
 
-/// The arithmetic of global_index, for any launch shape, in constant expressions and on the host too.
-/// A shape that cannot be launched, or an index outside the shape, throws usage_error; in a kernel it traps.
+/// Does the arithmetic of `global_index` for any launch shape: on the host, in a kernel or in a constant expression. On
+/// the host a mistake throws `usage_error`, and in a kernel it traps.
+///
+///     static_assert(curail::index_calculator{4, 256}.flat(1, 3) == 259);
 class index_calculator {
  public:
+  /// Refuses a grid and block that could not be launched.
   __host__ __device__ constexpr index_calculator(launch_shape grid, launch_shape block,
                                                  [[maybe_unused]] source_location where = source_location::current())
       : grid_(grid), block_(block) {
@@ -88,6 +99,7 @@ class index_calculator {
   /// The number of threads.
   [[nodiscard]] __host__ __device__ constexpr std::size_t size() const noexcept { return grid_.size() * block_.size(); }
 
+  /// The value that `global_index` has in this thread of this block. Refuses an index outside the shape.
   [[nodiscard]] __host__ __device__ constexpr std::size_t flat(
       index3 block, index3 thread, source_location where = source_location::current()) const {
     require_inside("block", {block.x, block.y, block.z}, grid_, 3, where);
@@ -95,7 +107,7 @@ class index_calculator {
     return detail::flat_index<3, std::size_t>(grid_, block_, block, thread);
   }
 
-  /// The inverse of flat.
+  /// The block and the thread that have this flat index. Refuses an index that is not below `size()`.
   [[nodiscard]] __host__ __device__ constexpr thread_location locate(
       detail::any_count flat_index, source_location where = source_location::current()) const {
     require_inside("flat index", {flat_index.value, 0, 0}, {size(), 1, 1}, 1, where);

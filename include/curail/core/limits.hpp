@@ -7,26 +7,31 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
+/// The limits on a launch that hold for every CUDA device.
 namespace limits {
-inline constexpr std::size_t block_threads = 1024;
-inline constexpr std::size_t block_z = 64;
-inline constexpr std::size_t grid_x = 2'147'483'647;
-inline constexpr std::size_t grid_yz = 65'535;
-inline constexpr std::size_t cluster_blocks = 8;            ///< The portable size.
-inline constexpr std::size_t static_shared_bytes = 49'152;  ///< Also the most that needs no opting in.
-inline constexpr std::size_t shared_bytes = 232'448;        ///< The most that any device gives a block.
-inline constexpr std::size_t parameter_bytes = 32'764;
+inline constexpr std::size_t block_threads = 1024;          ///< The most threads in a block.
+inline constexpr std::size_t block_z = 64;                  ///< The largest z of a block.
+inline constexpr std::size_t grid_x = 2'147'483'647;        ///< The largest x of a grid.
+inline constexpr std::size_t grid_yz = 65'535;              ///< The largest y and z of a grid.
+inline constexpr std::size_t cluster_blocks = 8;            ///< The most blocks in a portable cluster.
+inline constexpr std::size_t static_shared_bytes = 49'152;  ///< The most static shared memory in a block.
+inline constexpr std::size_t shared_bytes = 232'448;        ///< The most shared memory in a block.
+inline constexpr std::size_t parameter_bytes = 32'764;      ///< The most bytes of kernel parameters.
 }  // namespace limits
 
-/// A grid or block before it is narrowed to dim3: one to three integers of any type, a dim3 or a shape.
+/// The size of a grid or a block, with members x, y and z. Unlike dim3, it keeps a value that is too large, so that
+/// `launch` can refuse it.
 struct launch_shape : detail::triple {
+  /// Takes one to three integers of any type.
   template <detail::integer_like Width, detail::integer_like Height = int, detail::integer_like Depth = int>
   __host__ __device__ constexpr launch_shape(Width width, Height height = 1, Depth depth = 1) noexcept
       : detail::triple{static_cast<std::size_t>(width), static_cast<std::size_t>(height),
                        static_cast<std::size_t>(depth)} {}
 
+  /// Copies a dim3.
   __host__ __device__ constexpr launch_shape(dim3 sides) noexcept : detail::triple{sides.x, sides.y, sides.z} {}
 
+  /// Copies a shape, with 1 for the axes that it lacks.
   template <int Rank>
   __host__ __device__ constexpr launch_shape(const shape<Rank>& sides) noexcept
       : detail::triple(detail::padded(sides, 1)) {}
@@ -35,14 +40,15 @@ struct launch_shape : detail::triple {
   [[nodiscard]] __host__ __device__ constexpr std::size_t size() const noexcept { return x * y * z; }
 };
 
+/// The rules that a grid and a block can break, as `validate_launch` reports them.
 enum class launch_problem {
-  none,
-  empty_dimension,  ///< Zero or negative.
-  block_too_deep,
-  block_too_large,
-  grid_too_wide,
-  grid_too_tall,     ///< In y or z.
-  too_many_threads,  ///< The total needs more than 64 bits.
+  none,              ///< The shape can be launched.
+  empty_dimension,   ///< A side is zero or negative.
+  block_too_deep,    ///< The block's z is above 64.
+  block_too_large,   ///< The block has more than 1024 threads.
+  grid_too_wide,     ///< The grid's x is above 2^31 - 1.
+  grid_too_tall,     ///< The grid's y or z is above 65535.
+  too_many_threads,  ///< The number of threads needs more than 64 bits.
 };
 
 /// The first rule that this launch shape breaks.
@@ -65,6 +71,7 @@ enum class launch_problem {
   return launch_problem::none;
 }
 
+/// Whether every CUDA device accepts this grid and block. A kernel's registers may still need a smaller block.
 [[nodiscard]] __host__ __device__ constexpr bool is_valid_launch(launch_shape grid, launch_shape block) noexcept {
   return validate_launch(grid, block) == launch_problem::none;
 }

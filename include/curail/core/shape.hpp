@@ -52,27 +52,35 @@ __host__ __device__ constexpr bool same(const triple& left, const triple& right)
 
 }  // namespace detail
 
-/// A position, with members x, y and z up to its rank.
+/// A position in one to three dimensions. It has the members x, y and z, up to its rank.
 template <int Rank, class Index = std::size_t>
 struct coord : detail::axes<Rank, Index> {
+  /// The origin.
   constexpr coord() noexcept = default;
 
+  /// Takes one integer of any type for each axis, x first.
   template <detail::integer_like... Values>
     requires(sizeof...(Values) == Rank)
   __host__ __device__ constexpr coord(Values... values) noexcept
       : detail::axes<Rank, Index>{static_cast<Index>(values)...} {}
 
+  /// Whether every axis is equal.
   __host__ __device__ friend constexpr bool operator==(const coord& left, const coord& right) noexcept {
     return detail::same(detail::padded(left, 0), detail::padded(right, 0));
   }
 };
 
-/// A size, with members x, y and z up to its rank.
+/// A size in one to three dimensions. It has the members x, y and z, up to its rank, and x is the contiguous axis.
+///
+///     const curail::shape<2> size{1920, 1080};
 template <int Rank>
 struct shape : detail::axes<Rank, std::size_t> {
-  // Not defaulted, for nvcc then takes the constructor of its base for the host's alone.
-  __host__ __device__ constexpr shape() noexcept : detail::axes<Rank, std::size_t>{} {}
+  /// Every side is 0.
+  __host__ __device__ constexpr shape() noexcept : detail::axes<Rank, std::size_t>{} {
+    // If this were defaulted, nvcc would compile the base's constructor for the host alone.
+  }
 
+  /// Takes one integer of any type for each axis, x first.
   template <detail::integer_like... Sides>
     requires(sizeof...(Sides) == Rank)
   __host__ __device__ constexpr explicit(Rank == 1) shape(Sides... sides) noexcept
@@ -84,6 +92,7 @@ struct shape : detail::axes<Rank, std::size_t> {
     return sides.x * sides.y * sides.z;
   }
 
+  /// Whether the position lies inside on every axis.
   template <class Index = std::size_t>
   [[nodiscard]] __host__ __device__ constexpr bool contains(const coord<Rank, Index>& position) const noexcept {
     const detail::triple at = detail::padded(position, 0);
@@ -91,11 +100,13 @@ struct shape : detail::axes<Rank, std::size_t> {
     return at.x < sides.x && at.y < sides.y && at.z < sides.z;
   }
 
+  /// Whether every side is equal.
   __host__ __device__ friend constexpr bool operator==(const shape& left, const shape& right) noexcept {
     return detail::same(detail::padded(left, 1), detail::padded(right, 1));
   }
 };
 
+/// Takes the rank from the number of sides.
 template <class... Sides>
 shape(Sides...) -> shape<sizeof...(Sides)>;
 

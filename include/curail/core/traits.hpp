@@ -15,8 +15,10 @@ namespace curail {
 /// Whether copying a T's bytes to or from the device copies the T. Specialise it for your own types.
 template <class T>
 struct is_device_copyable : std::bool_constant<std::is_trivially_copyable_v<T>> {};
+/// CUDA's pair of halves is copyable, although it has a copy constructor of its own.
 template <>
 struct is_device_copyable<__half2> : std::true_type {};
+/// CUDA's pair of bfloat16 is copyable, although it has a copy constructor of its own.
 template <>
 struct is_device_copyable<__nv_bfloat162> : std::true_type {};
 

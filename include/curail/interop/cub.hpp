@@ -49,7 +49,8 @@ void with_scratch(stream_ref stream, Call call, source_location where = source_l
   detail::run_with(scratch.data(), scratch.size(), call, where);
 }
 
-/// The same, with memory from a pool of yours.
+/// Runs a CUB algorithm with scratch memory from a pool of yours. It does not wait, and throws `error` if the call
+/// fails.
 template <class Call>
 void with_scratch(stream_ref stream, const memory_pool& pool, Call call,
                   source_location where = source_location::current()) {
@@ -58,7 +59,8 @@ void with_scratch(stream_ref stream, const memory_pool& pool, Call call,
   detail::run_with(scratch.data(), scratch.size(), call, where);
 }
 
-/// The same, with memory from an allocator, such as torch_allocator(). It gets the memory back if the call throws, too.
+/// Runs a CUB algorithm with scratch memory from an allocator, such as `torch_allocator()`. It does not wait, and
+/// throws `error` if the call fails. The allocator gets its memory back either way.
 template <stream_allocator Allocator, class Call>
 void with_scratch(stream_ref stream, Allocator&& allocator, Call call,
                   source_location where = source_location::current()) {

@@ -40,15 +40,16 @@ template <class T, int Rank>
   return detail::view_of<T, Rank>(detail::foreign_tensor_of(given, false), where);
 }
 
-/// The same for the struct that DLPack had before version 1. The caller still calls its deleter.
+/// A view of a tensor in the struct that DLPack had before version 1. It refuses what the DLTensor form does, and the
+/// caller still calls the deleter.
 template <class T, int Rank>
 [[nodiscard]] tensor_view<T, Rank> from_dlpack(const DLManagedTensor& given,
                                                source_location where = source_location::current()) {
   return from_dlpack<T, Rank>(given.dl_tensor, where);
 }
 
-/// The same, and also refuses another major version, and a read-only tensor unless T is const. The caller still calls
-/// the deleter.
+/// A view of a versioned tensor. Besides what the DLTensor form refuses, it refuses another major version, and a
+/// read-only tensor unless T is const. The caller still calls the deleter.
 template <class T, int Rank>
 [[nodiscard]] tensor_view<T, Rank> from_dlpack(const DLManagedTensorVersioned& given,
                                                source_location where = source_location::current()) {

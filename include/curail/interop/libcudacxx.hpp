@@ -9,13 +9,15 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
+/// A buffer or a span as a `cuda::std::span`, whose indices are not checked.
 template <detail::dense_device_memory Memory>
 [[nodiscard]] cuda::std::span<detail::element_of<Memory>> to_cuda_span(Memory&& memory) noexcept {
   detail::refuse_temporary_owner<Memory>();
   return {memory.data(), memory.size()};
 }
 
-/// Indexed (x, y[, z]), in curail's order. Throws usage_error if the pitch is not a whole number of elements.
+/// An image or a volume as a `cuda::std::mdspan` that is indexed x first. Throws `usage_error` if the pitch is not a
+/// whole number of elements.
 template <detail::device_memory Memory, std::size_t Rank = std::remove_cvref_t<Memory>::rank>
   requires detail::pitched<Memory>
 [[nodiscard]] auto to_mdspan(Memory&& memory, source_location where = source_location::current()) {
@@ -67,8 +69,8 @@ cuda::std::array<std::size_t, Rank> mdspan_strides(const tensor_layout<Rank>& la
 
 }  // namespace detail
 
-/// A tensor, indexed as the tensor is. Throws usage_error for strides that layout_stride forbids: one that is not
-/// positive, or is less than a smaller one times that one's extent.
+/// A tensor as a `cuda::std::mdspan` that is indexed as the tensor is. Throws `usage_error` for strides that
+/// layout_stride forbids: one that is not positive, or is less than a smaller one times that one's extent.
 template <detail::tensor Memory, int Rank = std::remove_cvref_t<Memory>::rank>
 [[nodiscard]] auto to_mdspan(Memory&& memory, source_location where = source_location::current()) {
   detail::refuse_temporary_owner<Memory>();
@@ -84,7 +86,7 @@ template <detail::tensor Memory, int Rank = std::remove_cvref_t<Memory>::rank>
 
 inline namespace CURAIL_DETAIL_MODE {
 
-/// A strided mdspan, indexed as it was. The caller vouches that a kernel can reach the elements.
+/// A strided mdspan as a tensor_view that is indexed in the same way. A kernel must be able to reach the elements.
 template <class T, class Extents, class Layout, int Rank = static_cast<int>(Extents::rank())>
   requires(Layout::template mapping<Extents>::is_always_strided())
 [[nodiscard]] __host__ __device__ tensor_view<T, Rank> to_tensor_view(
@@ -98,7 +100,7 @@ template <class T, class Extents, class Layout, int Rank = static_cast<int>(Exte
   return {given.data_handle(), sides, strides, where};
 }
 
-/// The caller vouches that a kernel can reach the elements.
+/// A `cuda::std::span` as a device_span. A kernel must be able to reach the elements.
 template <class T, std::size_t Extent>
 [[nodiscard]] __host__ __device__ device_span<T> to_device_span(cuda::std::span<T, Extent> span) {
   return {span.data(), span.size()};

@@ -9,6 +9,7 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 /// Names a scope of the calling thread on a profiler's timeline. Without a profiler it does nothing.
 class [[nodiscard]] nvtx_range {
  public:
+  /// Begins the range, which ends when this is destroyed.
   explicit nvtx_range(const char* name) noexcept { nvtxRangePushA(name); }
   ~nvtx_range() { nvtxRangePop(); }
 

@@ -9,12 +9,14 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
+/// Thrust's iterator to the first element of a buffer or a span.
 template <detail::dense_device_memory Memory>
 [[nodiscard]] thrust::device_ptr<detail::element_of<Memory>> thrust_begin(Memory&& memory) noexcept {
   detail::refuse_temporary_owner<Memory>();
   return thrust::device_pointer_cast(memory.data());
 }
 
+/// Thrust's iterator past the last element of a buffer or a span.
 template <detail::dense_device_memory Memory>
 [[nodiscard]] thrust::device_ptr<detail::element_of<Memory>> thrust_end(Memory&& memory) noexcept {
   detail::refuse_temporary_owner<Memory>();

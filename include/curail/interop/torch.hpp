@@ -82,9 +82,7 @@ struct torch_allocator {
 };
 
 /// Calls `work.operator()<T>()` with the one of Types that the tensor's elements have, and returns its result. Throws
-/// usage_error if they have none of them. nvcc allows no __device__ lambda inside `work`; call a function template.
-///
-///     curail::with_element_type<float, __half>(in, [&]<class T>() { curail::launch(stream, config, scale<T>, ...); });
+/// `usage_error` if they have none of them. nvcc allows no `__device__` lambda inside `work`; call a function template.
 template <class First, class... Types, class Work>
 decltype(auto) with_element_type(const at::TensorBase& tensor, Work&& work,
                                  source_location where = source_location::current()) {

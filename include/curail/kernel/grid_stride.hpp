@@ -69,14 +69,18 @@ class stride_range {
 
 }  // namespace detail
 
-/// This thread's share of the indices below `count`, as size_t, in a 1D launch. A negative count has none.
+/// The indices below `count` that this thread should handle, so that a grid of any size visits each once. They are of
+/// type size_t, and the launch must have one dimension. A negative count gives none.
+///
+///     for (const auto i : curail::grid_stride(values.size())) values[i] *= 2;
 template <detail::integer_like Count>
 [[nodiscard]] __device__ detail::stride_range<1, true> grid_stride(Count count) noexcept {
   if constexpr (std::is_signed_v<Count>) count = count < 0 ? Count{0} : count;
   return detail::stride_range<1, true>(shape<1>(count));
 }
 
-/// This thread's share of the coordinates in `extent`, in a launch of at most `Rank` dimensions.
+/// The coordinates in `extent` that this thread should handle, so that a grid of any size visits each once. The launch
+/// must have at most `Rank` dimensions.
 template <int Rank>
 [[nodiscard]] __device__ detail::stride_range<Rank, false> grid_stride(const shape<Rank>& extent) noexcept {
   return detail::stride_range<Rank, false>(extent);

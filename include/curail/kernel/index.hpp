@@ -7,13 +7,19 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
-/// The thread's flat index in a launch of `Rank` dimensions. A 32-bit Index is for launches known to fit it.
+/// The calling thread's index in the whole grid: `blockIdx.x * blockDim.x + threadIdx.x`, computed in 64 bits. With a
+/// Rank of 2 or 3, threads are numbered along the rows of the whole grid. Ask for a 32-bit Index only if the launch is
+/// known to fit it.
+///
+///     if (const auto i = curail::global_index(); i < values.size()) values[i] *= 2;
 template <int Rank = 1, detail::integer Index = std::size_t>
 [[nodiscard]] __device__ Index global_index() noexcept {
   return detail::flat_index<Rank, Index, dim3>(gridDim, blockDim, uint3(blockIdx), uint3(threadIdx));
 }
 
-/// The thread's position along each axis of the whole grid.
+/// The calling thread's position along each axis of the whole grid.
+///
+///     if (const auto at = curail::global_coord<2>(); image.shape().contains(at)) image[at] = 0;
 template <int Rank, detail::integer Index = std::size_t>
 [[nodiscard]] __device__ coord<Rank, Index> global_coord() noexcept {
   coord<Rank, Index> at;
@@ -23,8 +29,8 @@ template <int Rank, detail::integer Index = std::size_t>
   return at;
 }
 
-/// threadIdx in a kernel that declares its block. The remainders change nothing, but tell the compiler its range, so
-/// that it drops the bounds checks that cannot fail.
+/// Returns threadIdx, in a kernel that declares its `block`. The compiler then knows the index's range, and drops the
+/// bounds checks that cannot fail.
 template <unsigned Width, unsigned Height, unsigned Depth>
 [[nodiscard]] __device__ index3 thread_index(block<Width, Height, Depth> /*declared*/) noexcept {
   const uint3 at = threadIdx;

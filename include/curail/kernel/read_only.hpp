@@ -7,11 +7,14 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
+/// Reads an element that nothing writes while the kernel runs, which is what `const T* __restrict__` promises. The
+/// compiler may then keep it in a register across stores. T is a number or one of CUDA's vector types.
 template <class T>
 [[nodiscard]] __device__ std::remove_const_t<T> load_read_only(device_span<T> span, detail::subscript<1> at) noexcept {
   return __ldg(&span[at]);
 }
 
+/// Reads an element of an image that nothing writes while the kernel runs. T is a number or one of CUDA's vector types.
 template <class T, int Rank>
 [[nodiscard]] __device__ std::remove_const_t<T> load_read_only(
     device_view<T, Rank> view, std::type_identity_t<detail::subscript<Rank>> at) noexcept {

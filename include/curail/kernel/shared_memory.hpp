@@ -6,8 +6,11 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 
-/// Declare it `__shared__`. It has one to three sides and is indexed [i], [{x, y}] or [{x, y, z}]. Its elements start
-/// out unwritten.
+/// An array for shared memory, with one to three sides, whose indices checked mode tests. Declare it `__shared__`. Its
+/// elements start out unwritten.
+///
+///     __shared__ curail::shared_array<float, 32, 8> tile;
+///     tile[{threadIdx.x, threadIdx.y}] = 0;
 template <class T, std::size_t... Sides>
 class shared_array {
   static constexpr int rank = sizeof...(Sides);
@@ -20,18 +23,24 @@ class shared_array {
                 "curail: static shared memory is at most 49152 bytes; use dynamic_shared and .shared<T>(count)");
 
  public:
+  /// The number of elements.
   [[nodiscard]] __host__ __device__ static constexpr std::size_t size() noexcept { return count; }
+  /// The number of elements along each axis.
   [[nodiscard]] __host__ __device__ static constexpr curail::shape<rank> shape() noexcept {
     return curail::shape<rank>(Sides...);
   }
 
+  /// The address of the first element. Accesses through it are not checked.
   [[nodiscard]] __device__ T* data() noexcept { return reinterpret_cast<T*>(bytes_); }
+  /// The address of the first element, for reading.
   [[nodiscard]] __device__ const T* data() const noexcept { return reinterpret_cast<const T*>(bytes_); }
 
   /// Every element, row after row.
   [[nodiscard]] __device__ device_span<T> span() noexcept { return {data(), size()}; }
 
+  /// The element at `i`, `{x, y}` or `{x, y, z}`. Checked mode tests each axis.
   __device__ T& operator[](detail::subscript<rank> at) noexcept { return element(data(), at); }
+  /// The element at `i`, `{x, y}` or `{x, y, z}`, for reading.
   __device__ const T& operator[](detail::subscript<rank> at) const noexcept { return element(data(), at); }
 
  private:
@@ -47,7 +56,8 @@ class shared_array {
   alignas(T) unsigned char bytes_[has_sides && is_small ? count * sizeof(T) : 1];
 };
 
-/// The memory that the launch asked for with .shared<T>(count). Every call returns the same bytes, whatever T is.
+/// The dynamic shared memory that the launch asked for with `.shared<T>(count)`, aligned to 16 bytes. Every call
+/// returns the same bytes, whatever T is.
 template <class T>
 [[nodiscard]] __device__ device_span<T> dynamic_shared() noexcept {
   static_assert(alignof(T) <= 16, "curail: dynamic shared memory is aligned to 16 bytes; use a shared_array for more");

@@ -12,12 +12,15 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 template <class T>
 struct alignas(16) wide {
   static_assert(16 % sizeof(T) == 0, "curail: wide access needs elements of 1, 2, 4, 8 or 16 bytes");
+  /// The number of elements in one pack.
   static constexpr std::size_t size = sizeof(T) < 16 ? 16 / sizeof(T) : 1;
 
+  /// One of the elements. The index is not checked.
   __host__ __device__ constexpr T& operator[](std::size_t lane) noexcept { return lanes[lane]; }
+  /// One of the elements, for reading.
   __host__ __device__ constexpr const T& operator[](std::size_t lane) const noexcept { return lanes[lane]; }
 
-  T lanes[size];
+  T lanes[size];  ///< The elements, in the order of their addresses.
 };
 
 /// How many packs hold `count` elements; the last may be partial.
@@ -41,8 +44,9 @@ __device__ bool pack_in_bounds(const device_span<T>& span, const subscript<1>& p
 
 }  // namespace detail
 
-/// Lanes past the span's end are `padding`, such as -INFINITY for a maximum. A partial pack, or a span not aligned to
-/// 16 bytes, is read element by element.
+/// Reads the 16 bytes that begin at element `pack * wide<T>::size`, in one access. Elements past the span's end come
+/// back as `padding`, such as -INFINITY for a maximum. A partial pack, or a span that is not aligned to 16 bytes, is
+/// read element by element.
 template <class T>
 [[nodiscard]] __device__ wide<std::remove_const_t<T>> load_wide(device_span<T> span, detail::subscript<1> pack,
                                                                 std::remove_const_t<T> padding = {}) noexcept {
@@ -61,7 +65,8 @@ template <class T>
   return loaded;
 }
 
-/// Lanes past the span's end are dropped.
+/// Writes the 16 bytes that begin at element `pack * wide<T>::size`, in one access. Elements past the span's end are
+/// dropped. A partial pack, or a span that is not aligned to 16 bytes, is written element by element.
 template <class T>
 __device__ void store_wide(device_span<T> span, detail::subscript<1> pack, const wide<T>& values) noexcept {
   if (!detail::pack_in_bounds(span, pack)) return;

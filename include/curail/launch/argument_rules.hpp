@@ -18,7 +18,8 @@ struct unchecked_pointer {
 };
 }  // namespace detail
 
-/// Passes a raw pointer to a kernel without asking whether the device can reach it.
+/// Passes a raw pointer to a kernel without asking CUDA whether the device can reach it. That saves a call for each
+/// launch, and allows a pointer that the kernel never follows.
 template <class T>
 [[nodiscard]] constexpr detail::unchecked_pointer<T> unchecked(T* pointer) noexcept {
   return {pointer};

@@ -64,28 +64,34 @@ constexpr launch_shape whole_clusters(launch_shape grid, launch_shape cluster, i
 
 }  // namespace detail
 
-/// A value: each option returns a changed copy. Block and Grid are block<...> types where the shape is constant, and
-/// every config converts to launch_config<>.
+/// A grid, a block and options, ready for `launch`. Get one from `cover`, `config`, `one_block_each` or `resident`.
+/// Each option returns a changed copy.
+/// Block and Grid are `block<...>` types where the shape is constant, and every config converts to `launch_config<>`.
 template <class Block = void, class Grid = void>
 class [[nodiscard]] launch_config {
  public:
+  /// Used by the functions that make a config.
   explicit launch_config(const detail::launch_plan& plan) noexcept : plan_(plan) {}
 
+  /// Forgets that the shapes are constant, so that any config can be stored as a `launch_config<>`.
   template <class OtherBlock, class OtherGrid>
     requires(std::is_void_v<Block> && std::is_void_v<Grid>)
   launch_config(const launch_config<OtherBlock, OtherGrid>& other) noexcept : plan_(plan_of(other)) {}
 
+  /// The number of blocks along each axis.
   [[nodiscard]] launch_shape grid() const noexcept { return plan_.grid; }
+  /// The number of threads in a block along each axis.
   [[nodiscard]] launch_shape block() const noexcept { return plan_.block; }
 
-  /// The same as giving launch the stream first.
+  /// Names the stream to launch on, as giving it to `launch` first does.
   launch_config on(stream_ref stream) const noexcept {
     launch_config changed = *this;
     changed.plan_.stream = stream;
     return changed;
   }
 
-  /// Dynamic shared memory for each block. Beyond 48 KB, launch opts in.
+  /// Gives each block `count` elements of dynamic shared memory, which the kernel gets from `dynamic_shared`. Beyond 48
+  /// KB, `launch` opts in for the kernel, and refuses more than the device has.
   template <class T>
   launch_config shared(detail::any_count count) const noexcept {
     launch_config changed = *this;
@@ -94,6 +100,7 @@ class [[nodiscard]] launch_config {
     return changed.refitted();
   }
 
+  /// Gives each block a constant amount of dynamic shared memory. More than any device has does not compile.
   template <class T, auto Count>
   launch_config shared() const noexcept {
     static_assert(detail::any_count(Count).value <= limits::shared_bytes / sizeof(T),
@@ -150,7 +157,8 @@ class [[nodiscard]] launch_config {
   detail::launch_plan plan_;
 };
 
-/// Both shapes constant: an integer or a dim3 each.
+/// A config whose grid and block are constants: an integer or a dim3 each. A shape that cannot be launched does not
+/// compile.
 template <auto Grid, auto Block>
 launch_config<detail::constant_shape<Block, is_valid_launch(Grid, Block)>,
               detail::constant_shape<Grid, is_valid_launch(Grid, Block)>>
@@ -159,7 +167,9 @@ config(source_location where = source_location::current()) noexcept {
   return decltype(config<Grid, Block>())({Grid, Block, where});
 }
 
-/// Both shapes at run time.
+/// A config whose grid and block are known only at run time. `launch` refuses a shape that cannot be launched.
+///
+///     curail::launch(curail::config(blocks, threads), twice, buffer);
 inline launch_config<> config(launch_shape grid, launch_shape block,
                               source_location where = source_location::current()) noexcept {
   return launch_config<>({grid, block, where});
@@ -175,13 +185,16 @@ launch_config<detail::constant_shape<Block, is_valid_launch(1, Block)>> one_bloc
   return decltype(one_block_each<Block>(count))({count, Block, where, 0, true});
 }
 
-/// The same, with a block that is known only at run time.
+/// One block for each of `count` things, with a block that is known only at run time. A count of 0 launches nothing.
 inline launch_config<> one_block_each(launch_shape count, launch_shape block,
                                       source_location where = source_location::current()) noexcept {
   return launch_config<>({count, block, where, 0, true});
 }
 
-/// A constant block, and the smallest grid that gives every element a thread. Covering nothing launches nothing.
+/// A config with a constant block, and the smallest grid that gives every position in `size` a thread. The kernel must
+/// skip the surplus threads. Covering nothing launches nothing.
+///
+///     curail::launch(curail::cover<dim3{32, 8}>(image.shape()), clear, image);
 template <auto Block, int Rank>
 launch_config<detail::constant_shape<Block, is_valid_launch(1, Block)>> cover(
     const shape<Rank>& size, source_location where = source_location::current()) noexcept {
@@ -193,6 +206,10 @@ launch_config<detail::constant_shape<Block, is_valid_launch(1, Block)>> cover(
   return decltype(cover<Block>(size))(detail::covering(detail::padded(size, 1), Rank, sides, where));
 }
 
+/// A config with a constant block, and the smallest grid that gives each of `count` elements a thread. The kernel must
+/// skip the surplus threads. Covering nothing launches nothing.
+///
+///     curail::launch(curail::cover<256>(sum.size()), add, a, b, sum);
 template <auto Block>
 launch_config<detail::constant_shape<Block, is_valid_launch(1, Block)>> cover(
     detail::any_count count, source_location where = source_location::current()) noexcept {

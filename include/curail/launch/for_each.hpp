@@ -66,7 +66,8 @@ CURAIL_DETAIL_LOCAL void launch_for_each(Size size, stream_ref stream, const Bod
 
 inline namespace CURAIL_DETAIL_MODE {
 
-/// Queues body(i) for every size_t i below `count`, in no order. It is a launch: it does not wait.
+/// Queues a kernel that calls `body(i)` for every size_t i below `count`, in no order. It does not wait, and throws as
+/// `launch` does. The body is a functor, or a `__device__` lambda if nvcc has `--extended-lambda`.
 ///
 ///     curail::for_each(values.size(), [=] __device__(std::size_t i) { values[i] *= 2; });
 template <class Body>

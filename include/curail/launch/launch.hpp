@@ -30,14 +30,19 @@ CURAIL_DETAIL_LOCAL void launch(const launch_config<Block, Grid>& configuration,
   kernel.launch(plan_of(configuration), std::forward<Arguments>(arguments)...);
 }
 
-/// The same on a stream, whose device the launch goes to.
+/// Queues the kernel on a stream, and on that stream's device. It does not wait, and converts the arguments and throws
+/// as `launch(config, kernel, arguments...)` does.
+///
+///     curail::launch(stream, curail::cover<256>(sum.size()), add, a, b, sum);
 template <class Block, class Grid, class... Arguments>
 CURAIL_DETAIL_LOCAL void launch(stream_ref stream, const launch_config<Block, Grid>& configuration,
                                 detail::one_kernel<Block, Arguments...> kernel, Arguments&&... arguments) {
   kernel.launch(plan_of(configuration.on(stream)), std::forward<Arguments>(arguments)...);
 }
 
-/// launch(config<Grid, Block>(), kernel, arguments...): the compiler checks the shape.
+/// Queues the kernel with a constant grid and block, each an integer or a dim3, and does not wait. A bad shape does not
+/// compile. Each argument is converted to its parameter's type, an owner to its view or pointer. Throws `usage_error`
+/// for what curail refuses and `error` for what CUDA does.
 ///
 ///     curail::launch<2, 128>(add, a, b, sum);
 template <auto Grid, auto Block, class... Arguments>
@@ -46,7 +51,8 @@ CURAIL_DETAIL_LOCAL void launch(detail::one_kernel<detail::constant_block<Grid, 
   kernel.launch(plan_of(config<Grid, Block>(kernel.where)), std::forward<Arguments>(arguments)...);
 }
 
-/// launch(stream, config<Grid, Block>(), kernel, arguments...)
+/// Queues the kernel on a stream, with a constant grid and block. It does not wait, and converts the arguments and
+/// throws as `launch<Grid, Block>(kernel, arguments...)` does.
 template <auto Grid, auto Block, class... Arguments>
 CURAIL_DETAIL_LOCAL void launch(stream_ref stream,
                                 detail::one_kernel<detail::constant_block<Grid, Block>, Arguments...> kernel,

@@ -49,7 +49,9 @@ CURAIL_DETAIL_LOCAL inline launch_plan resident_plan(const void* kernel, launch_
 
 }  // namespace detail
 
-/// As many blocks as are resident at once: the grid for a grid-stride loop or a cooperative launch.
+/// A config with as many blocks as the current device can hold at once: the grid for a grid-stride loop or a
+/// cooperative launch. With `.cooperative()` or `.cluster`, the grid is fitted again after each option, so it may
+/// shrink. It asks CUDA, so make it once and launch it many times.
 template <auto Block, class... Parameters>
 CURAIL_DETAIL_LOCAL launch_config<detail::constant_shape<Block, is_valid_launch(1, Block)>> resident(
     void (*kernel)(Parameters...), detail::any_count shared_bytes = 0,
@@ -59,7 +61,8 @@ CURAIL_DETAIL_LOCAL launch_config<detail::constant_shape<Block, is_valid_launch(
       detail::resident_plan(reinterpret_cast<const void*>(kernel), Block, shared_bytes.value, where));
 }
 
-/// The same, with the block size that gives the kernel its highest occupancy.
+/// A config with the block size that gives the kernel its highest occupancy, and as many blocks as the current device
+/// can hold at once. It asks CUDA, so make it once and launch it many times.
 template <class... Parameters>
 CURAIL_DETAIL_LOCAL launch_config<> resident(void (*kernel)(Parameters...), detail::any_count shared_bytes = 0,
                                              source_location where = source_location::current()) {
@@ -68,7 +71,8 @@ CURAIL_DETAIL_LOCAL launch_config<> resident(void (*kernel)(Parameters...), deta
       detail::resident_plan(reinterpret_cast<const void*>(kernel), block, shared_bytes.value, where));
 }
 
-/// cover<Block>(count), with the block size that gives the kernel its highest occupancy.
+/// A config that gives each of `count` elements a thread, with the block size that gives the kernel its highest
+/// occupancy. It asks CUDA, so make it once and launch it many times.
 template <class... Parameters>
 CURAIL_DETAIL_LOCAL launch_config<> cover(detail::any_count count, void (*kernel)(Parameters...),
                                           detail::any_count shared_bytes = 0,

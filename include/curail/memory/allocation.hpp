@@ -10,10 +10,12 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
-/// Asks an owner to leave its elements unwritten.
-inline constexpr struct uninitialized_t {
+/// The type of `uninitialized`.
+struct uninitialized_t {
   explicit uninitialized_t() = default;
-} uninitialized;
+};
+/// Asks an owner to leave its elements unwritten.
+inline constexpr uninitialized_t uninitialized;
 
 namespace detail {
 

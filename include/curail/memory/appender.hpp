@@ -20,6 +20,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 template <class Buffer>
 class appender {
  public:
+  /// The type of the buffer's elements.
   using value_type = typename Buffer::value_type;
   using curail_parameter = append_view<value_type>;
 
@@ -55,6 +56,7 @@ class appender {
         {buffer_.data(), buffer_.capacity(), where}, counters_.subspan(current_, 1), buffer_.size() - seen_[current_]};
   }
 
+  /// Converts to `view()`, which is how it reaches a kernel.
   operator append_view<value_type>() & { return view({}); }
 
   /// Waits for the device, or for a stream_buffer's own stream. Then it makes the kernels' elements part of the buffer,
@@ -62,7 +64,7 @@ class appender {
   /// changed meanwhile. After those, or a kernel_fault, it has added none and is ready for another try.
   std::size_t commit(source_location where = source_location::current()) { return commit_after(nullptr, where); }
 
-  /// The same, but it waits for the stream that the kernels are on, and not for the whole device.
+  /// Commits after waiting for the stream that the kernels are on, and not for the whole device.
   std::size_t commit(stream_ref stream, source_location where = source_location::current()) {
     return commit_after(&stream, where);
   }

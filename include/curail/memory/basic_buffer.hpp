@@ -15,9 +15,9 @@ class basic_buffer : public growable<Buffer, T, allocation> {
  public:
   static constexpr cudaMemoryType memory_type = Type;
 
-  /// Takes over memory of this buffer's kind. Throws usage_error, and leaves it the caller's, if it is another kind, is
-  /// not the start of an allocation, or has fewer elements. Memory from cudaMallocAsync is freed after a wait, like
-  /// any.
+  /// Takes over an allocation of this buffer's kind of memory. Throws `usage_error`, and leaves it the caller's, if it
+  /// is of another kind, does not begin at `data`, or has fewer elements. Memory from cudaMallocAsync is accepted too,
+  /// and the destructor then waits for the device before it frees it.
   [[nodiscard]] static Buffer adopt(T* data, any_count count, source_location where = source_location::current()) {
     Buffer adopted;
     adopted.memory_ = allocation::adopt(Type, data, count.value, element_layout::of<T>(), where);
@@ -25,13 +25,13 @@ class basic_buffer : public growable<Buffer, T, allocation> {
     return adopted;
   }
 
-  /// The caller now frees the memory, and the buffer is empty. Elements that are aligned to more than 256 bytes may not
-  /// lie at the start of their allocation, and then it throws usage_error.
+  /// Gives up the memory, which the caller must then free, and leaves the buffer empty. Throws `usage_error` if
+  /// elements that are aligned to more than 256 bytes do not lie at the start of their allocation.
   [[nodiscard]] T* release() noexcept(alignof(T) <= element_layout::cudas_alignment) {
     return static_cast<T*>(this->memory_.release());
   }
 
-  /// A copy on the same device.
+  /// Returns a copy on the same device, and waits for it as `memcpy` does.
   [[nodiscard]] Buffer clone(source_location where = source_location::current()) const {
     const device_scope scope(this->device_index(), where);
     return Buffer(this->span(), where);
@@ -57,13 +57,19 @@ class basic_buffer : public growable<Buffer, T, allocation> {
 template <class Buffer, class T, cudaMemoryType Type>
 class host_visible_buffer : public basic_buffer<Buffer, T, Type> {
  public:
+  /// The first element's address. It does not wait, so wait for kernels and copies before you use the elements.
   [[nodiscard]] T* begin() noexcept { return this->data(); }
+  /// The address after the last element.
   [[nodiscard]] T* end() noexcept { return this->data() + this->size(); }
+  /// The first element's address, for reading. It does not wait.
   [[nodiscard]] const T* begin() const noexcept { return this->data(); }
+  /// The address after the last element, for reading.
   [[nodiscard]] const T* end() const noexcept { return this->data() + this->size(); }
 
-  /// In checked mode, throws usage_error for an index past the end.
+  /// The element at an index. It does not wait for kernels or copies. In checked mode, throws `usage_error` for an
+  /// index past the end.
   T& operator[](subscript<1> at) noexcept(!is_checked) { return this->data()[checked_index(at)]; }
+  /// The element at an index, for reading. It does not wait for kernels or copies.
   const T& operator[](subscript<1> at) const noexcept(!is_checked) { return this->data()[checked_index(at)]; }
 
  protected:

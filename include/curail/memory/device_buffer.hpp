@@ -4,9 +4,13 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 
-/// Owns elements in device memory, which the host reaches only by copying. It grows as a std::vector does.
-/// Constructors allocate on the current device, and throw usage_error for a negative or overflowing count and
-/// out_of_memory for one that does not fit. The destructor waits for the device.
+/// Owns elements in device memory, which the host reaches only by copying. It grows as a std::vector does, and can be
+/// moved but not copied. `launch` gives it to a kernel as a device_span or a pointer.
+/// Constructors allocate on the current device. They throw `usage_error` for a negative or overflowing count, and
+/// `out_of_memory` for one that does not fit. The destructor waits for the device.
+///
+///     curail::device_buffer<float> zeros(1000);
+///     curail::device_buffer<float> uploaded(host_vector);
 template <class T>
 class device_buffer : public detail::basic_buffer<device_buffer<T>, T, cudaMemoryTypeDevice> {
   using base = detail::basic_buffer<device_buffer<T>, T, cudaMemoryTypeDevice>;
@@ -48,6 +52,7 @@ class device_buffer : public detail::basic_buffer<device_buffer<T>, T, cudaMemor
   }
 };
 
+/// Takes the element type from the source.
 template <detail::contiguous_memory From>
 device_buffer(const From&) -> device_buffer<detail::value_of<From>>;
 

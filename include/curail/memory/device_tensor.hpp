@@ -18,7 +18,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 template <class T, int Rank>
 class device_tensor : public detail::linear_owner<device_tensor<T, Rank>, T> {
  public:
-  static constexpr int rank = Rank;
+  static constexpr int rank = Rank;  ///< The number of axes.
   static constexpr cudaMemoryType memory_type = cudaMemoryTypeDevice;
   template <class Element>
   using curail_view_of = tensor_view<Element, Rank>;
@@ -35,7 +35,7 @@ class device_tensor : public detail::linear_owner<device_tensor<T, Rank>, T> {
   explicit device_tensor(const curail::extents<Rank>& sides, source_location where = source_location::current())
       : extents_(sides), elements_(detail::element_count(sides, where), where) {}
 
-  /// The same for `({length})`, which C++ could otherwise read as a copy.
+  /// Makes a zeroed tensor of rank 1 from `({length})`, which C++ could otherwise read as a copy.
   template <detail::integer_like Length>
   explicit device_tensor(const Length (&length)[1], source_location where = source_location::current())
       : device_tensor(curail::extents<Rank>(length[0]), where) {}
@@ -58,20 +58,23 @@ class device_tensor : public detail::linear_owner<device_tensor<T, Rank>, T> {
   CURAIL_DETAIL_LOCAL explicit device_tensor(const From& from, source_location where = source_location::current())
       : device_tensor(from.extents(), from, where) {}
 
-  /// Leaves `other` with every extent 0.
+  /// Takes the other's memory, and leaves it with every extent 0.
   device_tensor(device_tensor&& other) noexcept { swap(other); }
+  /// Frees this tensor's memory, which waits for the device, and takes the other's.
   device_tensor& operator=(device_tensor&& other) noexcept {
     device_tensor(std::move(other)).swap(*this);
     return *this;
   }
 
+  /// Exchanges memory and extents with the other tensor. It makes no CUDA call.
   void swap(device_tensor& other) noexcept {
     std::swap(extents_, other.extents_);
     elements_.swap(other.elements_);
   }
+  /// Exchanges the memory and extents of two tensors. It makes no CUDA call.
   friend void swap(device_tensor& left, device_tensor& right) noexcept { left.swap(right); }
 
-  /// A copy on the same device. It waits, as memcpy does.
+  /// Returns a copy on the same device, and waits for it as `memcpy` does.
   [[nodiscard]] device_tensor clone(source_location where = source_location::current()) const {
     const detail::device_scope scope(device_index(), where);
     return {extents_, elements_, where};
@@ -79,7 +82,9 @@ class device_tensor : public detail::linear_owner<device_tensor<T, Rank>, T> {
 
   /// The whole tensor, from which select, slice, permute and reshape take parts.
   [[nodiscard]] tensor_view<T, Rank> view() & { return {this->span(), extents_}; }
+  /// The whole tensor, for reading.
   [[nodiscard]] tensor_view<const T, Rank> view() const& { return {this->span(), extents_}; }
+  /// Does not compile, because a temporary's memory is about to be freed.
   [[nodiscard]] tensor_view<T, Rank> view() const&& noexcept {
     detail::refuse_temporary_owner<device_tensor>();
     return {};
@@ -93,11 +98,13 @@ class device_tensor : public detail::linear_owner<device_tensor<T, Rank>, T> {
     return view().extent(axis, where);
   }
 
+  /// The device address of the first element.
   [[nodiscard]] T* data() noexcept { return elements_.data(); }
+  /// The device address of the first element, for reading.
   [[nodiscard]] const T* data() const noexcept { return elements_.data(); }
   /// The product of the extents.
   [[nodiscard]] std::size_t size() const noexcept { return elements_.size(); }
-  /// -1 when empty.
+  /// The device that holds the memory, or -1 if there is none.
   [[nodiscard]] int device_index() const noexcept { return elements_.device_index(); }
   [[nodiscard]] detail::view_tag curail_tag() const noexcept { return elements_.curail_tag(); }
 
@@ -106,6 +113,7 @@ class device_tensor : public detail::linear_owner<device_tensor<T, Rank>, T> {
   device_buffer<T> elements_;
 };
 
+/// Takes the element type and the rank from a tensor_view.
 template <detail::strided From>
 device_tensor(const From&) -> device_tensor<detail::value_of<From>, From::rank>;
 

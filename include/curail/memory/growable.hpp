@@ -19,26 +19,31 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 template <class Owner, class T, class Storage>
 class growable : public linear_owner<Owner, T> {
  public:
+  /// The address of the first element, or null if the buffer holds no memory.
   [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.data()); }
+  /// The address of the first element, for reading.
   [[nodiscard]] const T* data() const noexcept { return static_cast<const T*>(memory_.data()); }
+  /// The number of elements.
   [[nodiscard]] std::size_t size() const noexcept { return memory_.count(); }
 
   /// How many elements it can hold before they have to move.
   [[nodiscard]] std::size_t capacity() const noexcept { return memory_.capacity(); }
 
-  /// -1 when it holds no memory.
+  /// The device that the memory was allocated on, or -1 if the buffer holds no memory.
   [[nodiscard]] int device_index() const noexcept { return memory_.device(); }
   [[nodiscard]] view_tag curail_tag() const noexcept { return memory_.tag(); }
 
+  /// Exchanges memory with the other buffer. It makes no CUDA call.
   void swap(Owner& other) noexcept { memory_.swap(other.memory_); }
+  /// Exchanges the memory of two buffers. It makes no CUDA call.
   friend void swap(Owner& left, Owner& right) noexcept { left.swap(right); }
 
-  /// Keeps the first `count` elements, or adds ones whose every byte is zero.
+  /// Keeps the first `count` elements, or adds ones whose every byte is zero. It waits and throws as `append` does.
   void resize(any_count count, source_location where = source_location::current()) {
     resize(count, blank<T>().value(), where);
   }
 
-  /// Keeps the first `count` elements, or adds copies of `value`.
+  /// Keeps the first `count` elements, or adds copies of `value`. It waits and throws as `append` does.
   void resize(any_count count, const T& value, source_location where = source_location::current()) {
     change_size(count.value, where, [&](device_span<T> added) {
       if constexpr (is_stream_ordered) {
@@ -54,8 +59,12 @@ class growable : public linear_owner<Owner, T> {
     change_size(count.value, where, [](device_span<T> /*added*/) {});
   }
 
-  /// Adds the elements of a host range, a view or an owner, which may be this buffer or a part of it. Ordinary host
-  /// memory has been read when it returns; for a stream_buffer, any other source must last until the stream gets there.
+  /// Adds the elements of a host range, a view or an owner, which may be this buffer or a part of it. Beyond the
+  /// capacity the elements move, and older views dangle. If it throws, the buffer is as it was.
+  /// It waits for the copy, and before a move for the whole device. A stream_buffer queues both on its stream instead:
+  /// ordinary host memory has then been read on return, and any other source must last until the stream gets there.
+  ///
+  ///     buffer.append(host_vector);
   template <class From>
   CURAIL_DETAIL_LOCAL void append(const From& from, source_location where = source_location::current()) {
     if constexpr (!accepts_operands<false, Owner&, const From&>) {
@@ -66,17 +75,17 @@ class growable : public linear_owner<Owner, T> {
     }
   }
 
-  /// Adds the values.
+  /// Adds the listed values, as it would those of a host range.
   void append(std::initializer_list<T> values, source_location where = source_location::current()) {
     append(std::span<const T>(values.begin(), values.size()), where);
   }
 
-  /// Makes the capacity at least `count`.
+  /// Makes the capacity at least `count`. If the elements must move, it waits and throws as `append` does.
   void reserve(any_count count, source_location where = source_location::current()) {
     if (count.value > capacity()) replace(moved_to(allocate(count.value, where), where));
   }
 
-  /// Makes the capacity equal to the size.
+  /// Makes the capacity equal to the size. If the elements must move, it waits and throws as `append` does.
   void shrink_to_fit(source_location where = source_location::current()) {
     if (size() < capacity()) replace(moved_to(allocate(size(), where), where));
   }

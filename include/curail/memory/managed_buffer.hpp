@@ -4,14 +4,14 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
-/// How a managed buffer will be used. "Device" is the buffer's own.
+/// Tells the driver how a managed_buffer will be used. The device is the one that the buffer was allocated on.
 enum class advice {
-  none,  ///< Withdraws all advice.
-  read_mostly,
-  prefer_device,
-  prefer_host,
-  accessed_by_device,
-  accessed_by_host,
+  none,                ///< Withdraws all advice.
+  read_mostly,         ///< Each processor that reads a page may keep a copy of it.
+  prefer_device,       ///< The pages should stay on the device.
+  prefer_host,         ///< The pages should stay on the host.
+  accessed_by_device,  ///< The device keeps the pages mapped, wherever they are.
+  accessed_by_host,    ///< The host keeps the pages mapped, wherever they are.
 };
 
 namespace detail {
@@ -114,20 +114,21 @@ class managed_buffer : public detail::host_visible_buffer<managed_buffer<T>, T, 
     curail::memcpy(*this, from, where);
   }
 
-  /// To the buffer's device. Ordered like memcpy, and waits.
+  /// Moves the pages to the buffer's device, and waits as `memcpy` does.
   void prefetch_to_device(source_location where = source_location::current()) const { prefetch(false, nullptr, where); }
-  /// Ordered like memcpy, and waits, so the host may read the elements next.
+  /// Moves the pages to the host, and waits as `memcpy` does, so the host may read the elements next.
   void prefetch_to_host(source_location where = source_location::current()) const { prefetch(true, nullptr, where); }
 
-  /// To the stream's device. Does not wait. A capture leaves it out, since a graph cannot hold one.
+  /// Queues a move of the pages to the stream's device. A capture leaves it out, since a graph cannot hold one.
   void prefetch_to_device_async(stream_ref stream, source_location where = source_location::current()) const {
     prefetch(false, &stream, where);
   }
-  /// Does not wait. A capture leaves it out, since a graph cannot hold one.
+  /// Queues a move of the pages to the host. A capture leaves it out, since a graph cannot hold one.
   void prefetch_to_host_async(stream_ref stream, source_location where = source_location::current()) const {
     prefetch(true, &stream, where);
   }
 
+  /// Tells the driver how the elements will be used, until they next move. It does not wait.
   void advise(advice hint, source_location where = source_location::current()) const {
     detail::advise(detail::region_of(*this), this->device_index(), hint, where);
   }
@@ -138,6 +139,7 @@ class managed_buffer : public detail::host_visible_buffer<managed_buffer<T>, T, 
   }
 };
 
+/// Takes the element type from the source.
 template <detail::contiguous_memory From>
 managed_buffer(const From&) -> managed_buffer<detail::value_of<From>>;
 

@@ -16,16 +16,18 @@ using pool_handle = shared_handle<cudaMemPool_t>;
 inline const pool_handle& handle_of(const memory_pool& pool) noexcept;
 }  // namespace detail
 
+/// How much memory a pool holds.
 struct pool_usage {
-  std::size_t used_bytes;      ///< In live buffers.
-  std::size_t reserved_bytes;  ///< Taken from the device.
-  std::size_t peak_used_bytes;
+  std::size_t used_bytes;       ///< What live buffers take.
+  std::size_t reserved_bytes;   ///< What the pool has taken from the device.
+  std::size_t peak_used_bytes;  ///< The most that live buffers have taken at once.
 };
 
 /// Serves stream_buffers on the device that was current when it was made. It keeps freed memory until trim, unlike
 /// CUDA's default pool, which gives it back at every wait.
 class memory_pool {
  public:
+  /// Makes an empty pool on the current device. Throws `error` if the device has no pools.
   memory_pool(source_location where = source_location::current()) {
     const char* const action = "creating a memory pool";
     const detail::relaxed_capture_mode relaxed;
@@ -39,7 +41,9 @@ class memory_pool {
     detail::expect(cudaMemPoolSetAttribute(get(), cudaMemPoolAttrReleaseThreshold, &keep_all), action, where);
   }
 
+  /// Takes the other's pool. Using the other then throws `usage_error`.
   memory_pool(memory_pool&&) noexcept = default;
+  /// Takes the other's pool. The earlier one lasts as long as its buffers do.
   memory_pool& operator=(memory_pool&&) noexcept = default;
 
   /// Takes over a pool of the current device as it is. If this throws, the handle is still the caller's.
@@ -47,10 +51,12 @@ class memory_pool {
     return memory_pool(detail::pool_handle::adopt(handle, where));
   }
 
-  /// The caller now destroys the pool.
+  /// Gives up the handle, which the caller must then destroy.
   [[nodiscard]] cudaMemPool_t release() noexcept { return handle_.release(); }
 
+  /// CUDA's handle, which this still owns. It is null after a move.
   [[nodiscard]] cudaMemPool_t get() const noexcept { return handle_.get(); }
+  /// The device that the pool belongs to, or -1 after a move.
   [[nodiscard]] int device_index() const noexcept { return handle_.device(); }
 
   /// Gives unused memory back to the device, down to `keep_bytes`. A buffer counts as used until its stream has been
@@ -63,6 +69,7 @@ class memory_pool {
     detail::expect(cudaDeviceGraphMemTrim(device_index()), "trimming a pool", where);
   }
 
+  /// How much memory the pool holds at this moment. It does not wait.
   [[nodiscard]] pool_usage usage(source_location where = source_location::current()) const {
     const detail::relaxed_capture_mode relaxed;
     const auto read = [&](cudaMemPoolAttr attribute) {

@@ -51,6 +51,7 @@ class pinned_buffer : public detail::host_visible_buffer<pinned_buffer<T>, T, cu
   }
 };
 
+/// Takes the element type from the source.
 template <detail::contiguous_memory From>
 pinned_buffer(const From&) -> pinned_buffer<detail::value_of<From>>;
 
@@ -60,6 +61,7 @@ pinned_buffer(const From&) -> pinned_buffer<detail::value_of<From>>;
 /// It may be read-only, as a mapped file is.
 class [[nodiscard]] scoped_pin {
  public:
+  /// Page-locks the range. Throws `error` if CUDA cannot, as when it is already pinned.
   template <detail::host_range Range>
   explicit scoped_pin(Range&& range, source_location where = source_location::current()) {
     static_assert(detail::lasting<Range>, "curail: a temporary is gone before it can be used pinned; name it");
@@ -81,7 +83,9 @@ class [[nodiscard]] scoped_pin {
     data_ = memory.data;
   }
 
+  /// Takes over the other's range.
   scoped_pin(scoped_pin&& other) noexcept : data_(std::exchange(other.data_, nullptr)), device_(other.device_) {}
+  /// Unlocks this range, and takes over the other's.
   scoped_pin& operator=(scoped_pin other) noexcept {
     std::swap(data_, other.data_);
     std::swap(device_, other.device_);

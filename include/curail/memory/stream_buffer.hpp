@@ -6,10 +6,13 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 
-/// Owns device memory that is allocated, grown and freed in a stream's order, with no wait. The elements start
-/// out unwritten. It keeps its pool alive, and its stream too unless that is a raw handle.
-/// One that is made inside a capture belongs to the graph. Its destructor waits for the device in two cases: if it was
-/// made before a capture and its stream is now capturing, or if it was made inside one and outlives it.
+/// Owns device memory that is allocated, grown and freed in a stream's order, without waiting. The elements start out
+/// unwritten. It keeps its pool alive, and its stream too unless that is a raw handle. A blocking call on the buffer,
+/// though not on a view of it, also waits for its stream.
+/// One that is made inside a capture belongs to the graph. The destructor waits for the device in two cases: if the
+/// buffer was made before a capture and its stream is now capturing, or if it was made inside one and outlives it.
+///
+///     curail::stream_buffer<float> scratch(stream, 1000);
 template <class T>
 class stream_buffer : public detail::growable<stream_buffer<T>, T, detail::pooled_allocation> {
   using base = detail::growable<stream_buffer<T>, T, detail::pooled_allocation>;
@@ -17,14 +20,16 @@ class stream_buffer : public detail::growable<stream_buffer<T>, T, detail::poole
  public:
   static constexpr cudaMemoryType memory_type = cudaMemoryTypeDevice;
 
+  /// Holds nothing, and makes no CUDA call.
   stream_buffer() noexcept = default;
 
-  /// From default_pool() of the stream's device. Throws as device_buffer does.
+  /// Allocates from the `default_pool()` of the stream's device. Throws `usage_error` for a negative or overflowing
+  /// count. If the count does not fit, it trims the pool and throws `out_of_memory`.
   template <detail::stream_like Stream>
   stream_buffer(Stream&& on, detail::any_count count, source_location where = source_location::current())
       : stream_buffer(count.value, on, nullptr, where) {}
 
-  /// Throws usage_error for a pool of another device.
+  /// Allocates from a pool of yours. It also throws `usage_error` for a pool of another device.
   template <detail::stream_like Stream>
   stream_buffer(Stream&& on, detail::any_count count, const memory_pool& pool,
                 source_location where = source_location::current())
@@ -42,8 +47,8 @@ class stream_buffer : public detail::growable<stream_buffer<T>, T, detail::poole
   /// The stream in whose order the memory is allocated, grown and freed.
   [[nodiscard]] stream_ref stream() const noexcept { return this->memory_.stream(); }
 
-  /// Call it after queueing the last use on another stream: the buffer's own stream, and so its release, waits for
-  /// that.
+  /// Makes the buffer's own stream, and so its release, wait for the work queued on `other` so far. Call it after
+  /// queueing the last use on another stream. The host does not wait.
   void release_after(stream_ref other, source_location where = source_location::current()) const {
     if (this->capacity() != 0) stream().wait(other, where);
   }

@@ -110,6 +110,7 @@ class turn {
 ///     const curail::require_streams strict;
 class [[nodiscard]] require_streams {
  public:
+  /// Begins the scope. Scopes may nest.
   require_streams() noexcept { ++detail::this_thread.require_streams; }
   ~require_streams() { --detail::this_thread.require_streams; }
   require_streams(const require_streams&) = delete;

@@ -11,11 +11,11 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 /// It is false at the start of each replay, and is of no use outside its graph.
 class condition {
  public:
-  /// For a conditional node that you make yourself.
+  /// Wraps the handle of a conditional node that you made yourself.
   explicit condition(cudaGraphConditionalHandle handle) noexcept : handle_(handle) {}
 
 #if CURAIL_DETAIL_COMPILES_KERNELS
-  /// Only one thread may call this at a time. The condition keeps its value until the next call.
+  /// Decides whether the body runs next. The value holds until the next call, and only one thread may call at a time.
   __device__ void set(bool holds) const noexcept { cudaGraphSetConditional(handle_, holds ? 1 : 0); }
 #endif
 
@@ -144,8 +144,8 @@ void capture_conditional(const stream_ref& outer, cudaGraphConditionalNodeType t
 /// Each must use the stream that it is given. Nothing is waited for. Throws usage_error if `stream` is not capturing,
 /// or if the body allocates, calls the host or records an event with timing.
 ///
-///     curail::capture_while(stream, [&](auto on, auto again) { curail::launch<1, 1>(on, test, error, again); },
-///                           [&](auto on) { curail::launch(on, everywhere, improve, x, error); });
+///     const auto decide = [&](auto on, auto again) { curail::launch<1, 1>(on, test, error, again); };
+///     curail::capture_while(stream, decide, [&](auto on) { curail::launch(on, everywhere, improve, x, error); });
 template <class Test, class Body>
 void capture_while(stream_ref stream, Test&& test, Body&& body, source_location where = source_location::current()) {
   detail::capture_conditional(stream, cudaGraphCondTypeWhile, test, body, where);

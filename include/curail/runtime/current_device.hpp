@@ -5,7 +5,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
-/// 0 when there is no driver or no device.
+/// The number of GPUs. It is 0, and nothing is thrown, when there is no driver or no device.
 [[nodiscard]] inline int device_count(source_location where = source_location::current()) {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);

@@ -5,19 +5,26 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
-/// Asks for an event that only orders work, which is cheaper to record.
-inline constexpr struct no_timing_t {
+/// The type of `no_timing`.
+struct no_timing_t {
   explicit no_timing_t() = default;
-} no_timing;
+};
+/// Asks for an event that only orders work, which is cheaper to record.
+inline constexpr no_timing_t no_timing;
 
-/// Marks a point in a stream of the device that was current when it was made. Until it is recorded, it counts as done.
+/// Owns an event, which marks a point in a stream's work. It belongs to the device that was current when it was made,
+/// and counts as done until it is recorded. The destructor does not wait.
 class event {
  public:
+  /// Makes an event that can be timed.
   event(source_location where = source_location::current()) : event(cudaEventDefault, where) {}
+  /// Makes an event that only orders work.
   explicit event(no_timing_t /*tag*/, source_location where = source_location::current())
       : event(cudaEventDisableTiming, where) {}
 
+  /// Takes the other's event. Using the other then throws `usage_error`.
   event(event&&) noexcept = default;
+  /// Destroys this event, and takes the other's.
   event& operator=(event&&) noexcept = default;
 
   /// Takes over an event of the current device. If this throws, the handle is still the caller's.
@@ -25,11 +32,14 @@ class event {
     return event(event_handle::adopt(handle, where));
   }
 
-  /// The caller now destroys the event.
+  /// Gives up the handle, which the caller must then destroy.
   [[nodiscard]] cudaEvent_t release() noexcept { return handle_.release(); }
 
+  /// CUDA's handle, which this still owns. It is null after a move.
   [[nodiscard]] cudaEvent_t get() const noexcept { return handle_.get(); }
+  /// The device that the event belongs to, or -1 after a move.
   [[nodiscard]] int device_index() const noexcept { return handle_.device(); }
+  /// Converts to CUDA's handle. Throws `usage_error` after a move.
   operator cudaEvent_t() const { return handle_.require("event", {}); }
 
   /// Marks the end of the work queued so far. Throws usage_error for a stream of another device.
@@ -62,7 +72,7 @@ class event {
     detail::finish_wait(detail::unless_captured(status, action, where), marks_, action, where);
   }
 
-  /// Does not wait. Once the work is done, it throws what synchronize would.
+  /// Whether the marked work has finished. It does not wait. Once the work is done, it throws what `synchronize` would.
   [[nodiscard]] bool is_done(source_location where = source_location::current()) const {
     const char* const action = "polling an event";
     detail::require_no_capture(action, where);
@@ -90,7 +100,8 @@ class event {
   detail::awaited marks_{detail::awaited::unknown_stream};
 };
 
-/// Waits for both events, and returns the device's time between them.
+/// Waits for both events, and returns the device's time between them in milliseconds. Throws `error` unless both were
+/// recorded, on one device, and were made without `no_timing`.
 [[nodiscard]] inline float elapsed_ms(const event& start, const event& stop,
                                       source_location where = source_location::current()) {
   start.synchronize(where);
@@ -107,7 +118,8 @@ class event {
   return milliseconds;
 }
 
-/// Calls work() or work(stream), waits for what it queued on the stream, and returns the device's time for that.
+/// Calls `work()` or `work(stream)`, waits for what it queued on the stream, and returns the device's time for that in
+/// milliseconds.
 template <class Work>
 [[nodiscard]] float time_ms(stream_ref stream, Work&& work, source_location where = source_location::current()) {
   detail::require_no_capture("timing", where);
@@ -127,7 +139,10 @@ template <class Work>
   return elapsed_ms(start, stop, where);
 }
 
-/// The same on the default stream, which covers every blocking stream as well.
+/// Calls `work()`, waits for what it queued on the default stream or on any blocking stream, and returns the device's
+/// time for that in milliseconds.
+///
+///     const float milliseconds = curail::time_ms([&] { curail::launch<1, 32>(twice, buffer); });
 template <class Work>
 [[nodiscard]] float time_ms(Work&& work, source_location where = source_location::current()) {
   return curail::time_ms(stream_ref(), std::forward<Work>(work), where);

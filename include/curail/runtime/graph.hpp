@@ -77,8 +77,11 @@ struct nested_graph : graph_note {
 /// Recorded work, ready to replay. It holds addresses, not owners: the memory that it names must outlive its replays.
 class graph {
  public:
+  /// Holds no work. `update` gives it some.
   graph() noexcept = default;
+  /// Takes the other's work. Launching the other then throws `usage_error`.
   graph(graph&&) noexcept = default;
+  /// Destroys this graph, and takes the other's work. Replays that are already queued still run.
   graph& operator=(graph&&) noexcept = default;
 
   /// Instantiates a graph of the current device, and takes it over. If this throws, the handle is still the caller's.
@@ -89,7 +92,9 @@ class graph {
     return adopted;
   }
 
+  /// CUDA's graph, which this still owns. It is null if there is no work.
   [[nodiscard]] cudaGraph_t get() const noexcept { return definition_.get(); }
+  /// CUDA's instantiated graph, which this still owns. It is null if there is no work.
   [[nodiscard]] cudaGraphExec_t executable() const noexcept { return executable_.get(); }
 
   /// Queues one replay, and does not wait. On a stream that is capturing, the work becomes part of that graph.
@@ -118,7 +123,8 @@ class graph {
     return update(own, std::forward<Work>(work), where);
   }
 
-  /// The same, capturing a stream of yours. Throws usage_error for a default stream, which CUDA cannot capture.
+  /// Replaces the work with a capture of a stream of yours, and returns whether CUDA could patch the graph in place.
+  /// Throws `usage_error` for a default stream, which CUDA cannot capture.
   template <class Work>
     requires(!std::is_same_v<std::remove_cvref_t<Work>, source_location>)
   bool update(stream_ref stream, Work&& work, source_location where = source_location::current()) {
@@ -194,11 +200,15 @@ class graph {
   detail::shared_handle<cudaGraphExec_t> executable_;
 };
 
-/// Records what work(stream_ref) queues on that stream, and on streams that wait for it, without running any of it.
-/// Inside, a curail operation that names another stream or none, or that waits, throws usage_error. So does capture
-/// itself if raw work went to the default stream, but it can see that only in a process with one thread.
-/// Fork only into non-blocking streams if other threads are at work: while a blocking one is capturing, nobody can use
-/// the default one.
+/// Calls `work(stream_ref)`, and returns a graph of what it queued on that stream and on streams that waited for it.
+/// None of that work runs until the graph is launched.
+/// Inside `work`, a curail call that waits, or that names another stream or none, throws `usage_error`. So does
+/// `capture` itself if raw work went to the default stream, which it can see only in a process with one thread.
+/// If other threads are at work, fork only into non-blocking streams: while a blocking stream is capturing, nobody can
+/// use the default one.
+///
+///     const curail::graph step = curail::capture([&](curail::stream_ref on) { curail::launch<1, 32>(on, twice,
+///     buffer); }); step.launch();
 template <class Work>
 [[nodiscard]] graph capture(Work&& work, source_location where = source_location::current()) {
   graph captured;

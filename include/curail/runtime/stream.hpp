@@ -5,26 +5,38 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
-/// Asks for a stream that is not ordered against the default stream, so calls that name no stream do not wait for it.
-inline constexpr struct non_blocking_t {
+/// The type of `non_blocking`.
+struct non_blocking_t {
   explicit non_blocking_t() = default;
-} non_blocking;
+};
+/// Asks for a stream that is not ordered against the default stream, so calls that name no stream do not wait for it.
+inline constexpr non_blocking_t non_blocking;
 
-/// CUDA's number: 0 is the default and lower runs sooner. The device clamps it to its range.
+/// The priority of a stream or a launch. It may hold any of CUDA's numbers, where lower runs sooner, and the device
+/// clamps it to its range.
 enum class stream_priority : int { normal = 0, highest = -100 };
 
-/// Owns a stream on the device that was current when it was made. The destructor does not wait; queued work still runs.
-/// The operations are those of stream_ref, and throw usage_error on a stream that was moved from.
+/// Owns a stream on the device that was current when it was made. The destructor does not wait, and queued work still
+/// runs. Using a stream that was moved from throws `usage_error`.
+///
+///     const curail::stream stream;
+///     curail::launch<1, 32>(stream, twice, buffer);
+///     stream.synchronize();
 class stream {
  public:
+  /// Makes a blocking stream with this priority.
   explicit stream(stream_priority priority, source_location where = source_location::current())
       : stream(cudaStreamDefault, priority, where) {}
+  /// Makes a blocking stream: one that is ordered against the default stream, so that `memcpy` waits for it.
   stream(source_location where = source_location::current()) : stream(stream_priority::normal, where) {}
+  /// Makes a stream that calls without a stream, such as `memcpy`, do not wait for.
   explicit stream(non_blocking_t /*tag*/, stream_priority priority = stream_priority::normal,
                   source_location where = source_location::current())
       : stream(cudaStreamNonBlocking, priority, where) {}
 
+  /// Takes the other's stream. References to it stay valid.
   stream(stream&&) noexcept = default;
+  /// Destroys this stream, and takes the other's.
   stream& operator=(stream&&) noexcept = default;
 
   /// Takes over a stream of the current device. If this throws, the handle is still the caller's.
@@ -35,25 +47,36 @@ class stream {
     return stream(detail::stream_handle::adopt(handle, where));
   }
 
-  /// The caller now destroys the stream, after any stream_buffer on it. Earlier stream_refs go on working until then.
+  /// Gives up the handle, which the caller must destroy after any stream_buffer on it. Earlier stream_refs go on
+  /// working, but can no longer tell when it has been destroyed.
   [[nodiscard]] cudaStream_t release() noexcept { return handle_.release(); }
 
+  /// CUDA's handle, which this still owns. It is null after a move.
   [[nodiscard]] cudaStream_t get() const noexcept { return handle_.get(); }
+  /// The device that the stream belongs to, or -1 after a move.
   [[nodiscard]] int device_index() const noexcept { return handle_.device(); }
 
+  /// Lends the stream to a call.
   operator stream_ref() const& { return ref({}); }
-  operator stream_ref() const&& = delete;  // The reference would outlive the stream.
+  /// A temporary stream cannot be lent, because the reference would outlive it.
+  operator stream_ref() const&& = delete;
 
+  /// Waits for the work queued so far, and throws what went wrong in it.
   void synchronize(source_location where = source_location::current()) const { ref(where).synchronize(where); }
+  /// Whether all queued work has finished. It does not wait. Once the work is done, it throws what `synchronize` would.
   [[nodiscard]] bool is_done(source_location where = source_location::current()) const {
     return ref(where).is_done(where);
   }
+  /// Makes later work on this stream wait for the event's latest record. The host does not wait.
   void wait(cudaEvent_t event, source_location where = source_location::current()) const {
     ref(where).wait(event, where);
   }
+  /// Makes later work on this stream wait for the work queued on `other` so far. The host does not wait.
   void wait(stream_ref other, source_location where = source_location::current()) const {
     ref(where).wait(other, where);
   }
+  /// Calls `function()` on a thread of the driver, after the work queued so far. Neither it nor its destructor may call
+  /// CUDA. `stream_ref::enqueue` has the details.
   template <class Function>
   void enqueue(Function function, source_location where = source_location::current()) const {
     ref(where).enqueue(std::move(function), where);

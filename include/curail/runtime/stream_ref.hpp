@@ -51,14 +51,16 @@ class stream_ref {
   /// The legacy default stream, which every call that names no stream uses.
   stream_ref() noexcept = default;
 
-  /// A null handle means the legacy default stream, in every default-stream mode.
+  /// Borrows a raw stream. A null handle means the legacy default stream, whatever `--default-stream` says.
   stream_ref(cudaStream_t handle) noexcept : handle_(handle != nullptr ? handle : cudaStreamLegacy), is_named_(true) {}
 
-  /// Such as PyTorch's or RMM's stream class.
+  /// Borrows any class that converts to a cudaStream_t, such as PyTorch's or RMM's stream.
   template <detail::foreign_stream Stream>
   stream_ref(Stream&& other) : stream_ref(static_cast<cudaStream_t>(std::forward<Stream>(other))) {}
 
+  /// CUDA's handle, which is never null.
   [[nodiscard]] cudaStream_t get() const noexcept { return handle_; }
+  /// Converts to CUDA's handle, for a raw call or `<<<>>>`.
   operator cudaStream_t() const noexcept { return handle_; }
 
   /// Waits for the work queued so far, and throws what went wrong in it.
@@ -68,7 +70,7 @@ class stream_ref {
     detail::finish_wait(cudaStreamSynchronize(handle_), {detail::awaited::one_stream, handle_}, action, where);
   }
 
-  /// Does not wait. Once the work is done, it throws what synchronize would.
+  /// Whether all queued work has finished. It does not wait. Once the work is done, it throws what `synchronize` would.
   [[nodiscard]] bool is_done(source_location where = source_location::current()) const {
     const char* const action = "polling a stream";
     const detail::device_scope scope = enter_to_wait(action, where);

@@ -41,7 +41,8 @@ inline std::size_t existing_call(std::string_view function) {
 
 }  // namespace detail
 
-/// Finishes queued work, then undoes everything below and any sticky error. Live objects stay as they are.
+/// Finishes queued work, then undoes every setting, every requested failure and any sticky error. Live objects stay as
+/// they are.
 inline void reset() {
   detail::with_machine([](detail::machine_state& state) {
     detail::run_device(detail::every_device);
@@ -52,12 +53,13 @@ inline void reset() {
   });
 }
 
-/// 0 to 64. Like the other setters, it throws std::out_of_range for a value outside its range.
+/// Sets how many devices there are. Throws std::out_of_range outside 0 to 64.
 inline void set_device_count(int count) {
   detail::require_range("a device count", count, 0, 64);
   detail::with_machine([=](detail::machine_state& state) { state.devices.resize(static_cast<std::size_t>(count)); });
 }
 
+/// Sets what cudaDeviceGetAttribute reports. Throws std::out_of_range for a negative value or a missing device.
 inline void set_attribute(int device, cudaDeviceAttr which, int value) {
   detail::require_range("an attribute", value, 0, 2147483647);
   detail::with_machine([=](detail::machine_state& state) {
@@ -65,17 +67,19 @@ inline void set_attribute(int device, cudaDeviceAttr which, int value) {
   });
 }
 
+/// Sets how much memory a device has. Throws std::out_of_range for a missing device.
 inline void set_memory_bytes(int device, std::size_t bytes) {
   detail::with_machine(
       [=](detail::machine_state& state) { detail::existing_device(state, device).memory_bytes = bytes; });
 }
 
-/// As cudaDriverGetVersion gives it: 12040 for 12.4, and 0 for no driver.
+/// Sets what cudaDriverGetVersion reports: 12040 for 12.4, and 0 for no driver.
 inline void set_driver_version(int version) {
   const detail::machine_lock lock;
   detail::calls.driver_version = version;
 }
 
+/// Sets whether devices can enable access to each other's memory.
 inline void set_peer_access(bool possible) {
   detail::with_machine([=](detail::machine_state& state) { state.peer_access = possible; });
 }
@@ -85,8 +89,8 @@ inline void set_seed(std::uint64_t seed) {
   detail::with_machine([=](detail::machine_state& state) { state.seed = seed; });
 }
 
-/// How long queued work waits for a wait before it runs by itself: 250 ms at first, up to an hour. With 0 it never
-/// does.
+/// Sets how long work stays queued before it runs without a wait. It is 250 ms at first, and 0 means never. Throws
+/// std::out_of_range above an hour.
 inline void set_idle_time(std::chrono::milliseconds time) {
   detail::require_range("an idle time in milliseconds", time.count(), 0, 3'600'000);
   detail::with_machine([=](detail::machine_state& state) {
@@ -96,6 +100,7 @@ inline void set_idle_time(std::chrono::milliseconds time) {
   });
 }
 
+/// Tells the simulator what nvcc would know about a kernel. Throws std::out_of_range unless it has 1 to 255 registers.
 template <class... Parameters>
 void set_kernel_properties(void (*kernel)(Parameters...), const kernel_properties& properties) {
   detail::require_range("a register count", properties.registers, 1, 255);
@@ -132,14 +137,16 @@ inline void fail_calls_to(std::string_view function, cudaError_t status = cudaEr
   return detail::calls.by_name[index];
 }
 
+/// Counts of the runtime's objects, as `live_resources` returns them.
 struct resources {
-  std::size_t allocations = 0;  ///< Of every kind, with pinned ranges.
-  std::size_t streams = 0;
-  std::size_t events = 0;
-  std::size_t graphs = 0;  ///< With instantiated ones.
-  std::size_t pools = 0;
-  std::size_t bad_releases = 0;  ///< Of something already released, or never made.
+  std::size_t allocations = 0;   ///< Memory of every kind, and pinned ranges.
+  std::size_t streams = 0;       ///< Streams, apart from the default ones.
+  std::size_t events = 0;        ///< Events.
+  std::size_t graphs = 0;        ///< Graphs, their instantiations and their user objects.
+  std::size_t pools = 0;         ///< Memory pools.
+  std::size_t bad_releases = 0;  ///< Releases of something that was already released, or never made.
 
+  /// Whether every count is equal.
   friend bool operator==(const resources&, const resources&) = default;
 };
 

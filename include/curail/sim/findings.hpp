@@ -15,10 +15,10 @@
 
 namespace curail::sim {
 
-/// Finishes all queued work, and returns each distinct finding since the last call, with the warnings.
-/// They count as collected, so no later wait throws for them.
+/// Finishes all queued work, and returns each distinct finding since the last call, with the warnings. They count as
+/// collected, so no later wait throws for them.
 ///
-///     for (const auto& found : curail::sim::take_findings()) std::puts(found.message.c_str());
+///     const std::vector<cr::sim::finding> all = cr::sim::take_findings();
 [[nodiscard]] inline std::vector<finding> take_findings() {
   const detail::machine_lock lock;
   detail::run_device(detail::every_device);

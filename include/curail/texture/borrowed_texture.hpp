@@ -56,10 +56,13 @@ class borrowed_texture {
                 "texture");
 
  public:
+  /// What it can borrow: a span, or a view of two dimensions.
   using memory_view = std::conditional_t<Rank == 1, device_span<const T>, device_view<const T, 2>>;
+  /// The parameter type with which a kernel reads it.
   using view_type =
       texture_view<typename rules::sample, Rank, Rank == 1 ? texture_layout::indexed : texture_layout::plain>;
 
+  /// Borrows nothing, and makes no CUDA call.
   borrowed_texture() noexcept = default;
 
   /// Throws usage_error if the memory is empty, too large, or not aligned as the device needs: on an H100 its address
@@ -74,14 +77,16 @@ class borrowed_texture {
     if constexpr (Rank > 1) shape_.y = rows.sides.y;
   }
 
-  /// For a struct or a lambda's captures. Throws usage_error if this was moved from or never made.
+  /// A view for a struct or a lambda's captures. Throws `usage_error` if this borrows nothing.
   [[nodiscard]] view_type view(source_location where = source_location::current()) const& {
     return {storage_.texture(where), shape_};
   }
+  /// Converts to `view()`, which is how it reaches a kernel.
   operator view_type() const& { return view({}); }
 
-  // The view would outlive the texture.
+  /// A temporary gives no view, which would outlive it.
   view_type view() const&& = delete;
+  /// A temporary gives no view, which would outlive it.
   operator view_type() const&& = delete;
 
  private:

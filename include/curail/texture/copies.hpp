@@ -12,6 +12,7 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 template <class T>
 class texture_part {
  public:
+  /// Used by `texture::part`, from which you get one.
   explicit texture_part(const detail::array_box& box) noexcept : box_(box) {}
 
   /// The number of elements.
@@ -138,7 +139,8 @@ CURAIL_DETAIL_LOCAL void memcpy(To&& to, From&& from, source_location where = so
   }
 }
 
-/// Queues that copy, after the same checks. Keep both sides alive and untouched until the stream has been waited for.
+/// Queues a copy to or from a texture on the stream. It takes and refuses what `memcpy` does. Keep both sides alive and
+/// untouched until you have waited for the stream.
 template <detail::stream_like Stream, class To, class From>
   requires detail::either_has_texels<To, From>
 CURAIL_DETAIL_LOCAL void memcpy_async(Stream&& stream, To&& to, From&& from,

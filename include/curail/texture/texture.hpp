@@ -16,25 +16,30 @@ class texture {
   using rules = detail::texture_rules<T, Rank, Options...>;
 
  public:
+  /// The type of a texel as it is stored.
   using value_type = T;
+  /// The parameter type with which a kernel samples it.
   using view_type = texture_view<typename rules::sample, Rank, rules::layout>;
+  /// The parameter type with which a kernel reads and writes its elements.
   using surface_type = surface_view<T, Rank, rules::layout>;
 
+  /// Holds nothing, and makes no CUDA call.
   texture() noexcept = default;
 
-  /// Throws usage_error for a side of 0 or above the device's limit, or inside a capture, and error if it does not fit.
+  /// Leaves the texels unwritten, and waits for nothing. Throws `usage_error` for a side of 0 or above the device's
+  /// limit, or inside a capture, and `out_of_memory` if the texture does not fit.
   texture(curail::shape<Rank> sides, uninitialized_t /*tag*/, source_location where = source_location::current())
       : shape_(sides),
         storage_(detail::texture_storage::with_array(detail::format_of<T>(), detail::padded(sides, 1), Rank, is_layered,
                                                      rules::description(), where)) {}
 
-  /// Every byte is zero when it returns.
+  /// Sets every byte to zero, and waits for that.
   explicit texture(curail::shape<Rank> sides, source_location where = source_location::current())
       : texture(sides, uninitialized, where) {
     zero(where);
   }
 
-  /// Copies anything that memcpy would.
+  /// Copies a host range, a view, an owner or a texture, and waits for that. Throws `usage_error` as `memcpy` does.
   template <class From>
     requires detail::contiguous_memory<From> || detail::texels<From>
   CURAIL_DETAIL_LOCAL texture(curail::shape<Rank> sides, const From& from,
@@ -43,48 +48,59 @@ class texture {
     curail::memcpy(*this, from, where);
   }
 
-  /// The other is left empty.
+  /// Takes the other's texels, and leaves it empty.
   texture(texture&& other) noexcept : shape_(std::exchange(other.shape_, {})), storage_(std::move(other.storage_)) {}
+  /// Frees this texture, which waits for the device, and takes the other's texels.
   texture& operator=(texture&& other) noexcept {
     storage_ = std::move(other.storage_);
     shape_ = std::exchange(other.shape_, {});
     return *this;
   }
 
+  /// The number of texels along each axis.
   [[nodiscard]] curail::shape<Rank> shape() const noexcept { return shape_; }
+  /// The number of texels.
   [[nodiscard]] std::size_t size() const noexcept { return shape_.size(); }
+  /// Whether it holds nothing, as after a move.
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+  /// The device that holds the texels, or -1 if there are none.
   [[nodiscard]] int device_index() const noexcept { return storage_.device(); }
 
   /// CUDA's array, which this still owns.
   [[nodiscard]] cudaArray_t array() const noexcept { return storage_.array(); }
 
-  /// For a struct or a lambda's captures. These two throw usage_error if the texture is empty.
+  /// A view for sampling, for a struct or a lambda's captures. Throws `usage_error` if the texture is empty.
   [[nodiscard]] view_type view(source_location where = source_location::current()) const& {
     return {storage_.texture(where), shape_};
   }
+  /// A view for reading and writing elements. Throws `usage_error` if the texture is empty.
   [[nodiscard]] surface_type surface(source_location where = source_location::current()) & {
     return {storage_.surface(where), shape_};
   }
+  /// Converts to `view()`, which is how it reaches a kernel.
   operator view_type() const& { return view({}); }
+  /// Converts to `surface()`, which is how it reaches a kernel that writes.
   operator surface_type() & { return surface({}); }
 
-  // The view would outlive the texture.
+  /// A temporary gives no view, which would outlive it.
   view_type view() const&& = delete;
+  /// A temporary gives no view, which would outlive it.
   operator view_type() const&& = delete;
 
-  /// A box for a copy. Throws usage_error unless it fits.
+  /// The box of these sides that begins at `origin`, as one side of a copy. Throws `usage_error` unless it fits.
   [[nodiscard]] texture_part<T> part(coord<Rank> origin, curail::shape<Rank> sides,
                                      source_location where = source_location::current()) & {
     return texture_part<T>(box(origin, sides, where));
   }
+  /// The box of these sides that begins at `origin`, as the source of a copy. Throws `usage_error` unless it fits.
   [[nodiscard]] texture_part<const T> part(coord<Rank> origin, curail::shape<Rank> sides,
                                            source_location where = source_location::current()) const& {
     return texture_part<const T>(box(origin, sides, where));
   }
+  /// A temporary gives no part, which would outlive it.
   texture_part<const T> part(coord<Rank> origin, curail::shape<Rank> sides) const&& = delete;
 
-  /// Dense, row after row. Waits, as memcpy does.
+  /// Downloads the texels into a new vector, row after row. It waits as `memcpy` does.
   [[nodiscard]] std::vector<T> to_vector(source_location where = source_location::current()) const {
     return curail::to_vector(*this, where);
   }

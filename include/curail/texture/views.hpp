@@ -53,43 +53,48 @@ class texture_view {
   static constexpr bool is_plain = Layout == texture_layout::plain, is_layered = Layout == texture_layout::layered;
 
  public:
-  using value_type = T;
+  using value_type = T;  ///< What a read gives.
 
+  /// Names no texture.
   texture_view() noexcept = default;
 
-  /// For a texture object that you made yourself.
+  /// Borrows a texture object that you made yourself.
   __host__ __device__ texture_view(cudaTextureObject_t object, curail::shape<Rank> sides) noexcept
       : object_(object), shape_(sides) {}
 
-  /// In texels.
+  /// The number of texels along each axis.
   [[nodiscard]] __host__ __device__ curail::shape<Rank> shape() const noexcept { return shape_; }
+  /// CUDA's texture object.
   [[nodiscard]] __host__ __device__ cudaTextureObject_t get() const noexcept { return object_; }
 
 #if CURAIL_DETAIL_COMPILES_KERNELS
-  /// Samples at a position. Any position is allowed.
+  /// Samples a texture of one dimension. Any position is allowed.
   __device__ T operator()(float x) const noexcept
     requires(is_plain && Rank == 1)
   {
     return detail::texel_from<T>(tex1D<four>(object_, x));
   }
+  /// Samples a texture of two dimensions. Any position is allowed.
   __device__ T operator()(float x, float y) const noexcept
     requires(is_plain && Rank == 2)
   {
     return detail::texel_from<T>(tex2D<four>(object_, x, y));
   }
+  /// Samples a texture of three dimensions. Any position is allowed.
   __device__ T operator()(float x, float y, float z) const noexcept
     requires(is_plain && Rank == 3)
   {
     return detail::texel_from<T>(tex3D<four>(object_, x, y, z));
   }
 
-  /// Samples one layer, which checked mode tests.
+  /// Samples one layer of one dimension. Checked mode tests the layer.
   __device__ T operator()(float x, detail::subscript<1> layer) const noexcept
     requires(is_layered && Rank == 2)
   {
     if (!detail::in_bounds(layer, curail::shape<1>(shape_.y))) return T{};
     return detail::texel_from<T>(tex1DLayered<four>(object_, x, static_cast<int>(layer.position.x)));
   }
+  /// Samples one layer of two dimensions. Checked mode tests the layer.
   __device__ T operator()(float x, float y, detail::subscript<1> layer) const noexcept
     requires(is_layered && Rank == 3)
   {
@@ -123,20 +128,22 @@ class surface_view {
                 "curail: a surface_view has the element type, rank and layout of a texture");
 
  public:
-  using value_type = T;
+  using value_type = T;  ///< The type of an element as it is stored.
 
+  /// Names no surface.
   surface_view() noexcept = default;
 
-  /// For a surface object that you made yourself.
+  /// Borrows a surface object that you made yourself.
   __host__ __device__ surface_view(cudaSurfaceObject_t object, curail::shape<Rank> sides) noexcept
       : object_(object), shape_(sides) {}
 
-  /// In elements.
+  /// The number of elements along each axis.
   [[nodiscard]] __host__ __device__ curail::shape<Rank> shape() const noexcept { return shape_; }
+  /// CUDA's surface object.
   [[nodiscard]] __host__ __device__ cudaSurfaceObject_t get() const noexcept { return object_; }
 
 #if CURAIL_DETAIL_COMPILES_KERNELS
-  /// It need not see what the same kernel has written.
+  /// Reads the element at a position. It need not see what the same kernel has written.
   [[nodiscard]] __device__ T read(detail::subscript<Rank> at) const noexcept {
     word bits{};
     if (!detail::in_bounds(at, shape_)) return detail::same_bits<T>(bits);
@@ -148,7 +155,7 @@ class surface_view {
     return detail::same_bits<T>(bits);
   }
 
-  /// Later kernels and copies see the value.
+  /// Writes the element at a position. Later kernels and copies see the value.
   __device__ void write(detail::subscript<Rank> at, const T& value) const noexcept {
     if (!detail::in_bounds(at, shape_)) return;
     const auto bits = detail::same_bits<word>(value);

@@ -21,15 +21,18 @@ __device__ Count take_place(Count* count) noexcept {
 
 inline namespace CURAIL_DETAIL_MODE {
 
-/// A kernel's parameter for adding elements to a buffer. Give launch an appender for it.
+/// A kernel's parameter for adding elements to a buffer. Give `launch` an appender for it.
 ///
-///     __global__ void keep_even(cr::device_span<const int> in, cr::append_view<int> out) {
-///       for (const auto i : cr::grid_stride(in.size())) if (in[i] % 2 == 0) out.push_back(in[i]);
+///     __global__ void keep_even(curail::device_span<const int> in, curail::append_view<int> out) {
+///       for (const auto i : curail::grid_stride(in.size())) {
+///         if (in[i] % 2 == 0) out.push_back(in[i]);
+///       }
 ///     }
 template <class T>
 class append_view {
  public:
-  /// For appender. `count` has one element, which counts every push_back, and is `shift` short of the next place.
+  /// Used by `appender`, from which you get one. The one element of `count` counts every push_back, and adding `shift`
+  /// to it gives the next free place in `room`.
   append_view(device_span<T> room, device_span<unsigned long long> count, std::size_t shift) noexcept
       : room_(room), count_(count), shift_(shift) {}
 

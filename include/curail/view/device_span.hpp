@@ -25,17 +25,21 @@ inline void require_addressable(const volatile void* data, std::size_t count, st
 
 inline namespace CURAIL_DETAIL_MODE {
 
-/// A pointer and a count in memory that a kernel can reach. Only device code touches the elements.
+/// A pointer and a count in memory that a kernel can reach. It owns nothing, and only device code may touch the
+/// elements. Make it a kernel's parameter, and give `launch` a buffer.
+///
+///     __global__ void twice(curail::device_span<float> values) { values[threadIdx.x] *= 2; }
 template <class T>
 class device_span {
  public:
-  using element_type = T;
-  using value_type = std::remove_cv_t<T>;
+  using element_type = T;                  ///< T, with its const.
+  using value_type = std::remove_cv_t<T>;  ///< T, without const.
   static constexpr detail::role curail_role = detail::role::view;
 
+  /// An empty span.
   constexpr device_span() noexcept = default;
 
-  /// The door for memory that curail did not allocate. On the host, throws usage_error for a negative or overflowing
+  /// Borrows memory that curail did not allocate. On the host, throws `usage_error` for a negative or overflowing
   /// count, or for elements at a null pointer.
   __host__ __device__ device_span(T* data, detail::any_count count,
                                   [[maybe_unused]] source_location where = source_location::current())
@@ -44,27 +48,34 @@ class device_span {
     if (size_ != 0) CURAIL_DETAIL_ON_DEVICE_ELSE(void(), void(tag_ = detail::view_tag::of(data)));
   }
 
-  /// For curail's other views, whose tag it keeps.
+  /// Used by curail's other views, to pass on which allocation they belong to.
   __host__ __device__ constexpr device_span(detail::view_tag tag, T* data, std::size_t count) noexcept
       : tag_(tag), data_(data), size_(count) {}
 
+  /// Makes a span of const elements from a span of writable ones.
   template <detail::viewable_as<T> Element>
   __host__ __device__ constexpr device_span(const device_span<Element>& other) noexcept
       : tag_(other.curail_tag()), data_(other.data()), size_(other.size()) {}
 
+  /// Borrows all of a buffer, which must outlive the span. A temporary buffer does not compile.
   template <detail::owner Owner>
     requires(!detail::pitched<Owner> && detail::viewable_as<detail::element_of<Owner>, T>)
   device_span(Owner&& memory) noexcept : tag_(memory.curail_tag()), data_(memory.data()), size_(memory.size()) {
     detail::refuse_temporary_owner<Owner>();
   }
 
+  /// The address of the first element. Accesses through it are not checked.
   [[nodiscard]] __host__ __device__ constexpr T* data() const noexcept { return data_; }
+  /// The number of elements.
   [[nodiscard]] __host__ __device__ constexpr std::size_t size() const noexcept { return size_; }
+  /// The size of all the elements, in bytes.
   [[nodiscard]] __host__ __device__ constexpr std::size_t size_bytes() const noexcept { return size_ * sizeof(T); }
+  /// Whether there are no elements.
   [[nodiscard]] __host__ __device__ constexpr bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] __host__ __device__ constexpr detail::view_tag curail_tag() const noexcept { return tag_; }
 
-  /// On the host, throws usage_error unless the range fits. In a kernel it is checked like an access.
+  /// The `count` elements that begin at `offset`. On the host, throws `usage_error` unless they fit. In a kernel the
+  /// range is checked like an index.
   [[nodiscard]] __host__ __device__ device_span subspan(detail::any_count offset, detail::any_count count,
                                                         source_location where = source_location::current()) const {
     device_span part;
@@ -76,16 +87,19 @@ class device_span {
     return part;
   }
 
+  /// The element at an index of any integer type. Checked mode reports an index that is out of bounds.
   __device__ T& operator[](detail::subscript<1> at) const noexcept {
     detail::before_access<T>();
     if (!detail::in_bounds(at, shape<1>(size_), tag_)) return *detail::spare_cell<T>();
     return data_[at.position.x];
   }
 
+  /// The first element's address, for a range-for loop in a kernel.
   [[nodiscard]] __device__ T* begin() const noexcept {
     detail::require_device_code<T>();
     return data_;
   }
+  /// The address after the last element.
   [[nodiscard]] __device__ T* end() const noexcept { return begin() + size_; }
 
  private:
@@ -94,6 +108,7 @@ class device_span {
   std::size_t size_ = 0;
 };
 
+/// Takes the element type from the owner.
 template <detail::owner Owner>
 device_span(Owner&&) -> device_span<detail::element_of<Owner>>;
 

@@ -24,19 +24,23 @@ void require_rows(T* data, const triple& sides, std::size_t pitch, source_locati
 
 inline namespace CURAIL_DETAIL_MODE {
 
-/// Two or three dimensions of memory that a kernel can reach, dense or pitched. Only device code touches the elements.
+/// An image or a volume in memory that a kernel can reach, whose rows may be padded. It owns nothing, and only device
+/// code may touch the elements. It is indexed x first.
+///
+///     __global__ void clear(curail::device_view<float, 2> image) { image[{threadIdx.x, threadIdx.y}] = 0; }
 template <class T, int Rank>
 class device_view {
  public:
-  using element_type = T;
-  using value_type = std::remove_cv_t<T>;
-  static constexpr int rank = Rank;
+  using element_type = T;                  ///< T, with its const.
+  using value_type = std::remove_cv_t<T>;  ///< T, without const.
+  static constexpr int rank = Rank;        ///< The number of dimensions: 2 or 3.
   static constexpr detail::role curail_role = detail::role::view;
 
+  /// An empty view.
   constexpr device_view() noexcept = default;
 
-  /// A dense view. On the host, throws usage_error unless the sizes are equal; in a kernel, checked mode reports a
-  /// shape larger than the span.
+  /// Gives a span a shape, with no gaps between the rows. On the host, throws `usage_error` unless both have the same
+  /// number of elements. In a kernel, checked mode reports a shape that is larger than the span.
   __host__ __device__ device_view(device_span<T> span, curail::shape<Rank> sides,
                                   source_location where = source_location::current()) {
     CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::require_same_size(detail::padded(sides, 1), span.size(), where));
@@ -46,8 +50,8 @@ class device_view {
     }
   }
 
-  /// The door for pitched memory that curail did not allocate. On the host, throws usage_error for a pitch that is
-  /// shorter than a row or misaligned.
+  /// Borrows pitched memory that curail did not allocate. On the host, throws `usage_error` for a pitch that is shorter
+  /// than a row or misaligned.
   __host__ __device__ device_view(T* data, curail::shape<Rank> sides, detail::any_count pitch_bytes,
                                   [[maybe_unused]] source_location where = source_location::current())
       : layout_(layout::rows(data, sides, pitch_bytes.value)) {
@@ -55,11 +59,13 @@ class device_view {
     if (!empty()) CURAIL_DETAIL_ON_DEVICE_ELSE(void(), void(tag_ = detail::view_tag::of(data)));
   }
 
+  /// Makes a view of const elements from a view of writable ones.
   template <detail::viewable_as<T> Element>
   __host__ __device__ constexpr device_view(const device_view<Element, Rank>& other) noexcept
       : tag_(other.curail_tag()),
         layout_{other.data(), other.shape(), other.pitch_bytes(), other.slice_pitch_bytes()} {}
 
+  /// Borrows all of a pitched_buffer, which must outlive the view. A temporary buffer does not compile.
   template <detail::owner Owner>
     requires(detail::pitched<Owner> && std::remove_cvref_t<Owner>::rank == Rank &&
              detail::viewable_as<detail::element_of<Owner>, T>)
@@ -68,17 +74,24 @@ class device_view {
     detail::refuse_temporary_owner<Owner>();
   }
 
+  /// The address of the first element. Accesses through it are not checked.
   [[nodiscard]] __host__ __device__ constexpr T* data() const noexcept { return layout_.data; }
+  /// The number of elements along each axis.
   [[nodiscard]] __host__ __device__ constexpr curail::shape<Rank> shape() const noexcept { return layout_.extent; }
+  /// The number of elements, without the padding.
   [[nodiscard]] __host__ __device__ constexpr std::size_t size() const noexcept { return layout_.extent.size(); }
+  /// Whether there are no elements.
   [[nodiscard]] __host__ __device__ constexpr bool empty() const noexcept { return size() == 0; }
+  /// The distance from one row to the next, in bytes.
   [[nodiscard]] __host__ __device__ constexpr std::size_t pitch_bytes() const noexcept { return layout_.pitch; }
+  /// The distance from one z to the next, in bytes.
   [[nodiscard]] __host__ __device__ constexpr std::size_t slice_pitch_bytes() const noexcept {
     return layout_.slice_pitch;
   }
   [[nodiscard]] __host__ __device__ constexpr detail::view_tag curail_tag() const noexcept { return tag_; }
 
-  /// On the host, throws usage_error unless the box fits. In a kernel it is checked like an access.
+  /// The box of these sides that begins at `origin`. On the host, throws `usage_error` unless it fits. In a kernel the
+  /// box is checked like an index.
   [[nodiscard]] __host__ __device__ device_view subview(coord<Rank> origin, curail::shape<Rank> sides,
                                                         source_location where = source_location::current()) const {
     device_view part;
@@ -89,6 +102,7 @@ class device_view {
     return part;
   }
 
+  /// The element at `{x, y}`, at `{x, y, z}` or at a coord. Checked mode tests each axis.
   __device__ T& operator[](detail::subscript<Rank> at) const noexcept {
     detail::before_access<T>();
     if (!detail::in_bounds(at, layout_.extent, tag_)) return *detail::spare_cell<T>();
@@ -101,6 +115,7 @@ class device_view {
   layout layout_;
 };
 
+/// Takes the element type from the memory, and the rank from the shape.
 template <detail::device_memory Memory, int Rank>
 device_view(Memory&&, shape<Rank>) -> device_view<detail::element_of<Memory>, Rank>;
 

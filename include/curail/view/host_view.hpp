@@ -12,12 +12,12 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 template <class T, int Rank>
 class host_view {
  public:
-  using element_type = T;
-  using value_type = std::remove_cv_t<T>;
-  static constexpr int rank = Rank;
+  using element_type = T;                  ///< T, with its const.
+  using value_type = std::remove_cv_t<T>;  ///< T, without const.
+  static constexpr int rank = Rank;        ///< The number of dimensions: 2 or 3.
   static constexpr detail::role curail_role = detail::role::host_view;
 
-  /// Throws usage_error unless the sizes are equal.
+  /// Borrows the range as rows with no gaps. Throws `usage_error` unless the shape has as many elements as the range.
   template <class Range>
     requires(detail::viewable_as<detail::element_of<Range>, T> &&
              (detail::host_range<Range> || (detail::owner<Range> && requires(Range& range) { range.begin(); })) &&
@@ -28,14 +28,19 @@ class host_view {
     if constexpr (detail::owner<Range>) tag_ = range.curail_tag().or_unnumbered();
   }
 
+  /// The address of the first element.
   [[nodiscard]] T* data() const noexcept { return layout_.data; }
+  /// The number of elements along each axis.
   [[nodiscard]] curail::shape<Rank> shape() const noexcept { return layout_.extent; }
+  /// The number of elements.
   [[nodiscard]] std::size_t size() const noexcept { return layout_.extent.size(); }
+  /// The distance from one row to the next, in bytes.
   [[nodiscard]] std::size_t pitch_bytes() const noexcept { return layout_.pitch; }
+  /// The distance from one z to the next, in bytes.
   [[nodiscard]] std::size_t slice_pitch_bytes() const noexcept { return layout_.slice_pitch; }
   [[nodiscard]] detail::allocation_tag curail_tag() const noexcept { return tag_; }
 
-  /// Throws usage_error unless the box fits.
+  /// The box of these sides that begins at `origin`. Throws `usage_error` unless it fits.
   [[nodiscard]] host_view subview(coord<Rank> origin, curail::shape<Rank> sides,
                                   source_location where = source_location::current()) const {
     detail::require_part(origin, sides, layout_.extent, where);
@@ -50,6 +55,7 @@ class host_view {
   detail::allocation_tag tag_;
 };
 
+/// Takes the element type from the range, and the rank from the shape.
 template <class Range, int Rank>
 host_view(Range&&, shape<Rank>) -> host_view<detail::element_of<Range>, Rank>;
 

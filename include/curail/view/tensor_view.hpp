@@ -38,11 +38,11 @@ class tensor_view {
   using part = tensor_view<T, NewRank, any_strides, Offset>;
 
  public:
-  using element_type = T;
-  using value_type = std::remove_cv_t<T>;
+  using element_type = T;                  ///< T, with its const.
+  using value_type = std::remove_cv_t<T>;  ///< T, without const.
   /// The type of an extent: size_t, or unsigned with 32-bit offsets.
   using size_type = std::make_unsigned_t<Offset>;
-  static constexpr int rank = Rank;
+  static constexpr int rank = Rank;  ///< The number of axes.
   static constexpr detail::role curail_role = detail::role::view;
   template <class Element>
   using curail_view_of = tensor_view<Element, Rank, Layout, Offset>;
@@ -59,8 +59,8 @@ class tensor_view {
     }
   }
 
-  /// The door for memory that curail did not allocate; `data` is the element whose indices are all 0. On the host,
-  /// refuses a negative extent, offsets that overflow, and a null or misaligned pointer.
+  /// Borrows memory that curail did not allocate; `data` is the element whose indices are all 0. On the host, refuses a
+  /// negative extent, offsets that overflow, and a null or misaligned pointer.
   __host__ __device__ tensor_view(T* data, const curail::extents<Rank>& sides,
                                   const detail::axis_values<Rank, std::ptrdiff_t>& strides,
                                   source_location where = source_location::current()) {
@@ -312,17 +312,21 @@ class tensor_view {
   alignas(8) detail::axis_values<Rank, Offset> strides_;  // A kernel then loads 32-bit ones in pairs.
 };
 
+/// Takes the element type and the rank from a tensor or an image.
 template <class Memory>
   requires(detail::device_memory<Memory> &&
            (detail::pitched<Memory> || (detail::tensor<Memory> && detail::owner<Memory>)))
 tensor_view(Memory&&) -> tensor_view<detail::element_of<Memory>, std::remove_cvref_t<Memory>::rank>;
 
+/// Takes the element type from the memory, and the rank from the list of extents.
 template <detail::dense_device_memory Memory, int Rank>
 tensor_view(Memory&&, const detail::any_count (&)[Rank]) -> tensor_view<detail::element_of<Memory>, Rank>;
 
+/// Takes the element type from the memory, and the rank from the extents.
 template <detail::dense_device_memory Memory, int Rank>
 tensor_view(Memory&&, extents<Rank>) -> tensor_view<detail::element_of<Memory>, Rank>;
 
+/// Takes the element type from the pointer, and the rank from the lists.
 template <class T, int Rank>
 tensor_view(T*, const detail::any_count (&)[Rank], const detail::any_count (&)[Rank]) -> tensor_view<T, Rank>;
 

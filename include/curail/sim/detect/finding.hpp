@@ -14,34 +14,36 @@ namespace curail::sim {
 
 /// A line of the program's source.
 struct source_place {
+  /// Orders places by file, then by line.
   auto operator<=>(const source_place&) const = default;
 
   /// "file:line", or else the description.
   [[nodiscard]] std::string text() const { return file.empty() ? description : file + ':' + std::to_string(line); }
 
-  std::string file{};  ///< Empty if the program was built without line information.
-  unsigned line = 0;
+  std::string file{};         ///< Empty if the program was built without line information.
+  unsigned line = 0;          ///< The line, counted from 1.
   std::string description{};  ///< What is known instead, if there is no file.
 };
 
 /// Something that a thread, a runtime call or the host did.
 struct finding_step {
-  std::string action;  ///< Such as "wrote it".
-  std::string actor;   ///< The name of the kernel, or of the runtime's function.
-  source_place place{};
-  std::optional<std::array<std::size_t, 3>> block{}, thread{};  ///< Their indices, if it was a kernel.
+  std::string action;                                  ///< Such as "wrote it".
+  std::string actor;                                   ///< The name of the kernel, or of the runtime's function.
+  source_place place{};                                ///< Where it did so.
+  std::optional<std::array<std::size_t, 3>> block{};   ///< The block's index, if it was a kernel.
+  std::optional<std::array<std::size_t, 3>> thread{};  ///< The thread's index, if it was a kernel.
 };
 
 /// One bug, however many threads and launches have met it.
 struct finding {
-  finding_kind kind = finding_kind::fault;
-  std::string message{};              ///< One sentence that says what went wrong.
-  std::vector<finding_step> steps{};  ///< In the order in which they happened the first time.
-  std::string memory{};               ///< The variable or allocation, if one is involved.
-  std::optional<source_place> allocated{};
-  std::string advice{};
-  std::uint64_t count = 1;  ///< How often it has happened.
-  bool is_warning = false;  ///< On the simulator: it is printed, and no wait fails for it.
+  finding_kind kind = finding_kind::fault;  ///< What sort of bug it is.
+  std::string message{};                    ///< One sentence that says what went wrong.
+  std::vector<finding_step> steps{};        ///< In the order in which they happened the first time.
+  std::string memory{};                     ///< The variable or allocation, if one is involved.
+  std::optional<source_place> allocated{};  ///< Where that memory was allocated, if that is known.
+  std::string advice{};                     ///< What usually cures it. It may be empty.
+  std::uint64_t count = 1;                  ///< How often it has happened.
+  bool is_warning = false;                  ///< On the simulator: it is printed, and no wait fails for it.
 };
 
 }  // namespace curail::sim

@@ -15,10 +15,10 @@ namespace curail::sim {
 
 /// What a GPU would know about a kernel from nvcc.
 struct kernel_properties {
-  int max_threads = 1024;  ///< From __launch_bounds__.
-  int registers = 32;
-  bool is_global = true;
-  bool has_code = true;  ///< For this device.
+  int max_threads = 1024;  ///< The largest block, as `__launch_bounds__` would state it.
+  int registers = 32;      ///< The registers of one thread.
+  bool is_global = true;   ///< Whether it is a `__global__` function.
+  bool has_code = true;    ///< Whether it was compiled for this device.
 };
 
 }  // namespace curail::sim

@@ -51,9 +51,11 @@ class recorder;
 
 }  // namespace detail
 
+/// Says what `record` keeps, and how it names memory. Each setter returns the options, so that calls chain.
 class trace_options {
  public:
-  /// Names anything with data() and size(): a buffer, a span, a device_value. Unnamed memory is shown as integers.
+  /// Gives a name and an element type to a buffer, a span or a device_value. A vector such as float4 is shown by its
+  /// components, and other structs and unnamed memory as integers. Throws std::invalid_argument if the name is taken.
   template <class Memory>
   trace_options& name(std::string label, const Memory& memory) {
     using element = std::remove_cvref_t<decltype(*memory.data())>;

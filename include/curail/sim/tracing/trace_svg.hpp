@@ -174,6 +174,7 @@ class trace_picture {
 
 }  // namespace detail
 
+/// Draws a trace as an SVG document, with threads against memory cells for each phase.
 [[nodiscard]] inline std::string to_svg(const trace& recorded) { return detail::trace_picture(recorded).document(); }
 
 }  // namespace curail::sim

@@ -84,6 +84,7 @@ inline std::string accesses_text(const traced_phase& phase, dim3 sides) {
 
 }  // namespace detail
 
+/// Writes a trace as text: each phase's memory before and after, and what each thread read and wrote.
 [[nodiscard]] inline std::string to_table(const trace& recorded) {
   std::string table;
   for (const traced_block& block : recorded.blocks) {
