@@ -3,6 +3,7 @@
 option(BUILD_TESTING "Build the tests" ON)
 option(CURAIL_BUILD_EXAMPLES "Build the examples" ON)
 option(CURAIL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(CURAIL_BUILD_DOCS "Build the manual and the reference as a site" OFF)
 option(CURAIL_USE_NVCC "Build for the GPU too, if nvcc is found" ON)
 option(CURAIL_TEST_TOOLCHAIN "Add the tests that run compilers and CMake" ON)
 set(CURAIL_INSTRUMENT "" CACHE STRING "Flags for the simulator's programs, such as -fsanitize=address")

@@ -27,6 +27,11 @@ expect 123 "[barrier, finding 1" -- --races ./races skipped_barrier
 expect 0 -- --races ./races skipped_barrier fixed
 expect 0 -- ./races in_warp
 
+# The README shows what is printed.
+nvcc -lineinfo "$SOURCE/examples/plain_race.cu" -o plain_race
+mapfile -t shown < <(grep '^plain_race.cu:' "$SOURCE/README.md")
+expect 123 "plain_race.cu:6: error" "${shown[@]}" -- --races ./plain_race
+
 # A finding names its memory, threads and lines, and is printed once.
 write=$(line_of races "warp's write") read=$(line_of races "warp's read")
 expect 123 "$read: error: a race on shared memory, byte 4 of lanes [race, finding 1, 32 times]" \
