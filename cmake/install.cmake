@@ -21,7 +21,7 @@ block()
   install(FILES cmake/curail-targets.cmake "${PROJECT_BINARY_DIR}/curail-config.cmake"
     "${PROJECT_BINARY_DIR}/curail-config-version.cmake" DESTINATION "${package_dir}")
   install(DIRECTORY docs TYPE DOC)
-  install(FILES README.md TYPE DOC)
+  install(FILES README.md CHANGELOG.md TYPE DOC)
 endblock()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Running programs, however they were built. BUILD is the tree that holds curail-run.
+# Running programs, however they were built.
 source "$(dirname "$0")/expect.sh"
 
 # The command line.
@@ -70,14 +70,3 @@ expect 125 "does not support cudaFreeMipmappedArray" -- ./troubles call
 expect 3 -- --devices 3 ./troubles devices
 order() { "$RUN" --threads 1 --seed "$1" ./troubles order; }
 [ "$(order 5)" = "$(order 5)" ] && [ "$(order 5)" != "$(order 6)" ] || fail "a seed does not decide the order"
-
-# An installed emulator, under CTest.
-"$CMAKE" -S "$SOURCE" -B curail -DBUILD_TESTING=OFF -DCURAIL_BUILD_EXAMPLES=OFF
-"$CMAKE" --install curail --prefix "in stalled" >install.log
-"$CMAKE" --install "$BUILD/tools" --prefix "in stalled" --component emulator
-cp -r "$SOURCE/tests/emulator/project" .
-cp "$from/main.cu" "$from/other.cu" project
-CUDACXX=$NVCC CUDAARCHS=90-real CUDAToolkit_ROOT=${NVCC%/bin/nvcc} "$CMAKE" -S project -B project/build "-DCMAKE_PREFIX_PATH=$WORK/in stalled"
-"$CMAKE" --build project/build
-"${CMAKE%/*}/ctest" --test-dir project/build --no-tests=error -R app --output-on-failure
-RUN="in stalled/bin/curail-run" expect 0 "100% tests passed" -- "${CMAKE%/*}/ctest" --test-dir project/build --no-tests=error -R unmodified

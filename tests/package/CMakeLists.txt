@@ -65,6 +65,10 @@ if(gpu IN_LIST curail_backends)
     endforeach()
   endif()
 
+  add_library(comment_examples OBJECT comment_examples.cu)
+  target_compile_options(comment_examples PRIVATE --extended-lambda -Werror=all-warnings)
+  target_link_libraries(comment_examples PRIVATE curail::curail)
+
   add_script(dropin_gpu ${CMAKE_CXX_COMPILER} dropin_gpu.sh ${compilers})
   run_on_gpu(dropin_gpu mixed_files shared_libraries checked_first_rdc_false unchecked_first_rdc_false
     checked_first_rdc_true unchecked_first_rdc_true)
@@ -72,9 +76,10 @@ if(gpu IN_LIST curail_backends)
   run_on_gpu(moving 0_plain/heat 1_launch/heat 2_memory/heat)
 
   if(curail_emulates)
-    list(APPEND environment "RUN=$<TARGET_FILE:curail-run>" "BUILD=${PROJECT_BINARY_DIR}")
+    list(APPEND environment "RUN=$<TARGET_FILE:curail-run>")
     add_script(emulator ${CMAKE_CXX_COMPILER} ../emulator/programs.sh)
     add_script(findings ${CMAKE_CXX_COMPILER} ../emulator/findings.sh)
+    add_script(shipping ${CMAKE_CXX_COMPILER} ../emulator/shipping.sh)
   endif()
 
   find_program(CURAIL_CUOBJDUMP cuobjdump HINTS "${CUDAToolkit_BIN_DIR}")

@@ -11,3 +11,12 @@ fail() {
   echo "$*" >&2
   exit 1
 }
+
+# snapshot <folder> makes a git repository of the checkout as it is now.
+snapshot() {
+  mkdir "$1"
+  cp -r "$SOURCE"/{CMakeLists.txt,cmake,include,tests,examples,tools} "$1"
+  git -C "$1" init -q -b main
+  git -C "$1" add .
+  git -C "$1" -c user.name=test -c user.email=test@example.invalid commit -qm snapshot
+}

@@ -31,11 +31,7 @@ build simulator $no_toolkit
 simulator/app
 simulator/app_races
 
-mkdir repository
-cp -r "$SOURCE"/{CMakeLists.txt,cmake,include,tests,examples} repository
-git -C repository init -q -b main
-git -C repository add .
-git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm snapshot
+snapshot repository
 build fetched $no_toolkit "-DCURAIL_URL=file://$WORK/repository"
 fetched/app
 
