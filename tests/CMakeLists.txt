@@ -19,26 +19,37 @@ target_include_directories(test_main SYSTEM INTERFACE "$<TARGET_PROPERTY:doctest
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS)
 target_compile_features(test_main PUBLIC cxx_std_20)
 
-# add_suite(<name> <backend> <file without _test.cu>...) makes a CTest test of each file. For the simulator the files
-# are compiled as one, since most of the cost of each is the simulator itself.
+# add_suite(<name> <backend> <file without _test.cu>...) makes a CTest test of each file. Most of a file's compile time
+# goes to the headers, so a named suite is one program. With a card, or with a switch of its own, a GPU test stands alone.
 function(add_suite name backend)
-  set(files ${ARGN})
-  list(TRANSFORM files APPEND _test.cu)
-  if(NOT backend STREQUAL gpu)
-    curail_program(${name}_${backend} ${backend} ${files})
-    set_target_properties(${name}_${backend} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-    target_link_libraries(${name}_${backend} PRIVATE test_main)
-  endif()
+  set(joined "")
   foreach(file IN LISTS ARGN)
-    string(REPLACE / . test ${file})
-    if(backend STREQUAL gpu)
-      cmake_path(GET file FILENAME name)
-      curail_program(${name}_gpu gpu ${file}_test.cu)
-      target_link_libraries(${name}_gpu PRIVATE test_main)
+    set(source "${CMAKE_CURRENT_SOURCE_DIR}/${file}_test.cu")
+    file(STRINGS "${source}" switches REGEX "^#define CURAIL_")
+    if(backend STREQUAL gpu AND (NOT name OR curail_has_card OR switches))
+      cmake_path(GET file FILENAME program)
+      curail_program(${program}_gpu gpu "${source}")
+      target_link_libraries(${program}_gpu PRIVATE test_main)
+    else()
+      set(program ${name})
+      list(APPEND joined "${source}")
     endif()
-    curail_test(${test} ${backend} $<TARGET_FILE:${name}_${backend}> --source-file=*${file}_test.cu)
+    string(REPLACE / . test ${file})
+    curail_test(${test} ${backend} $<TARGET_FILE:${program}_${backend}> --source-file=*${file}_test.cu)
     curail_forbid(${test} ${backend})
   endforeach()
+  if(NOT joined)
+    return()
+  endif()
+
+  if(backend STREQUAL gpu) # CMake has no unity builds for CUDA before 3.31.
+    list(JOIN joined "\"\n#include \"" includes)
+    set(joined "${CMAKE_CURRENT_BINARY_DIR}/${name}_suite.cu")
+    file(CONFIGURE OUTPUT "${joined}" CONTENT "#include \"@includes@\"\n" @ONLY)
+  endif()
+  curail_program(${name}_${backend} ${backend} ${joined})
+  set_target_properties(${name}_${backend} PROPERTIES UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD ON)
+  target_link_libraries(${name}_${backend} PRIVATE test_main)
 endfunction()
 
 # These hold in any build mode.
@@ -128,6 +139,9 @@ if(gpu IN_LIST curail_backends)
     gpu.sim.raw_capture gpu.memory.lifetime gpu.copy.operands gpu.runtime.captures gpu.runtime.fault_delivery
     gpu.memory.growth
     PROPERTIES RUN_SERIAL ON) # They count the card's free memory, or time against a slow kernel.
+  if(curail_emulates) # Their threads spin, which is slow beside other work.
+    set_tests_properties(emulated.runtime.fault_delivery emulated.runtime.ordering PROPERTIES RUN_SERIAL ON)
+  endif()
 
   foreach(name first second)
     add_library(${name}_plugin_gpu MODULE copy/plugin.cu)

@@ -70,9 +70,9 @@ TEST_CASE_TEMPLATE("random parts are read, written and filled, and nothing else 
 
 TEST_CASE_TEMPLATE("transposes are right in whole, ragged and unaligned tiles, and with a few channels", T,
                    std::uint8_t, std::uint16_t, float, double, sixteen_bytes) {
-  const std::array<std::size_t, 3> cases[] = {{144, 272, 0}, {67, 131, 0}, {16, 33, 1}, {3, 4624, 0},
-                                              {4624, 3, 0},  {7, 528, 0},  {528, 2, 0}, {528, 4, 1}};
-  for (const std::array<std::size_t, 3>& sides : cases) {
+  const std::size_t cases[][3] = {{144, 272, 0}, {67, 131, 0}, {16, 33, 1}, {3, 4624, 0},
+                                  {4624, 3, 0},  {7, 528, 0},  {528, 2, 0}, {528, 4, 1}};
+  for (const auto& sides : cases) {
     const std::size_t rows = sides[0], columns = sides[1], skipped = sides[2];
     const std::vector<T> values = distinct<T>(2 * rows * columns);
     const cr::device_tensor<T, 3> in({2, rows, columns}, values);

@@ -131,11 +131,6 @@ class block_runner {
     set_aside();
   }
 
-  [[noreturn]] void exit_thread() {
-    finish(*current_);
-    abandon_stack();
-  }
-
   /// Ends the whole launch. The stack is never unwound, so the message is built, and freed, in a call of its own.
   template <class Describe>
   [[noreturn]] void stop(Describe problem, finding_kind kind = finding_kind::fault) {
