@@ -25,6 +25,20 @@ TEST_CASE("raw work on a default stream is reported by capture, and does not run
   CHECK(cudaPeekAtLastError() == cudaSuccess);
 }
 
+TEST_CASE("the threads of a staged copy do not keep capture from seeing raw work") {
+  const cr::staging_options before = cr::get_staging();
+  cr::set_staging({3, 4096, 10'000, 0});
+  const cr::device_buffer<char> staged(std::vector<char>(100'000));
+  cr::device_value<int> count;
+  const auto work = [&](cr::stream_ref s) {
+    cr::launch<1, 1>(s, increment, count);
+    static_cast<void>(cudaMemsetAsync(count.data(), 1, 1, cudaStreamLegacy));
+  };
+  CHECK_REFUSED(cr::capture(work), "a raw launch or copy went to the default stream");
+  CHECK(count.get() == 0);
+  cr::set_staging(before);
+}
+
 TEST_CASE("a thread that is started inside a capture may use the default stream") {
   cr::device_value<int> count, other;
   const cr::graph graph = cr::capture([&](cr::stream_ref s) {

@@ -9,6 +9,15 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
+/// By its line in /proc: the driver's threads, then the simulator's, staging's and the emulator's.
+inline bool is_helper_thread(const char* name) noexcept {
+  static constexpr const char* starts[] = {"cuda0", "cuda-Evt", "curail\n", "curail-copy\n", "curail-run\n"};
+  for (const char* const start : starts) {
+    if (std::strncmp(name, start, std::strlen(start)) == 0) return true;
+  }
+  return false;
+}
+
 /// Whether the caller is the process's only thread, apart from the driver's and curail's own.
 inline bool is_only_thread() noexcept {
   DIR* const threads = opendir("/proc/self/task");
@@ -18,9 +27,7 @@ inline bool is_only_thread() noexcept {
     std::FILE* const file = std::fopen(text("/proc/self/task/%s/comm", entry->d_name).c_str(), "re");
     if (file == nullptr) continue;
     char name[17]{};
-    const bool is_helper = std::fgets(name, sizeof name, file) != nullptr &&
-                           (std::strncmp(name, "cuda0", 5) == 0 || std::strncmp(name, "cuda-Evt", 8) == 0 ||
-                            std::strcmp(name, "curail\n") == 0);
+    const bool is_helper = std::fgets(name, sizeof name, file) != nullptr && is_helper_thread(name);
     if (entry->d_name[0] != '.' && !is_helper) ++count;
     static_cast<void>(std::fclose(file));
   }
