@@ -1,7 +1,7 @@
 # The `docs` target: a site with the manual, the reference from the headers' comments, and a search.
 # It fails on a public name without a comment, and on a broken link.
 
-find_package(Doxygen 1.12 REQUIRED)
+find_package(Doxygen 1.18 REQUIRED)
 find_program(CURAIL_AWK awk REQUIRED)
 
 block()
