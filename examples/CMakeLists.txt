@@ -9,6 +9,8 @@ elseif(curail_emulates)
 endif()
 set(demo_commands COMMAND ${CMAKE_COMMAND} -E echo "${demo_note}")
 
+list(REMOVE_ITEM CURAIL_INSTRUMENT --coverage) # A line counts only if a test runs it.
+
 function(add_example source backend)
   cmake_path(GET source STEM name)
   curail_program(${name}_${backend} ${backend} ${source})

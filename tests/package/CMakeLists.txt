@@ -79,7 +79,11 @@ if(gpu IN_LIST curail_backends)
     list(APPEND environment "RUN=$<TARGET_FILE:curail-run>")
     add_script(emulator ${CMAKE_CXX_COMPILER} ../emulator/programs.sh)
     add_script(findings ${CMAKE_CXX_COMPILER} ../emulator/findings.sh)
-    add_script(shipping ${CMAKE_CXX_COMPILER} ../emulator/shipping.sh)
+    set(second_compiler ${CMAKE_CXX_COMPILER})
+    if(compiler_clang) # This test builds the emulator again, so it may as well try the other compiler.
+      set(second_compiler ${compiler_clang})
+    endif()
+    add_script(shipping ${second_compiler} ../emulator/shipping.sh)
   endif()
 
   find_program(CURAIL_CUOBJDUMP cuobjdump HINTS "${CUDAToolkit_BIN_DIR}")
