@@ -26,13 +26,16 @@ case ${1:-} in
   suite)
     # Left out: faults on purpose (fatal to checked_tensor), forks and signals (process, plugins), a guard that the
     # tool's threads switch off (beside_raw), all of the card's memory (exhaustion, large), NCCL's own kernels, and
-    # racecheck on 16 host threads, whose launches the tool itself fails to track. initcheck does not count the
-    # cudaMemcpyBatchAsync of a stream_buffer's append as a write (growth, model).
+    # racecheck on many host threads (threads, fault_delivery) and on CUB's own shared memory (libraries). initcheck does
+    # not count the cudaMemcpyBatchAsync of a stream_buffer's append as a write (growth, model).
     programs=$(find test/examples test/tests -maxdepth 1 -type f -name '*_gpu' |
       grep -vE '/(with|fatal|diagnosis|no_code|.*raw_wait|runaway.*|checked_arguments|checked_tensor|process|plugins|beside_raw|exhaustion|large|nccl)_gpu')
+    with_loops='/(15_device_loop|conditional|fault_delivery)_gpu'
     for tool in initcheck memcheck racecheck synccheck; do printf "$tool %s\n" $programs; done |
-      grep -vE 'racecheck.*threads_gpu|initcheck.*growth_gpu|/model_gpu' |
+      grep -vE "racecheck.*(threads|fault_delivery|libraries)_gpu|initcheck.*growth_gpu|/model_gpu|memcheck.*$with_loops" |
       xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1
+    # Under memcheck, a loop on the device can lose its context while another process uses the card.
+    for program in $(grep -E "$with_loops" <<<"$programs"); do check_program memcheck "$program" || status=1; done
     # This one counts the card's free memory, so it runs alone.
     for tool in memcheck racecheck synccheck; do check_program $tool test/tests/model_gpu || status=1; done
     exit "${status:-0}"

@@ -65,16 +65,18 @@ int main(int count, char** arguments) {
   run_forms<<<dim3(operands::count / 256, std::size(forms)), 256>>>(given, results, cells);
   if (cudaGetLastError() != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess) return 1;
 
+  const bits* result = results;
   for (const std::string_view form : forms) {
     bits digest = 0;
-    for (unsigned i = 0; i < operands::count; ++i, ++results) {
-      digest = ((digest ^ (digest >> 29)) * 0x9E3779B97F4A7C15) + *results;
+    for (unsigned i = 0; i < operands::count; ++i, ++result) {
+      digest = ((digest ^ (digest >> 29)) * 0x9E3779B97F4A7C15) + *result;
       if (count == 1 || !form.starts_with(arguments[1])) continue;
       for (const triple& each : {given[i], given[operands::count + i], given[(2 * operands::count) + i]}) {
         std::printf("%" PRIx64 " %" PRIx64 " %" PRIx64 " | ", each.a, each.b, each.c);
       }
-      std::printf("%" PRIx64 "\n", *results);
+      std::printf("%" PRIx64 "\n", *result);
     }
     if (count == 1) std::printf("%016" PRIx64 " %.*s\n", digest, static_cast<int>(form.size()), form.data());
   }
+  return cudaFree(cells) == cudaSuccess && cudaFree(given) == cudaSuccess && cudaFree(results) == cudaSuccess ? 0 : 1;
 }
