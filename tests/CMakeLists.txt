@@ -58,6 +58,8 @@ set(kernel_files core/core kernel/reference kernel/device_code kernel/algorithms
 set(host_files memory/owners memory/lifetime copy/copy copy/operands runtime/streams runtime/ordering runtime/graph
   runtime/captures runtime/conditional runtime/beside_raw runtime/model)
 
+set(order_files order/between_streams order/host order/lifetimes)
+
 set(tensor_files memory/growth view/tensor copy/strided kernel/layer_norm interop/scratch)
 find_path(CURAIL_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
 if(CURAIL_DLPACK_INCLUDE_DIR)
@@ -67,12 +69,13 @@ else()
   message(STATUS "No dlpack/dlpack.h, so there is no test of interop/dlpack.hpp")
 endif()
 
-set(thread_files copy/staging runtime/threads runtime/fault_delivery)
+set(thread_files copy/staging runtime/threads runtime/fault_delivery order/programs)
 add_suite(threads sim ${thread_files} sim/detect)
 
 foreach(backend IN LISTS curail_backends)
   add_suite(tensors ${backend} ${tensor_files} view/checked_tensor)
   add_suite(kernels ${backend} ${kernel_files} view/checked view/runaway launch/checked_arguments)
+  add_suite(order ${backend} ${order_files} order/polling)
   add_suite(host ${backend} ${host_files} sim/raw_runtime sim/raw_capture)
 
   foreach(switch CHECKED TRAP_ON_FAULT)
@@ -102,7 +105,7 @@ foreach(backend IN LISTS curail_backends)
 endforeach()
 add_custom_target(thread_tests DEPENDS threads_sim)
 
-add_suite(machines sim sim/execution sim/crashes sim/machines sim/fault_sweep)
+add_suite(machines sim order/records order/devices sim/execution sim/crashes sim/machines sim/fault_sweep)
 
 # The simulator is always checked and may have several devices. This runs the paths of an unchecked build on one GPU.
 if(NOT CURAIL_INSTRUMENT MATCHES "-fsanitize")
@@ -116,7 +119,7 @@ if(NOT CURAIL_INSTRUMENT MATCHES "-fsanitize")
 endif()
 
 # The correct kernels run here too, to show that race detection reports nothing false.
-add_suite(races racecheck sim/races sim/findings sim/trace kernel/algorithms kernel/layer_norm)
+add_suite(races racecheck sim/races sim/findings sim/trace kernel/algorithms kernel/layer_norm order/programs)
 curail_test(sim.race_before_exit racecheck bash "${CMAKE_CURRENT_SOURCE_DIR}/support/fails_saying.sh"
   $<TARGET_FILE:races_racecheck> "ended without waiting" "a race on global memory, byte 0 of" "findings_test.cu:" --
   --no-skip --test-case=race_before_exit)

@@ -13,6 +13,12 @@ cr::device_tensor<float, 2> add(cr::tensor_view<const float, 2> left, cr::tensor
   return sum;
 }
 
+/// Work on a stream of your own is ordered after the producer's too, and before the caller goes on.
+void twice(cr::tensor_view<float, 2> values) {
+  const cr::stream stream(cr::non_blocking);
+  cr::for_each(stream, values.extents(), [=] __device__(std::size_t i, std::size_t j) { values(i, j) *= 2; });
+}
+
 /// Takes no array, so nothing waits for its kernel: the consumer's stream is ordered after it.
 cr::device_tensor<float, 2> hilbert(std::size_t rows, std::size_t columns) {
   cr::device_tensor<float, 2> matrix({rows, columns}, cr::uninitialized);
@@ -28,6 +34,7 @@ __global__ void set(cr::tensor_view<float, 2> to, long row, long column, float v
 NB_MODULE(arrays, m) {
   m.attr("is_checked") = cr::is_checked;
   m.def("add", add);
+  m.def("twice", twice);
   m.def("hilbert", hilbert);
   m.def("fill", [](cr::tensor_view<float, 2> to, float value) { cr::fill(to, value); });
   m.def("set", [](cr::tensor_view<float, 2> to, long row, long column, float value) {

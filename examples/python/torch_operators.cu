@@ -34,10 +34,11 @@ __global__ void pick_rows(cr::tensor_view<const float, 2> table, cr::tensor_view
   }
 }
 
-/// In a checked build, a bad key raises an exception that names the kernel's line.
+/// A call that names no stream runs on PyTorch's current one. In a checked build, a bad key raises an exception that
+/// names the kernel's line.
 at::Tensor look_up(const at::Tensor& table, const at::Tensor& keys) {
   at::Tensor out = at::empty({keys.size(0), table.size(1)}, table.options());
-  cr::launch<dim3{4, 64}, dim3{32, 8}>(cr::torch_stream(), pick_rows, cr::to_tensor_view<const float, 2>(table),
+  cr::launch<dim3{4, 64}, dim3{32, 8}>(pick_rows, cr::to_tensor_view<const float, 2>(table),
                                        cr::to_tensor_view<const std::int64_t, 1>(keys),
                                        cr::to_tensor_view<float, 2>(out));
   return out;
@@ -60,11 +61,30 @@ void copy(const at::Tensor& to, const at::Tensor& from) {
   });
 }
 
+__global__ void add_up(cr::tensor_view<const int, 1> values, int* total) {
+  for (const auto i : cr::grid_stride(values.extent(0))) atomicAdd(total, values(i));
+}
+
+std::int64_t total(const at::Tensor& values) {
+  cr::device_value<int> sum;
+  cr::launch<8, 256>(cr::torch_stream(), add_up, cr::to_tensor_view<const int, 1>(values), sum);
+  return sum.get();
+}
+
+std::int64_t last(const at::Tensor& values) { return cr::to_vector(cr::to_tensor_view<const int, 1>(values)).back(); }
+
+void fill(const at::Tensor& values, std::int64_t value) {
+  cr::fill(cr::to_tensor_view<int, 1>(values), cr::narrow<int>(value));
+}
+
 }  // namespace operators
 
 TORCH_LIBRARY(curail_example, library) {
   library.def("layer_norm", operators::normalise);
   library.def("look_up", operators::look_up);
   library.def("running_sum", operators::running_sum);
+  library.def("total", operators::total);
+  library.def("last", operators::last);
+  library.def("fill(Tensor(a!) values, int value) -> ()", operators::fill);
   library.def("copy(Tensor(a!) to, Tensor source) -> ()", operators::copy);
 }

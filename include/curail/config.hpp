@@ -21,14 +21,14 @@
 
 // The simulator's cuda_runtime.h defines CURAIL_SIMULATOR.
 #ifdef CURAIL_SIMULATOR
-#define CURAIL_DETAIL_ABI abi_1_sim
+#define CURAIL_DETAIL_ABI abi_2_sim
 #define CURAIL_DETAIL_SIMULATED true
 #else
 #ifdef CURAIL_DETAIL_WANTS_RACECHECK
 #error "curail: CURAIL_RACECHECK needs the simulator; build this file with curail_simulate(target RACECHECK)"
 #endif
 #include <device_launch_parameters.h>  // Lets a host compiler parse threadIdx and the like.
-#define CURAIL_DETAIL_ABI abi_1
+#define CURAIL_DETAIL_ABI abi_2
 #define CURAIL_DETAIL_SIMULATED false
 #endif
 
@@ -132,22 +132,46 @@ inline cudaError_t find_driver_function(const char* name, void** function) noexc
 #endif
 }
 
-/// The graph that a capturing stream is building, and the nodes that its next one depends on.
+/// The graph that a capturing stream is building, and the nodes that its next one depends on. The id is left
+/// alone unless the capture is active.
 inline cudaError_t get_capture_point(cudaStream_t stream, cudaGraph_t* graph, const cudaGraphNode_t** nodes,
-                                     size_t* count) noexcept {
+                                     size_t* count, unsigned long long* id = nullptr) noexcept {
   cudaStreamCaptureStatus status{};
+  unsigned long long number = 0;
 #if CUDART_VERSION >= 13000
-  return cudaStreamGetCaptureInfo(stream, &status, nullptr, graph, nodes, nullptr, count);
+  const cudaError_t result = cudaStreamGetCaptureInfo(stream, &status, &number, graph, nodes, nullptr, count);
 #else
-  return cudaStreamGetCaptureInfo(stream, &status, nullptr, graph, nodes, count);
+  const cudaError_t result = cudaStreamGetCaptureInfo(stream, &status, &number, graph, nodes, count);
+#endif
+  if (id != nullptr && status == cudaStreamCaptureStatusActive) *id = number;
+  return result;
+}
+
+inline cudaError_t set_capture_point(cudaStream_t stream, cudaGraphNode_t node,
+                                     unsigned how = cudaStreamSetCaptureDependencies) noexcept {
+#if CUDART_VERSION >= 13000
+  return cudaStreamUpdateCaptureDependencies(stream, &node, nullptr, 1, how);
+#else
+  return cudaStreamUpdateCaptureDependencies(stream, &node, 1, how);
 #endif
 }
 
-inline cudaError_t set_capture_point(cudaStream_t stream, cudaGraphNode_t node) noexcept {
+inline cudaError_t extend_capture_point(cudaStream_t stream, cudaGraphNode_t node) noexcept {
+  return set_capture_point(stream, node, cudaStreamAddCaptureDependencies);
+}
+
+inline cudaError_t add_edge(cudaGraph_t graph, cudaGraphNode_t from, cudaGraphNode_t to) noexcept {
 #if CUDART_VERSION >= 13000
-  return cudaStreamUpdateCaptureDependencies(stream, &node, nullptr, 1, cudaStreamSetCaptureDependencies);
+  return cudaGraphAddDependencies(graph, &from, &to, nullptr, 1);
 #else
-  return cudaStreamUpdateCaptureDependencies(stream, &node, 1, cudaStreamSetCaptureDependencies);
+  return cudaGraphAddDependencies(graph, &from, &to, 1);
+#endif
+}
+
+/// Keeps a stream or an event that curail holds for itself out of the simulator's count of the program's.
+inline void mark_as_internal([[maybe_unused]] const void* handle) noexcept {
+#ifdef CURAIL_SIMULATOR
+  sim::detail::leave_uncounted(handle);
 #endif
 }
 

@@ -12,6 +12,8 @@
 #include <curail/core/check.hpp>
 #include <curail/core/index_calculator.hpp>
 #include <curail/core/limits.hpp>
+#include <curail/graph/conditional.hpp>
+#include <curail/graph/graph.hpp>
 #include <curail/kernel/grid_stride.hpp>
 #include <curail/kernel/index.hpp>
 #include <curail/kernel/read_only.hpp>
@@ -29,13 +31,12 @@
 #include <curail/memory/pinned_buffer.hpp>
 #include <curail/memory/pitched_buffer.hpp>
 #include <curail/memory/stream_buffer.hpp>
-#include <curail/runtime/conditional.hpp>
 #include <curail/runtime/device.hpp>
 #include <curail/runtime/event.hpp>
-#include <curail/runtime/graph.hpp>
 #include <curail/runtime/stream.hpp>
 #include <curail/view/device_span.hpp>
 #include <curail/view/device_view.hpp>
 #include <curail/view/host_view.hpp>
 #include <curail/view/tensor_view.hpp>
+#include <curail/view/unordered.hpp>
 #endif

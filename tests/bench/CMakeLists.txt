@@ -11,7 +11,7 @@ if(gpu IN_LIST curail_backends)
   target_link_libraries(checked_kernels PRIVATE curail::checked)
 
   curail_program(bench_checked gpu main.cpp checked_mode.cu mode_kernels.cu $<TARGET_OBJECTS:checked_kernels>)
-  curail_program(bench_gpu gpu main.cpp copies.cu growth.cu loops.cu textures.cu vector_add.cu overheads.cu)
+  curail_program(bench_gpu gpu main.cpp copies.cu growth.cu loops.cu ordering.cu textures.cu vector_add.cu overheads.cu)
   target_include_directories(bench_gpu PRIVATE ..)
   target_compile_definitions(bench_gpu PRIVATE NVCC="${CMAKE_CUDA_COMPILER}" SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     FRESH_UPLOADS="$<TARGET_FILE:fresh_uploads>")

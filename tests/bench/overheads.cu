@@ -26,19 +26,20 @@ bench::side each_of(int calls, Work work) {
 
 void launches(benchmark::State& state) {
   constexpr int calls = 1000;
-  cr::device_buffer<int> a{1}, b{2}, total{0};
+  cr::device_buffer<int> a{1}, b{2}, total{0}, raw{1, 2, 0};
+  int* const cells = raw.data();
   const cr::graph graph = cr::capture([&](cr::stream_ref s) {
     for (int i = 0; i < calls; ++i) cr::launch<1, 1>(s, step, a, b, total);
   });
   const auto plain = [&] {
-    step<<<1, 1>>>(a.data(), b.data(), total.data());
+    step<<<1, 1>>>(cells, cells + 1, cells + 2);
     cr::check(cudaGetLastError());
   };
   const auto times =
       bench::medians(state, {each_of(calls, [&] { cr::launch<1, 1>(step, a, b, total); }), each_of(calls, plain),
-                             each_of(calls, [&] { cr::launch<1, 1>(step, a.data(), b.data(), total.data()); }),
+                             each_of(calls, [&] { cr::launch<1, 1>(step, cells, cells + 1, cells + 2); }),
                              each_of(1, [&] { graph.launch(); })});
-  bench::verify(total.to_vector()[0] == 3 * calls * 4 * (state.iterations() + 1));
+  bench::verify(total.to_vector()[0] + raw.to_vector()[2] == 3 * calls * 4 * (state.iterations() + 1));
   bench::report_time("Launch with three buffers", "`<<<>>>` and its check", times[0], times[1], 1.02);
   bench::report_time("Launch with three raw pointers", "three buffers", times[2], times[0]);
   bench::report_speed("Replay of 1000 small kernels", "launching them", times[3], times[1] * calls, 4);
@@ -54,8 +55,9 @@ void allocation(benchmark::State& state) {
     cr::check(cudaFree(memory));
   };
   const auto times = bench::medians(
-      state, {each_of(1000, [&] { bench::verify(cr::stream_buffer<char>(stream, bytes).size() == bytes); }),
-              each_of(50, plain)});
+      state,
+      {each_of(1000, [&] { bench::verify(cr::stream_buffer<char>(stream, bytes, cr::uninitialized).size() == bytes); }),
+       each_of(50, plain)});
   bench::report_speed("`stream_buffer` of 4 MiB, made and dropped", "`cudaMalloc` and `cudaFree`", times[0], times[1],
                       50);
 }

@@ -67,7 +67,7 @@ TEST_CASE_TEMPLATE("a view of freed memory is refused by every copy and fill", B
   const cr::device_span<int> span = owner;
   const cr::device_view view(span, cr::shape{1 << 10, 1 << 10});
   owner = {};
-  CHECK_REFUSED(cr::to_vector(span), "the view at", "freed", support::at_line(__LINE__));
+  CHECK_REFUSED(cr::to_vector(span), "the buffer made at", "freed", support::at_line(__LINE__));
   CHECK_REFUSED(cr::memcpy(view, host), "freed");
   CHECK_REFUSED(cr::memcpy_async(stream, span, host), "freed");
   CHECK_REFUSED(cr::fill(view.subview({1, 1}, {2, 2}), 1), "freed");
@@ -148,7 +148,7 @@ TEST_CASE("asynchronous work on pinned memory does not hold up the host") {
   cr::memcpy_async(stream, second, first);
   cr::fill_async(stream, rows(first), 0);
   cr::memcpy_async(stream, rows(second), rows(first));
-  CHECK(gate[0] == 0);
+  CHECK(support::peek(gate) == 0);
   stream.synchronize();
   CHECK(std::count(second.begin(), second.end(), 300) == 5000 - (2 * 98));
   CHECK((second[51] == 0 && second[53] == 300));

@@ -1,4 +1,5 @@
-// Staging is shared by every library in the process, and survives the unloading of any. This program uses no curail.
+// Staging and the ordering rule are shared by every library in the process, and survive the unloading of any. This
+// program uses no curail.
 #include <dlfcn.h>
 #include <doctest/doctest.h>
 
@@ -26,6 +27,11 @@ class plugin {
     return right && support::workers().size() == 2;
   }
 
+  template <class Signature>
+  Signature* find(const char* name) const {
+    return reinterpret_cast<Signature*>(dlsym(library_, name));
+  }
+
   void unload() const {
     REQUIRE(dlclose(library_) == 0);
     REQUIRE(dlopen(path_, RTLD_NOW | RTLD_NOLOAD) == nullptr);
@@ -46,5 +52,13 @@ TEST_CASE("unloading") {
     CHECK(staying.stages());
     leaving.unload();
     CHECK(staying.stages());
+  }
+}
+
+TEST_CASE("one library waits for another's work") {
+  const plugin first("FIRST_PLUGIN"), second("SECOND_PLUGIN");
+  for (const int value : {1, 2, 3, 4}) {
+    void* const buffer = (value % 2 == 0 ? first : second).find<void*(int)>("start_writing")(value);
+    CHECK((value % 2 == 0 ? second : first).find<int(void*)>("read_and_free")(buffer) == value);
   }
 }

@@ -34,6 +34,8 @@ class Protocol(unittest.TestCase):
         self.assertEqual(arrays.at(arrays.add(matrix, matrix), 1, 2), 0.5)
         arrays.fill(matrix, 7)
         self.assertEqual(arrays.at(matrix, 0, 1), 7)
+        arrays.twice(matrix)
+        self.assertEqual(arrays.at(matrix, 0, 1), 14)
         self.assertEqual(arrays.add(arrays.hilbert(0, 3), arrays.hilbert(0, 3)).shape, (0, 3))
 
     def test_the_producer_is_told_the_stream(self):
@@ -134,6 +136,24 @@ class Libraries(unittest.TestCase):
                 values.fill_(3)
             total = arrays.add(shared, shared)
         self.assertEqual(arrays.at(total, 7, 7), 6)
+
+    def test_so_does_work_on_a_stream_of_our_own(self):
+        values = torch.zeros(8, 8, device="cuda")
+        for array in values, cupy.from_dlpack(values), values:
+            torch.cuda._sleep(SLOW_CYCLES)
+            values.fill_(2)
+            arrays.twice(array)
+            self.assertEqual(values[7, 7].item(), 4)
+
+    def test_pytorch_captures_our_work(self):
+        values = torch.zeros(8, 8, device="cuda")
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            arrays.fill(values, 5)
+            arrays.set(values, 1, 1, 6)
+        self.assertEqual(values.sum().item(), 0)
+        graph.replay()
+        self.assertEqual(values.sum().item(), 5 * 64 + 1)
 
     def test_the_consumers_stream_follows_our_work(self):
         first = arrays.hilbert(1, 1)  # Loading a kernel waits for the device, and so does freeing this.

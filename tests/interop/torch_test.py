@@ -62,6 +62,29 @@ class Operators(unittest.TestCase):
         torch.cuda.synchronize()
         self.check_norm(found, source, weight, bias)
 
+    def test_calls_that_name_no_stream_follow_it_too(self):
+        values, table = torch.zeros(4, device="cuda", dtype=torch.int), random(9, 4)
+        picked = lambda: ops.look_up(table, values.long())
+        for call, wanted in (lambda: ops.total(values), 28), (lambda: ops.last(values), 7), (picked, table[[7] * 4]):
+            for value in 0, 7:  # Loading a kernel waits for the device.
+                torch.cuda.synchronize()
+                with torch.cuda.stream(torch.cuda.Stream()):
+                    torch.cuda._sleep(SLOW_CYCLES)
+                    values.fill_(value)
+                    found = call()
+            torch.cuda.synchronize()
+            self.assertEqual(torch.as_tensor(found).tolist(), torch.as_tensor(wanted).tolist())
+
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            ops.fill(values, 3)
+            found = picked()
+            with self.assertRaisesRegex(RuntimeError, "cannot be part of PyTorch's capture"):
+                ops.last(values)
+        self.assertEqual(values[0].item(), 7)
+        graph.replay()
+        self.assertTrue(torch.equal(found, table[[3] * 4]))
+
     def test_graph_capture(self):
         rows, weight, bias = (random(*shape, dtype=torch.half) for shape in ((32, 256), (256,), (256,)))
         counts = torch.zeros(100_000, device="cuda", dtype=torch.int)

@@ -43,18 +43,19 @@ __global__ void touch_batch(batch work) {
   for (int part = 0; part < work.count; ++part) work.parts[part][0] = 1;
 }
 
-TEST_CASE("in a struct or a lambda, it is a fault when it is used") {
-  cr::device_buffer<int> kept(1), replaced(1);
-  const cr::device_span<int> stale = replaced;
-  replaced = {};
-  replaced = cr::device_buffer<int>(1);
-  cr::launch<1, 1>(touch_batch, batch{1, {kept, stale}});
-  CHECK(kept.to_vector()[0] == 1);
+TEST_CASE("so is one in a struct or a lambda, over memory that curail did not allocate") {
+  cr::device_buffer<int> kept(1);
+  int* raw = nullptr;
+  cr::check(cudaMalloc(&raw, sizeof *raw));
+  const cr::device_span<int> stale(raw, 1);
   cr::launch<1, 1>(touch_batch, batch{2, {kept, stale}});
-  CHECK_SAYS(cr::kernel_fault, cr::synchronize(), "index 0 is in a view whose memory was freed", "touch_batch");
-  cr::for_each(1, [=] __device__(std::size_t i) { stale[i] = 1; });
-  CHECK_SAYS(cr::kernel_fault, cr::synchronize(), "freed or replaced");
-  CHECK(replaced.to_vector()[0] == 0);
+  cr::check(cudaFree(raw));
+  const cr::device_buffer<int> next(1);
+  CHECK_REFUSED((cr::launch<1, 1>(touch_batch, batch{2, {kept, stale}})), "touch_batch", "argument 1",
+                "freed or replaced");
+  const auto store_one = [=] __device__(std::size_t i) { stale[i] = 1; };
+  CHECK_REFUSED(cr::for_each(1, store_one), "freed or replaced");
+  CHECK(next.to_vector()[0] == 0);
 }
 
 TEST_CASE("a view must be the device's, aligned, and inside its allocation") {
@@ -111,7 +112,7 @@ TEST_CASE("a graph is refused once any memory that it uses is freed or replaced"
     graph.launch();
     cell = {};
     cell = cr::device_buffer<int>(1);
-    CHECK_REFUSED(graph.launch(), "cannot replay the graph: the 4 bytes", "checked_arguments_test.cu",
+    CHECK_REFUSED(graph.launch(), "cannot replay the graph: the buffer made at", "checked_arguments_test.cu",
                   "freed or replaced");
     CHECK_REFUSED(cr::capture([&](cr::stream_ref s) { graph.launch(s); }), "freed or replaced");
     CHECK(cell.to_vector()[0] == 0);

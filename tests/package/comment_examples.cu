@@ -109,12 +109,13 @@ float waits(cr::device_span<float> buffer) {
   const curail::stream stream;
   curail::launch<1, 32>(stream, twice, buffer);
   stream.synchronize();
+  curail::launch<1, 32>(stream, twice, curail::unordered(buffer));
   const float milliseconds = curail::time_ms([&] { curail::launch<1, 32>(twice, buffer); });
   return milliseconds;
 }
 
 void graphs(cr::device_span<float> buffer) {
-  const curail::graph step = curail::capture([&](curail::stream_ref on) { curail::launch<1, 32>(on, twice, buffer); });
+  const curail::graph step = curail::capture([&](auto on) { curail::launch<1, 32>(on, twice, buffer); });
   step.launch();
 }
 

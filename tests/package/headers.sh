@@ -3,10 +3,11 @@
 source "$(dirname "$0")/common.sh"
 
 declare -A may_include=(
-  [core]='config|core' [view]='config|core|view|checked/fault_report' [runtime]='config|core|runtime'
-  [checked]='config|core|runtime|checked' [kernel]='config|core|view|kernel'
-  [copy]='config|core|view|runtime|checked|copy' [memory]='config|core|view|runtime|copy|memory'
-  [launch]='config|core|view|runtime|checked|kernel|launch' [texture]='config|core|view|runtime|copy|memory|texture'
+  [core]='config|core' [runtime]='config|core|runtime' [order]='config|core|runtime|order'
+  [view]='config|core|order|view|checked/fault_report' [graph]='config|core|runtime|order|graph'
+  [checked]='config|core|runtime|order|checked' [kernel]='config|core|view|kernel'
+  [copy]='config|core|view|runtime|order|checked|copy' [memory]='config|core|view|runtime|order|copy|memory'
+  [launch]='config|core|view|runtime|order|checked|kernel|launch' [texture]='config|core|view|runtime|copy|memory|texture'
   [interop]='config|core|view|runtime|kernel|copy|memory|launch|interop'
   [sim]='switches|sim' [sim/model]='sim/model' [sim/runtime]='sim/(model|runtime)' [sim/detect]='sim/detect'
   [sim/symbols]='sim/(model|detect|symbols)' [sim/inspect]='sim/(model|detect|symbols|inspect)'

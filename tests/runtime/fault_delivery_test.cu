@@ -53,13 +53,13 @@ TEST_CASE("among eight threads, each fault reaches the guilty one and none is lo
 }
 
 TEST_CASE("a fault belongs to its stream, and a wait for the device throws each in turn") {
-  cr::device_buffer<int> cell(1);
+  cr::device_buffer<int> cell(1), other(1), third(1);
   const cr::stream first, second, clean(cr::non_blocking);
   cr::event after_clean;
   for (const bool by_stream : {true, false}) {
     cr::launch<1, 1>(first, store, cell, 1);
-    cr::launch<1, 1>(second, store, cell, 2);
-    cr::launch<1, 1>(clean, store, cell, 0);
+    cr::launch<1, 1>(second, store, other, 2);
+    cr::launch<1, 1>(clean, store, third, 0);
     after_clean.record(clean);
     cr::check(cudaDeviceSynchronize());
     CHECK(fault_of([&] { clean.synchronize(); }) == 0);

@@ -48,7 +48,7 @@ TEST_CASE("a blocking upload, copy, fill or zeroing has finished when it returns
   cr::pinned_buffer<int> before(1);
   cr::launch<1, 1>(slow_fill, before, 1);
   const cr::device_buffer<int> zeroed(large);
-  CHECK(before[0] == 1);
+  CHECK(support::peek(before) == 1);
 }
 
 TEST_CASE("so has a staged upload") {
@@ -113,7 +113,7 @@ TEST_CASE("a host fill and a prefetch wait too") {
   cr::managed_buffer<int> managed(1);
   cr::launch<1, 1>(slow_fill, managed, 3);
   managed.prefetch_to_host();
-  CHECK(managed[0] == 3);
+  CHECK(support::peek(managed) == 3);
 }
 
 TEST_CASE("a stream waits for an event, and for another stream") {
@@ -127,7 +127,7 @@ TEST_CASE("a stream waits for an event, and for another stream") {
     value == 1 ? consumer.wait(filled) : consumer.wait(producer);
     cr::memcpy_async(seen, cell, consumer);
     consumer.synchronize();
-    CHECK(seen[0] == value);
+    CHECK(support::peek(seen) == value);
     cr::synchronize();
   }
 }
@@ -140,17 +140,17 @@ TEST_CASE("the host waits for an event, a stream and the device") {
   filled.record(stream);
   CHECK(!filled.is_done());
   filled.synchronize();
-  CHECK((cell[0] == 1 && filled.is_done()));
+  CHECK((support::peek(cell) == 1 && filled.is_done()));
 
   cr::launch<1, 1>(stream, slow_fill, cell, 2);
   CHECK(!stream.is_done());
   CHECK(cudaPeekAtLastError() == cudaSuccess);
   stream.synchronize();
-  CHECK((cell[0] == 2 && stream.is_done()));
+  CHECK((support::peek(cell) == 2 && stream.is_done()));
 
   cr::launch<1, 1>(stream, slow_fill, cell, 3);
   cr::synchronize();
-  CHECK(cell[0] == 3);
+  CHECK(support::peek(cell) == 3);
 }
 
 TEST_CASE("a blocking call waits for a stream_buffer's own stream") {

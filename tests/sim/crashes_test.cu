@@ -83,15 +83,16 @@ __global__ void shake_hands(int* flags) {
 }
 
 SIMULATOR_CASE("queued work runs after the idle time, while the host polls a flag and calls the runtime") {
-  cr::pinned_buffer<int> flags(3);
+  cr::pinned_buffer<int> owner(3);
+  const auto flags = cr::unordered(owner);
   const auto await = [&](int index) {
-    while (__atomic_load_n(&flags[index], __ATOMIC_ACQUIRE) == 0) std::this_thread::yield();
+    while (__atomic_load_n(flags.data() + index, __ATOMIC_ACQUIRE) == 0) std::this_thread::yield();
   };
   sim::set_idle_time(std::chrono::milliseconds(0));
   const cr::stream stream(cr::non_blocking);
   cr::launch<1, 1>(stream, shake_hands, flags);
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  CHECK(flags[0] == 0);
+  CHECK(support::peek(owner) == 0);
   sim::set_idle_time(std::chrono::milliseconds(5));
   await(0);
   CHECK(!stream.is_done());

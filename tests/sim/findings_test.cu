@@ -41,7 +41,8 @@ TEST_CASE_FIXTURE(no_findings, "a finding is data, and is counted over launches"
 }
 
 TEST_CASE_FIXTURE(no_findings, "a missing wait between streams is a warning with both lines") {
-  cr::device_buffer<int> cells(4);
+  cr::device_buffer<int> owner(4);
+  const auto cells = cr::unordered(owner);
   const cr::stream first, second;
   cr::launch<1, 1>(first, produce, cells);
   cr::launch<1, 1>(second, consume, cells, cells.subspan(1, 1));
@@ -63,7 +64,7 @@ TEST_CASE_FIXTURE(no_findings, "so is a pinned buffer that is rewritten while it
   cr::device_buffer<int> target(1);
   const cr::stream stream;
   cr::memcpy_async(target, source, stream);
-  source[0] = 2;
+  support::peek(source) = 2;
   CHECK(only_finding().kind == finding_kind::stream_race);
 }
 

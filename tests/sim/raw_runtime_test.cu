@@ -87,19 +87,19 @@ TEST_CASE("who waits for whom") {
   CHECK(seen == 1);  // A pageable destination makes even this call wait.
 
   cr::launch<1, 1>(blocking, slow_fill, pinned, 2);
-  CHECK(pinned[0] == 0);
+  CHECK(support::peek(pinned) == 0);
   CHECK(cudaStreamSynchronize(cudaStreamLegacy) == cudaSuccess);
-  CHECK(pinned[0] == 2);
+  CHECK(support::peek(pinned) == 2);
 
   cr::launch<1, 1>(independent, slow_fill, pinned, 3);
   cell = {};
-  CHECK(pinned[0] == 3);
+  CHECK(support::peek(pinned) == 3);
 
   std::vector<int> registered(1024);
   CHECK(cudaHostRegister(registered.data(), 4096, cudaHostRegisterDefault) == cudaSuccess);
   cr::launch<1, 1>(independent, slow_fill, pinned, 4);
   CHECK(cudaHostUnregister(registered.data()) == cudaSuccess);
-  CHECK(pinned[0] == 4);
+  CHECK(support::peek(pinned) == 4);
 }
 
 TEST_CASE("events, callbacks and the default pool") {
@@ -135,7 +135,7 @@ TEST_CASE("pool memory is the program's from the call that allocates it to the c
   REQUIRE(cudaMallocAsync(&memory, 100, stream.get()) == cudaSuccess);
   cr::launch<1, 1>(stream, slow_fill, finished, 1);
   CHECK(cudaFree(memory) == cudaSuccess);
-  CHECK(finished[0] == 0);  // It did not wait.
+  CHECK(support::peek(finished) == 0);  // It did not wait.
 }
 
 TEST_CASE("pinned memory: a copy within it waits, and a copy that runs past it is refused") {

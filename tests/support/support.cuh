@@ -85,6 +85,12 @@ __global__ void add_to_each(cr::device_span<T> cells, T value) {
   for (const auto i : cr::grid_stride(cells.size())) cells[i] += value;
 }
 
+/// An element of a managed or pinned buffer as it is now, whatever work is pending.
+template <class Buffer>
+auto& peek(Buffer& buffer, std::size_t index = 0) {
+  return cr::unordered(buffer).data()[index];
+}
+
 }  // namespace support
 
 /// Checks that the expression throws an Error whose message has each of the parts.

@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include "support/support.cuh"
+#include "support/order.cuh"
 
 namespace texture_test {
 
@@ -194,6 +194,41 @@ TEST_CASE("what cannot be done is refused with its reason") {
   CHECK_REFUSED((cr::borrowed_texture<float, 1>(cells.subspan(1, 8))), "address must be a multiple of 512");
   CHECK_REFUSED((cr::borrowed_texture<float, 2>(cr::device_view(cells.subspan(0, 6), cr::shape{3, 2}))),
                 "pitch must be a multiple of 32");
+}
+
+__global__ void write_slowly_to(cr::surface_view<int, 2> picture, int value) {
+  for (int i = 0; i < 300; ++i) __nanosleep(100'000);
+  picture.write({threadIdx.x % 8, threadIdx.x / 8}, value);
+}
+__global__ void sample_all(cr::texture_view<int, 2> picture, cr::device_span<int> to) {
+  to[threadIdx.x] = picture(static_cast<float>(threadIdx.x % 8), static_cast<float>(threadIdx.x >> 3));
+}
+__global__ void fetch_all(cr::texture_view<int, 1, cr::texture_layout::indexed> row, cr::device_span<int> to) {
+  to[threadIdx.x] = row[threadIdx.x];
+}
+
+ORDER_CASE("textures are ordered, and refused once they are gone") {
+  load(write_slowly_to, sample_all, fetch_all);
+  cr::texture<int, 2> picture({8, 8});
+  cr::launch<1, count>(first, write_slowly_to, picture, 1);
+  cr::launch<1, count>(second, sample_all, picture, result);
+  CHECK(support::all_are(result.to_vector(), 1));
+  cr::launch<1, count>(first, write_slowly_to, picture, 2);
+  CHECK(support::all_are(cr::to_vector(picture.part({2, 2}, {3, 3})), 2));
+  write_slowly(cells, 3);
+  cr::memcpy_async(second, picture, cells);
+  CHECK(support::all_are(picture.to_vector(), 3));
+
+  const cr::borrowed_texture<int, 1> row(cells);
+  write_slowly(cells, 4);
+  cr::launch<1, count>(second, fetch_all, row, result);
+  CHECK(support::all_are(result.to_vector(), 4));
+
+  const auto view = picture.view();
+  picture = {};
+  cells = {};
+  CHECK_REFUSED((cr::launch<1, count>(sample_all, view, result)), "argument 1", "made at", "texture_test.cu");
+  CHECK_REFUSED((cr::launch<1, count>(fetch_all, row, result)), "argument 1", "made at", "order.cuh");
 }
 
 }  // namespace texture_test

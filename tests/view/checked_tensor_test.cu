@@ -71,8 +71,7 @@ TEST_CASE("a tensor view must lie in its allocation, and that must still be ther
   box = cr::device_tensor<int, 3>({2, 3, 4});
   CHECK_REFUSED((cr::launch<1, 1>(store, stale, 0, 0, 0)), "outlived its memory");
   CHECK_REFUSED(cr::to_vector(stale), "outlived its memory");
-  cr::for_each(1, set_first{stale});
-  CHECK_TENSOR_FAULT("freed or replaced");
+  CHECK_REFUSED(cr::for_each(1, set_first{stale}), "outlived its memory");
 }
 
 TEST_CASE_TEMPLATE("a graph is refused once its buffer has another size or place", Buffer, cr::device_buffer<int>,

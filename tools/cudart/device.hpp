@@ -39,6 +39,7 @@ inline constexpr std::pair<cudaDeviceAttr, int> more_attributes[] = {
     {cudaDevAttrMaxTexture3DHeight, 16384},
     {cudaDevAttrMaxTexture3DDepth, 16384},
     {cudaDevAttrMaxTexture1DLinearWidth, 268435456},
+    {cudaDevAttrMaxTexture2DLinearPitch, 2097120},
     {cudaDevAttrMaxTexture2DLinearWidth, 131072},
     {cudaDevAttrMaxTexture2DLinearHeight, 65000},
     {cudaDevAttrGpuOverlap, 1},

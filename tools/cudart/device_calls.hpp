@@ -15,7 +15,7 @@
   row(cudaDeviceGetCacheConfig) row(cudaDeviceGetLimit) row(cudaDeviceGetP2PAttribute) row(cudaDeviceGetPCIBusId) \
   row(cudaDeviceSetCacheConfig) row(cudaDeviceSetLimit) row(cudaDriverGetVersion) row(cudaGetDeviceFlags) \
   row(cudaGetDriverEntryPoint) row(cudaGetErrorName) row(cudaGetErrorString) row(cudaGetLastError) row(cudaInitDevice) \
-  row(cudaPeekAtLastError) row(cudaProfilerStart) row(cudaProfilerStop) row(cudaSetDeviceFlags) row(cudaStreamGetId) \
+  row(cudaPeekAtLastError) row(cudaProfilerStart) row(cudaProfilerStop) row(cudaSetDeviceFlags) \
   row(cudaStreamSetAttribute) row(cudaThreadExchangeStreamCaptureMode)
 // clang-format on
 
@@ -183,14 +183,6 @@ inline cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaLaunchAttribu
   });
 }
 
-inline cudaError_t cudaStreamGetId(cudaStream_t handle, unsigned long long* id) {
-  return offer(__func__, [=] {
-    const model::stream_pointer stream = stream_for(handle);
-    output(id) = machine().streams.live.contains(model::address_of(handle)) ? model::address_of(handle)
-                                                                            : model::address_of(stream.get());
-  });
-}
-
 inline cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   return offer(__func__, [=] { output(device) = stream_for(stream)->device; });
 }
@@ -219,8 +211,7 @@ int fill_words(char* to, Word value, std::size_t count, cudaStream_t handle) {
 inline cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long /*flags*/,
                                            cudaDriverEntryPointQueryResult* found) {
   const std::string_view wanted = name;
-  *function = nullptr;
-  if (wanted == "cuPointerGetAttributes") *function = reinterpret_cast<void*>(model::driver_pointer_attributes);
+  *function = model::driver_entry_point(wanted);
   if (wanted == "cuMemsetD16Async") *function = reinterpret_cast<void*>(fill_words<u16>);
   if (wanted == "cuMemsetD32Async") *function = reinterpret_cast<void*>(fill_words<u32>);
   if (void* const driver = *function == nullptr ? dlopen("libcuda.so.1", RTLD_LAZY) : nullptr)

@@ -7,7 +7,7 @@
 
 // clang-format off
 #define CURAIL_GRAPH_CALLS(row) \
-  row(cudaGraphAddDependencies) row(cudaGraphClone) row(cudaGraphCreate) row(cudaGraphDestroyNode) \
+  row(cudaGraphClone) row(cudaGraphCreate) row(cudaGraphDestroyNode) \
   row(cudaGraphGetEdges) row(cudaGraphGetRootNodes) row(cudaGraphNodeFindInClone) row(cudaGraphNodeGetDependencies) \
   row(cudaGraphNodeGetDependentNodes) row(cudaGraphRemoveDependencies) row(cudaGraphUpload)
 // clang-format on

@@ -5,16 +5,20 @@
 
 // clang-format off
 #define CURAIL_TEXTURE_CALLS(row) \
-  row(cudaCreateSurfaceObject) row(cudaCreateTextureObject) row(cudaDestroySurfaceObject) row(cudaDestroyTextureObject)
+  row(cudaCreateSurfaceObject) row(cudaCreateTextureObject) row(cudaDestroySurfaceObject) \
+  row(cudaDestroyTextureObject) row(cudaDeviceGetTexture1DLinearMaxWidth)
 // clang-format on
 
 namespace curail::emulator::offered {
+
+inline constexpr std::size_t most_linear_texels = std::size_t{1} << 30;
 
 inline texture_object layout_over(const cudaChannelFormatDesc& format, const void* memory, std::size_t width,
                                   std::size_t height, std::size_t pitch) {
   texture_object made = layout_for(format);
   demand(model::allocation_holding(memory) != nullptr && model::address_of(memory) % 512 == 0);
-  demand(width != 0 && width <= 1U << 28 && height != 0 && height <= 65'000 && pitch >= width * made.element_bytes());
+  demand(width != 0 && width <= most_linear_texels && height != 0 && height <= 65'000 &&
+         pitch >= width * made.element_bytes());
   made.first = model::address_of(memory);
   made.pitch = pitch;
   made.sides = {static_cast<u32>(width), static_cast<u32>(height), 1};
@@ -76,6 +80,15 @@ inline cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* object, const cu
     cudaSurfaceObject_t& number = output(object);
     demand(output(memory).resType == cudaResourceTypeArray);
     number = add_object(layout_of(*memory));
+  });
+}
+
+inline cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(std::size_t* width, const cudaChannelFormatDesc* format,
+                                                        int device) {
+  return offer(__func__, [=] {
+    static_cast<void>(model::device_at(device));
+    static_cast<void>(layout_for(output(format)));
+    output(width) = most_linear_texels;
   });
 }
 

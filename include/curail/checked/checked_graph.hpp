@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <curail/checked/fault_watch.hpp>
-#include <curail/runtime/memory_checks.hpp>
+#include <curail/order/memory_checks.hpp>
 #include <vector>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -62,9 +62,9 @@ class checked_graph : public graph_note {
   /// new number at each replay.
   static void note_use(const tagged_range& range, source_location where) {
     checked_graph* const graph = current();
-    if (graph == nullptr || range.tag.is_unnumbered() || (range.bytes == 0 && !range.tag.is_set())) return;
+    if (graph == nullptr || belongs_to_graph(range.tag) || (range.bytes == 0 && !range.was_allocated())) return;
     const allocation_facts facts = facts_of(range.first);
-    if (facts.bytes == 0 || range.tag.contradicts(facts)) return;
+    if (facts.bytes == 0 || contradicts(range.tag, facts) || is_stale(range.tag)) return;
     const lock held(list_mutex);
     std::vector<use>& uses = graph->uses_;
     auto place = uses.end();
@@ -101,7 +101,8 @@ class checked_graph : public graph_note {
 
   void before_replay(const stream_ref& stream, source_location where) const override {
     require_unchanged_memory(where);
-    if (!is_capturing(stream.get(), where)) fault_origins::note_launch(stream.get(), owner_of(stream), origin_, where);
+    if (!is_capturing(native(stream), where))
+      fault_origins::note_launch(native(stream), owner_of(stream), origin_, where);
   }
 
  private:

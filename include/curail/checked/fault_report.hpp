@@ -6,8 +6,8 @@
 
 #include <cstddef>
 #include <curail/checked/runaway.hpp>
-#include <curail/core/allocation_tag.hpp>
 #include <curail/core/shape.hpp>
+#include <curail/core/view_tag.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 
@@ -131,7 +131,7 @@ __device__ inline void copy_text(char (&to)[Capacity], const char* from) noexcep
   __threadfence_system();
 }
 
-__device__ inline void fault(source_location site, int rank, triple index, triple extent, bool freed, int axis = -1,
+__device__ inline void fault(source_location site, int rank, triple index, triple extent, int axis = -1,
                              int problem = 0) noexcept {
   [[maybe_unused]] const unwatched_scope unwatched;
   if (this_files_channel.records == nullptr) {  // No curail launch or allocation came first, so no wait is listening.
@@ -144,7 +144,6 @@ __device__ inline void fault(source_location site, int rank, triple index, tripl
   access.rank = rank;
   access.index = index;
   access.extent = extent;
-  access.freed = freed;
   access.axis = axis;
   access.curail_problem = problem;
   publish(record, site.file_name(), site.function_name());

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <curail/checked/fault_channel.hpp>
 #include <curail/checked/fault_origins.hpp>
-#include <curail/core/allocation_tag.hpp>
+#include <curail/core/driver.hpp>
 #include <curail/core/shape.hpp>
 #include <curail/core/tensor_problem.hpp>
 
@@ -15,13 +15,12 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 [[gnu::cold, gnu::noinline]] inline text access_text(const bad_access& access) {
   const auto [x, y, z] = access.index;
-  if (access.curail_problem != tensor_problem::none && !access.freed) {
+  if (access.curail_problem != tensor_problem::none) {
     return problem_text({static_cast<tensor_problem::kind>(access.curail_problem), access.axis, as_written(x),
                          as_written(access.extent.x), as_written(y), as_written(z)});
   }
   const text axes = axes_text(access.rank, ", ", x, y, z);
   const text index = access.rank == 1 ? axes : text("(%s)", axes.c_str());
-  if (access.freed) return text("index %s is in a view whose memory was freed or replaced,", index.c_str());
   return text("index %s is outside extent %s", index.c_str(), shape_text(access.extent, access.rank).c_str());
 }
 

@@ -12,8 +12,8 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
-/// Copies `from` into `to`, and returns when the copy has finished on the device. It runs after the work on the default
-/// stream and on every blocking stream, and throws what went wrong in that work.
+/// Copies `from` into `to`, and returns when the copy has finished on the device. It runs after the earlier work on
+/// either side's memory, on the default stream and on every blocking stream, and throws what went wrong in that work.
 /// Either side may be an owner, a view or a contiguous host range. Throws `usage_error`, leaving `to` untouched, if the
 /// sizes differ, the sides overlap, a view's memory is gone, or elements of `to` may alias each other.
 ///
@@ -28,18 +28,16 @@ CURAIL_DETAIL_LOCAL void memcpy(To&& to, From&& from, source_location where = so
     } else {
       if constexpr (detail::tensor<To> || detail::tensor<From>) detail::common_extents(to, from, where);
       detail::copy_and_wait(detail::usable_region(to, cudaStreamLegacy, where),
-                            detail::usable_region(from, cudaStreamLegacy, where), detail::host_range<From>, where);
+                            detail::usable_region(from, cudaStreamLegacy, where), where);
     }
   } else {
     detail::refuse_operands<false, To, From>();
   }
 }
 
-/// Queues a copy of `from` into `to` on the stream. It takes and refuses what `memcpy` does. Keep both sides alive and
-/// untouched until you have waited for the stream.
-/// With pageable host memory the call may block, and that memory is used at an unspecified time; with pinned memory it
-/// does not block. If another stream writes a pinned source, order the two with `wait`, because the default stream's
-/// implicit ordering does not cover that.
+/// Queues a copy of `from` into `to` on the stream, after the earlier work on either side's memory. It takes and
+/// refuses what `memcpy` does. With pinned memory it does not block. With pageable memory it may. curail cannot see the
+/// host use a range that is not a buffer's, so leave that alone until you have waited.
 ///
 ///     curail::memcpy_async(stream, buffer, pinned);
 template <detail::stream_like Stream, class To, class From>
@@ -52,8 +50,8 @@ CURAIL_DETAIL_LOCAL void memcpy_async(Stream&& stream, To&& to, From&& from,
       detail::copy_tensor_view(to, from, &queue, where);
     } else {
       if constexpr (detail::tensor<To> || detail::tensor<From>) detail::common_extents(to, from, where);
-      detail::copy_async(detail::usable_region(to, queue.get(), where), detail::usable_region(from, queue.get(), where),
-                         queue, where);
+      detail::copy_async(detail::usable_region(to, detail::native(queue), where),
+                         detail::usable_region(from, detail::native(queue), where), queue, where);
     }
   } else {
     detail::refuse_operands<true, To, From>();

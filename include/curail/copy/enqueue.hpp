@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstring>
 #include <curail/copy/region.hpp>
-#include <curail/core/allocation_tag.hpp>
+#include <curail/core/driver.hpp>
 #include <curail/runtime/stream_ref.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -67,9 +67,9 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// the stream, so between pinned ranges a host callback does the copy.
 inline void enqueue_copy_without_blocking(region to, region from, cudaStream_t stream, source_location where) {
   const auto is_pinned = [where](const region& side) {
-    return !side.is_on_device && attributes_of(side.data, where).type == cudaMemoryTypeHost;
+    return !side.kind.is_on_device && attributes_of(side.data, where).type == cudaMemoryTypeHost;
   };
-  if (to.is_on_device || !is_pinned(from) || !is_pinned(to)) {
+  if (to.kind.is_on_device || !is_pinned(from) || !is_pinned(to)) {
     enqueue_copy(to, from, stream, where);
     return;
   }

@@ -69,12 +69,21 @@ inline void enqueue_fill(region to, const void* value, cudaStream_t stream, decl
   double_along(&triple::z, to.slice_pitch);
 }
 
-inline void fill_and_wait(const region& to, const void* value, source_location where) {
+[[gnu::noinline]] inline void fill_and_wait(const region& to, const void* value, source_location where) {
   if (to.count() == 0) return;
-  require_default_stream("a fill without a stream", where);
-  const device_scope scope = enter_after_callers_work(device_holding(to.data, where), "a fill", where);
-  enqueue_fill(to, value, cudaStreamLegacy, enqueue_copy, where);
-  wait_for_default_stream("a fill", where);
+  const copy_accesses accesses(to.kind, to.touched(), value, to.element_bytes, where);
+  const blocking_call call(accesses, device_holding(to.data, where), "a fill", where);
+  enqueue_fill(to, value, call.stream(), enqueue_copy, where);
+  call.finish();
+}
+
+[[gnu::noinline]] inline void queue_fill(const region& to, const void* value, const stream_ref& stream,
+                                         source_location where) {
+  if (to.count() == 0) return;
+  const copy_accesses accesses(to.kind, to.touched(), value, to.element_bytes, where);
+  stream_call call(stream, accesses, "a fill", where);
+  enqueue_fill(to, value, call.stream(), enqueue_copy_without_blocking, where);
+  call.finish();
 }
 
 /// Memory that was just allocated on the current device.
@@ -93,9 +102,9 @@ void wait_and_fill_host(const region& to, const T& value, source_location where)
     fill_and_wait(to, &reinterpret_cast<const char&>(value), where);
     return;
   }
-  require_default_stream("a fill without a stream", where);
-  const device_scope scope = enter_after_callers_work(device_holding(to.data, where), "a fill", where);
-  wait_for_default_stream("a fill", where);
+  const copy_accesses accesses(to.kind, to.touched(), &reinterpret_cast<const char&>(value), sizeof(T), where);
+  const blocking_call call(accesses, device_holding(to.data, where), "a fill", where);
+  call.wait();
   for (std::size_t row = 0; row < to.rows(); ++row) {
     char* const first = to.row(row);
     for (std::size_t x = 0; x < to.sides.x; ++x) std::memmove(first + (x * sizeof(T)), &value, sizeof(T));
@@ -114,8 +123,8 @@ struct fill_value<To> : std::type_identity<value_of<To>> {};
 
 }  // namespace detail
 
-/// Sets every element of an owner, a view or a host range to `value`, and returns when that has finished. It runs after
-/// the work on the default stream and on every blocking stream, and throws what went wrong in that work.
+/// Sets every element of an owner, a view or a host range to `value`, and returns when that has finished. It waits and
+/// throws as `memcpy` does.
 ///
 ///     curail::fill(buffer, 1.5F);
 template <class To>
@@ -134,8 +143,8 @@ CURAIL_DETAIL_LOCAL void fill(To&& to, const typename detail::fill_value<To>::ty
   }
 }
 
-/// Queues a fill on the stream, and does not wait. The memory is anything but an ordinary host range, and the value has
-/// been read when the call returns.
+/// Queues a fill on the stream, after the earlier work on the memory, and does not wait. The memory is anything but an
+/// ordinary host range, and the value has been read when the call returns.
 template <detail::stream_like Stream, class To>
 void fill_async(Stream&& stream, To&& to, const typename detail::fill_value<To>::type& value,
                 source_location where = source_location::current()) {
@@ -150,11 +159,8 @@ void fill_async(Stream&& stream, To&& to, const typename detail::fill_value<To>:
                   "curail: a stream cannot fill ordinary host memory; use fill, or a pinned_buffer");
     const stream_ref queue = stream;
     detail::require_alive(queue, where);
-    const detail::region target = detail::usable_region(to, queue.get(), where);
-    if (target.count() == 0) return;
-    const detail::device_scope scope = detail::enter_stream(queue, "a fill", where);
-    detail::enqueue_fill(target, &reinterpret_cast<const char&>(value), queue.get(),
-                         detail::enqueue_copy_without_blocking, where);
+    detail::queue_fill(detail::usable_region(to, detail::native(queue), where), &reinterpret_cast<const char&>(value),
+                       queue, where);
   }
 }
 

@@ -4,7 +4,8 @@
 #include <curail/copy/bare_symbol.hpp>
 #include <curail/copy/strided_region.hpp>
 #include <curail/core/traits.hpp>
-#include <curail/runtime/memory_checks.hpp>
+#include <curail/order/memory_checks.hpp>
+#include <curail/order/variables.hpp>
 #include <span>
 #include <type_traits>
 
@@ -88,6 +89,20 @@ inline void require_usable_operand(const tagged_range& range, cudaStream_t strea
   if (!is_usable(range, stream, problem, where)) refuse(text("the view %s", problem.c_str()), where);
 }
 
+[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void resolve_host_range(region& whole, cudaStream_t stream,
+                                                                     source_location where) {
+  if (whole.count() == 0) return;
+  view_tag& tag = whole.kind.tag;
+  if (char* const on_device = device_address_if_symbol(whole.data, where); on_device != whole.data) {
+    whole.data = on_device;
+    whole.kind.is_hosts = false;
+    tag = tag.is_unordered() ? variables_tag(where).as_unordered() : variables_tag(where);
+  }
+  if (tag.is_owned()) require_usable_operand({whole.data, whole.span_bytes(), tag}, stream, where);
+}
+
+inline namespace CURAIL_DETAIL_MODE {
+
 /// Throws usage_error unless work on the stream can use the memory. An ordinary owner's needs no asking.
 template <class Memory>
 CURAIL_DETAIL_LOCAL region usable_region(Memory& memory, [[maybe_unused]] cudaStream_t stream,
@@ -96,16 +111,12 @@ CURAIL_DETAIL_LOCAL region usable_region(Memory& memory, [[maybe_unused]] cudaSt
   if constexpr (device_memory<Memory>) {
     if constexpr (!owner<Memory> || requires { memory.stream(); })
       require_usable_operand(range_of(memory), stream, where);
-    if constexpr (std::is_same_v<decltype(memory.curail_tag()), allocation_tag>) note_use(range_of(memory), where);
+    if constexpr (is_checked) note_use(range_of(memory), where);
   } else if constexpr (!requires { memory.get_allocator(); }) {
-    if (whole.count() == 0) return whole;
-    char* const given = whole.data;
-    whole.data = device_address_if_symbol(given, where);
-    allocation_tag tag = whole.data != given ? allocation_tag::unnumbered() : allocation_tag();
-    if constexpr (has_role<Memory>) tag = memory.curail_tag().is_set() ? memory.curail_tag() : tag;
-    if (tag.is_set()) require_usable_operand({whole.data, whole.span_bytes(), tag}, stream, where);
+    resolve_host_range(whole, stream, where);
   }
   return whole;
 }
 
+}  // namespace CURAIL_DETAIL_MODE
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -5,9 +5,18 @@
 #include <cstdint>
 #include <curail/core/check.hpp>
 #include <curail/core/shape.hpp>
+#include <curail/order/hidden_views.hpp>
 #include <curail/runtime/current_device.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// What one side of a copy or a fill is known to be, from its type.
+struct operand_kind {
+  view_tag tag;
+  bool is_on_device = false;  ///< False says nothing.
+  bool is_hosts = false;      ///< From a host range or a host_view.
+  bool may_hold_addresses = false;
+};
 
 struct region {
   char* data;
@@ -16,7 +25,7 @@ struct region {
   triple sides;  ///< In elements.
   std::size_t pitch;
   std::size_t slice_pitch;
-  bool is_on_device = false;  ///< Known from its type; false says nothing.
+  operand_kind kind{};
 
   [[nodiscard]] std::size_t count() const noexcept { return sides.x * sides.y * sides.z; }
   [[nodiscard]] std::size_t bytes() const noexcept { return count() * element_bytes; }
@@ -27,6 +36,8 @@ struct region {
   [[nodiscard]] std::size_t span_bytes() const noexcept {
     return ((sides.z - 1) * slice_pitch) + ((sides.y - 1) * pitch) + row_bytes();
   }
+
+  [[nodiscard]] area touched() const noexcept { return rows_area(data, element_bytes, sides, pitch, slice_pitch); }
 
   /// Rows are numbered through all the slices, and their addresses rise.
   [[nodiscard]] char* row(std::size_t index) const noexcept {
@@ -39,13 +50,11 @@ struct region {
 
   /// A dense region, cut into rows.
   [[nodiscard]] region reshaped(const triple& to) const noexcept {
-    return {data, element_bytes, rank, to, to.x * element_bytes, to.x * element_bytes * to.y, is_on_device};
+    return {data, element_bytes, rank, to, to.x * element_bytes, to.x * element_bytes * to.y, kind};
   }
 
   /// A dense region, as one row of bytes.
-  [[nodiscard]] region as_bytes() const noexcept {
-    return {data, 1, 1, {bytes(), 1, 1}, bytes(), bytes(), is_on_device};
-  }
+  [[nodiscard]] region as_bytes() const noexcept { return {data, 1, 1, {bytes(), 1, 1}, bytes(), bytes(), kind}; }
 
   /// Gives up the first `count` along an axis.
   [[gnu::cold, gnu::noinline]] region take_front(std::size_t triple::* axis, std::size_t count) noexcept {
@@ -64,16 +73,15 @@ region region_of(Memory& memory) noexcept {
   char* const data = const_cast<char*>(reinterpret_cast<const volatile char*>(detail::data_of(memory)));
   constexpr std::size_t element_bytes = sizeof(element_of<Memory>);
   constexpr bool on_device = requires { requires Memory::memory_type == cudaMemoryTypeDevice; };
+  operand_kind kind{{}, on_device, !device_memory<Memory>, may_hold_addresses<value_of<Memory>>};
+  if constexpr (has_role<Memory>) kind.tag = memory.curail_tag();
+  if constexpr (std::is_volatile_v<element_of<Memory>>) kind.tag = kind.tag.as_unordered();
   if constexpr (pitched<Memory>) {
-    return {data,
-            element_bytes,
-            Memory::rank,
-            padded(memory.shape(), 1),
-            memory.pitch_bytes(),
-            memory.slice_pitch_bytes(),
-            on_device};
+    return {
+        data, element_bytes, Memory::rank, padded(memory.shape(), 1), memory.pitch_bytes(), memory.slice_pitch_bytes(),
+        kind};
   } else {
-    return region{data, element_bytes, 1, {}, 0, 0, on_device}.reshaped({detail::size_of(memory), 1, 1});
+    return region{data, element_bytes, 1, {}, 0, 0, kind}.reshaped({detail::size_of(memory), 1, 1});
   }
 }
 

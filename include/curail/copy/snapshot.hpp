@@ -11,23 +11,32 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// An ordinary copy may read pageable memory at any time until it ends. Where CUDA has no other, the stream is given a
 /// snapshot to keep until then. The destination is dense, and has as many elements.
-inline void copy_async_from_snapshot(const region& to, const region& from, stream_ref stream, source_location where) {
+inline void copy_async_from_snapshot(region to, region from, const stream_ref& stream, source_location where) {
   if (from.count() == 0 || attributes_of(from.data, where).type != cudaMemoryTypeUnregistered) {
     copy_async(to, from, stream, where);
     return;
   }
-  if (from.is_dense() && stream.get() != cudaStreamLegacy && !is_capturing(stream.get(), where)) {
-    const device_scope scope = enter_stream(stream, "a copy", where);
-    if (copy_reading_at_once(to.data, from.data, from.bytes(), stream.get())) return;
+  match_sides(to, from, where);
+  access_list source;
+  source.add(from.kind.tag, from.touched(), false, true, where);
+  wait_on_host(source, false, any_device, "a copy", where);
+
+  const copy_accesses accesses(to.kind, to.touched(), from, {}, where);
+  stream_call call(stream, accesses, "a copy", where);
+  const bool is_read_at_once = from.is_dense() && call.stream() != cudaStreamLegacy &&
+                               !is_capturing(call.stream(), where) &&
+                               copy_reading_at_once(to.data, from.data, from.bytes(), call.stream());
+  if (!is_read_at_once) {
+    std::vector<char> bytes(from.bytes());
+    for (std::size_t row = 0; row < from.rows(); ++row) {
+      std::memcpy(&bytes[row * from.row_bytes()], from.row(row), from.row_bytes());
+    }
+    region snapshot = from.reshaped(from.sides);
+    snapshot.data = bytes.data();
+    enqueue_copy(to, snapshot, call.stream(), where);
+    enqueue_callback(call.stream(), [kept = std::move(bytes)] {}, where);
   }
-  std::vector<char> bytes(from.bytes());
-  for (std::size_t row = 0; row < from.rows(); ++row) {
-    std::memcpy(&bytes[row * from.row_bytes()], from.row(row), from.row_bytes());
-  }
-  region snapshot = from.reshaped(from.sides);
-  snapshot.data = bytes.data();
-  copy_async(to, snapshot, stream, where);
-  stream.enqueue([kept = std::move(bytes)] {}, where);
+  call.finish();
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

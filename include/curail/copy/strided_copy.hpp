@@ -52,65 +52,58 @@ inline bool suits_kernel(const strided_region& side, source_location where) {
   }
   switch (found.type) {
     case cudaMemoryTypeDevice: return found.device == current_device(where);
-    case cudaMemoryTypeUnregistered: return !side.is_hosts;  // A graph's memory, until it is replayed.
+    case cudaMemoryTypeUnregistered: return !side.kind.is_hosts;  // A graph's memory, until it is replayed.
     default: return found.type == cudaMemoryTypeManaged;
   }
 }
 
-/// Enters the device of the stream or, with none, that of the memory, having waited as a blocking call does.
-inline device_scope enter_for(const strided_region& memory, const stream_ref* stream, const char* action,
-                              source_location where) {
-  if (stream != nullptr) return enter_stream(*stream, action, where);
-  require_default_stream(action, where);
-  return enter_after_callers_work(device_holding(memory.data, where), action, where);
-}
-
 using copy_kernels = cudaError_t (*)(const strided_walk&, cudaStream_t);
+
+/// One side is irregular.
+CURAIL_DETAIL_LOCAL inline void copy_with_kernels(cudaStream_t stream, const blocking_call* call,
+                                                  const strided_region& to, const strided_region& from,
+                                                  copy_kernels kernels, source_location where) {
+  const bool reaches_to = suits_kernel(to, where);
+  const bool reaches_from = suits_kernel(from, where);
+  wait_for_device_holding(to.is_regular() ? to.data : from.data, call, where);
+  const auto by_kernel = [&](const strided_region& into, const strided_region& out_of) {
+    expect(kernels(strided_walk(into, out_of), stream), "a copy", where);
+  };
+  const auto by_cuda = [&](const strided_region& into, const strided_region& out_of) {
+    region to_rows = into.as_rows(), from_rows = out_of.as_rows();
+    if (match_sides(to_rows, from_rows, where)) copy_on(stream, call, to_rows, from_rows, where);
+  };
+  if (reaches_to && reaches_from) {
+    in_pieces(to, from, strided_walk::most_bytes, by_kernel);
+    return;
+  }
+  const std::size_t bytes = to.count() * to.element_bytes;
+  const scratch_memory scratch(smaller(bytes, scratch_memory::most_bytes + to.element_bytes), stream, where);
+  in_pieces(to, from, scratch_memory::most_bytes, [&](const strided_region& into, const strided_region& out_of) {
+    const strided_region between = into.dense_at(scratch.data());
+    reaches_from ? by_kernel(between, out_of) : by_cuda(between, out_of);
+    reaches_from ? by_cuda(into, between) : by_kernel(into, between);
+  });
+}
 
 /// With no stream, it waits.
 CURAIL_DETAIL_LOCAL inline void copy_strided(const strided_region& to, const strided_region& from,
                                              const stream_ref* stream, copy_kernels kernels, source_location where) {
-  const std::size_t bytes = byte_count(to.count(), to.element_bytes, where);
-  if (bytes == 0) return;
+  if (byte_count(to.count(), to.element_bytes, where) == 0) return;
   require_distinct_elements(to, where);
   require_disjoint(to, from, where);
-  const auto by_cuda = [&](const strided_region& into, const strided_region& out_of) {
-    if (stream != nullptr) {
-      copy_async(into.as_rows(), out_of.as_rows(), *stream, where);
-    } else {
-      copy_and_wait(into.as_rows(), out_of.as_rows(), false, where);
-    }
-  };
   if (to.is_regular() && from.is_regular()) {
-    by_cuda(to, from);
+    stream != nullptr ? copy_async(to.as_rows(), from.as_rows(), *stream, where)
+                      : copy_and_wait(to.as_rows(), from.as_rows(), where);
     return;
   }
-
-  const char* const action = "a copy";
-  cudaStream_t queue = stream != nullptr ? stream->get() : cudaStreamLegacy;
   const relaxed_capture_mode relaxed;
-  const device_scope scope = enter_for(to.is_regular() ? from : to, stream, action, where);
-  const bool reaches_to = suits_kernel(to, where);
-  const bool reaches_from = suits_kernel(from, where);
-  if (const int other = device_holding(to.is_regular() ? to.data : from.data, where);
-      stream == nullptr && other != any_device && other != current_device(where)) {
-    const device_scope visit(other, where);
-    wait_for_default_stream(action, where);
-  }
-  const auto by_kernel = [&](const strided_region& into, const strided_region& out_of) {
-    expect(kernels(strided_walk(into, out_of), queue), action, where);
-  };
-  if (reaches_to && reaches_from) {
-    in_pieces(to, from, strided_walk::most_bytes, by_kernel);
-  } else {
-    const scratch_memory scratch(smaller(bytes, scratch_memory::most_bytes + to.element_bytes), queue, where);
-    in_pieces(to, from, scratch_memory::most_bytes, [&](const strided_region& into, const strided_region& out_of) {
-      const strided_region between = into.dense_at(scratch.data());
-      reaches_from ? by_kernel(between, out_of) : by_cuda(between, out_of);
-      reaches_from ? by_cuda(into, between) : by_kernel(into, between);
-    });
-  }
-  if (stream == nullptr) wait_for_default_stream(action, where);
+  const region source =
+      from.is_regular() ? from.as_rows() : region{from.data, from.element_bytes, 1, {1, 1, 1}, 0, 0, from.kind};
+  queue_or_block(
+      copy_accesses(to.kind, to.touched(), source, from.touched(), where), stream,
+      device_holding(to.is_regular() ? from.data : to.data, where), "a copy", where,
+      [&](cudaStream_t queue, const blocking_call* call) { copy_with_kernels(queue, call, to, from, kernels, where); });
 }
 
 template <class T>
@@ -118,11 +111,13 @@ constexpr void require_kernels() noexcept {
   static_assert(compiles_kernels<T>, "curail: a copy or fill of a tensor_view needs a kernel; call it from a .cu file");
 }
 
+inline namespace CURAIL_DETAIL_MODE {
+
 /// Throws usage_error unless the memory is there, and is aligned as a kernel needs it.
 template <class Memory, int Rank>
 CURAIL_DETAIL_LOCAL strided_region usable_strided_region(Memory& memory, const extents<Rank>& sides,
                                                          const stream_ref* stream, source_location where) {
-  const region checked = usable_region(memory, stream != nullptr ? stream->get() : cudaStreamLegacy, where);
+  const region checked = usable_region(memory, stream != nullptr ? native(*stream) : cudaStreamLegacy, where);
   if (checked.count() != 0 && reinterpret_cast<std::uintptr_t>(checked.data) % alignof(element_of<Memory>) != 0) {
     refuse(text("the view at %p is not aligned to the %zu bytes that its elements need",
                 static_cast<void*>(checked.data), alignof(element_of<Memory>)),
@@ -151,16 +146,18 @@ CURAIL_DETAIL_LOCAL void fill_tensor_view(To& to, const value_of<To>& value, con
     if (target.count() == 0) return;
     require_distinct_elements(target, where);
     const relaxed_capture_mode relaxed;
-    const device_scope scope = enter_for(target, stream, action, where);
-    require_reachable(attributes_of(target.data, where), where);
-    in_pieces(target, target, strided_walk::most_bytes,
-              [&](const strided_region& part, const strided_region& /*same*/) {
-                expect(launch_fill(type_tag<value_of<To>>(), strided_walk(part, part), value,
-                                   stream != nullptr ? stream->get() : cudaStreamLegacy),
-                       action, where);
-              });
-    if (stream == nullptr) wait_for_default_stream(action, where);
+    const auto fill = [&](cudaStream_t queue, const blocking_call* /*call*/) {
+      require_reachable(attributes_of(target.data, where), where);
+      in_pieces(target, target, strided_walk::most_bytes,
+                [&](const strided_region& part, const strided_region& /*same*/) {
+                  expect(launch_fill(type_tag<value_of<To>>(), strided_walk(part, part), value, queue), action, where);
+                });
+    };
+    queue_or_block(
+        copy_accesses(target.kind, target.touched(), &reinterpret_cast<const char&>(value), sizeof value, where),
+        stream, device_holding(target.data, where), action, where, fill);
   }
 }
 
+}  // namespace CURAIL_DETAIL_MODE
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <curail/copy/transpose_kernels.hpp>
-#include <curail/core/allocation_tag.hpp>
+#include <curail/core/view_tag.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 

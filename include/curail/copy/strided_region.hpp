@@ -37,11 +37,18 @@ struct strided_region {
 
   /// For a regular one.
   [[nodiscard]] region as_rows() const noexcept {
-    if (!is_image) return region{data, element_bytes, 1, {}, 0, 0}.reshaped({count(), 1, 1});
+    if (!is_image) return region{data, element_bytes, 1, {}, 0, 0, kind}.reshaped({count(), 1, 1});
     const auto pitch = static_cast<std::size_t>(steps[rank - 2]);
     return {data,  element_bytes,
             rank,  {sides[rank - 1], sides[rank - 2], rank == 3 ? sides[0] : 1},
-            pitch, rank == 3 ? static_cast<std::size_t>(steps[0]) : pitch * sides[0]};
+            pitch, rank == 3 ? static_cast<std::size_t>(steps[0]) : pitch * sides[0],
+            kind};
+  }
+
+  [[nodiscard]] area touched() const noexcept {
+    area_axis axes[most_axes];
+    for (int axis = 0; axis < rank; ++axis) axes[axis] = {sides[axis], steps[axis]};
+    return strided_area(data, element_bytes, axes, rank);
   }
 
   /// Gives up the first `length` along an axis.
@@ -59,7 +66,7 @@ struct strided_region {
   std::size_t sides[most_axes]{};
   std::ptrdiff_t steps[most_axes]{};  ///< In bytes.
   bool is_image = false;              ///< Rows at a pitch, from a view or buffer that has a shape.
-  bool is_hosts = false;              ///< From a host range or a host_view.
+  operand_kind kind{};
 };
 
 /// The rank of a tensor or an image, and 0 for flat memory.
@@ -123,7 +130,7 @@ strided_region strided_region_of([[maybe_unused]] const Memory& memory, const re
     made.steps[Rank - 2] = as_written(checked.pitch);
     made.is_image = true;
   }
-  made.is_hosts = !device_memory<Memory>;
+  made.kind = checked.kind;
   return made;
 }
 

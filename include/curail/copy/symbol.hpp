@@ -11,6 +11,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 
 /// A span of a `__constant__` or `__device__` variable on the current device, for a copy or a fill. It holds an array's
 /// innermost elements, or else one element. Throws `error` for any other variable.
+/// Any kernel may use a variable, so a copy or a fill of one is ordered against all kernels.
 ///
 ///     curail::memcpy(curail::symbol(weights), host_vector);
 template <class Variable>
@@ -27,7 +28,7 @@ template <class Variable>
         where);
   }
   constexpr std::size_t element_bytes = sizeof(element);
-  return {static_cast<element*>(address), sizeof(Variable) / element_bytes, where};
+  return {detail::variables_tag(where), static_cast<element*>(address), sizeof(Variable) / element_bytes};
 }
 
 /// Downloads a `__constant__` or `__device__` variable that is not an array. It waits and throws as `memcpy` does.

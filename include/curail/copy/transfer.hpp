@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <curail/copy/accesses.hpp>
 #include <curail/copy/enqueue.hpp>
 #include <curail/copy/staged_copy.hpp>
 #include <curail/runtime/stream_ref.hpp>
@@ -32,6 +33,7 @@ inline bool match_sides(region& to, region& from, source_location where) {
 
 /// False if the copy is left to the caller. Its time goes elsewhere, and a cold function is quicker to compile.
 [[gnu::cold, gnu::noinline]] CURAIL_DETAIL_LOCAL inline bool try_staged_copy(const region& to, const region& from,
+                                                                             const blocking_call& call,
                                                                              source_location where) {
   const cudaMemoryType to_type = attributes_of(to.data, where).type;
   const cudaMemoryType from_type = attributes_of(from.data, where).type;
@@ -40,7 +42,7 @@ inline bool match_sides(region& to, region& from, source_location where) {
   if (!upload && !download) return false;
 
   // The plain copy would follow this work, which may still be writing the host's side.
-  wait_for_default_stream("a copy", where);
+  call.wait();
   const staging_lease lease;
   const unsigned threads = lease.hire_for(to.bytes());
   if (lease.is_held()) staging.bytes_seen += to.bytes();
@@ -50,32 +52,49 @@ inline bool match_sides(region& to, region& from, source_location where) {
   return true;
 }
 
-/// `from_host_range` spares small uploads a lookup.
-CURAIL_DETAIL_LOCAL inline void copy_and_wait(region to, region from, bool from_host_range, source_location where) {
-  if (!match_sides(to, from, where)) return;
-  require_default_stream("a copy without a stream", where);
-  const relaxed_capture_mode relaxed;  // cudaMemcpy does not break another thread's capture either.
-  const int to_device = device_holding(to.data, where);
-  const int from_device = device_holding(from.data, where);
-  if (to_device != any_device && from_device != any_device && to_device != from_device) {
-    const device_scope scope(from_device, where);
-    wait_for_default_stream("a copy", where);
+/// The sides match. With no blocking call, it holds up the caller only where CUDA does.
+[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void copy_on(cudaStream_t stream, const blocking_call* call,
+                                                          const region& to, const region& from, source_location where) {
+  if (call == nullptr) {
+    enqueue_copy_without_blocking(to, from, stream, where);
+    return;
   }
-  const device_scope scope =
-      enter_after_callers_work(to_device != any_device ? to_device : from_device, "a copy", where);
-  if (to.bytes() >= staging.smallest_copy.load() && try_staged_copy(to, from, where)) return;
+  const bool may_stage = to.bytes() >= staging.smallest_copy.load() && call->may_wait_for_more();
+  if (may_stage && try_staged_copy(to, from, *call, where)) return;
   // The driver reads a small host source during the call, pinned or not, even if blocking streams are still writing it.
   const bool from_host =
-      from_host_range || (!from.is_on_device && attributes_of(from.data, where).type != cudaMemoryTypeDevice);
-  if (from_host) wait_for_default_stream("a copy", where);
-  enqueue_copy(to, from, cudaStreamLegacy, where);
+      from.kind.is_hosts || (!from.kind.is_on_device && attributes_of(from.data, where).type != cudaMemoryTypeDevice);
+  if (from_host) call->wait();
+  enqueue_copy(to, from, stream, where);
+}
+
+/// A blocking copy follows raw work on the device of either side.
+inline void wait_for_device_holding(const void* memory, const blocking_call* call, source_location where) {
+  if (call == nullptr || !call->may_wait_for_more()) return;
+  const int device = device_holding(memory, where);
+  if (device == any_device || device == current_device(where)) return;
+  const device_scope scope(device, where);
   wait_for_default_stream("a copy", where);
 }
 
-inline void copy_async(region to, region from, stream_ref stream, source_location where) {
+[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void copy_and_wait(region to, region from, source_location where) {
   if (!match_sides(to, from, where)) return;
-  const device_scope scope = enter_stream(stream, "a copy", where);
-  enqueue_copy_without_blocking(to, from, stream.get(), where);
+  const relaxed_capture_mode relaxed;  // cudaMemcpy does not break another thread's capture either.
+  const copy_accesses accesses(to, from, where);
+  const int to_device = device_holding(to.data, where);
+  const blocking_call call(accesses, to_device != any_device ? to_device : device_holding(from.data, where), "a copy",
+                           where);
+  if (to_device != any_device) wait_for_device_holding(from.data, &call, where);
+  copy_on(call.stream(), &call, to, from, where);
+  call.finish();
+}
+
+[[gnu::noinline]] inline void copy_async(region to, region from, const stream_ref& stream, source_location where) {
+  if (!match_sides(to, from, where)) return;
+  const copy_accesses accesses(to, from, where);
+  stream_call call(stream, accesses, "a copy", where);
+  enqueue_copy_without_blocking(to, from, call.stream(), where);
+  call.finish();
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -82,12 +82,11 @@ struct bad_access {
   int rank;            ///< How many axes of index and extent are in use.
   per_axis index;      ///< The index that was used. A negative one has wrapped around.
   per_axis extent;     ///< The size of the view.
-  bool freed;          ///< The view's memory had been freed, whatever the index.
   int axis = -1;       ///< For a tensor, the axis that index.x and extent.x are about.
   int curail_problem = 0;
 };
 
-/// A checked kernel went out of bounds, or used a view of freed memory. The access was diverted, and the device stays
+/// A checked kernel went out of bounds. The access was diverted, and the device stays
 /// usable unless is_sticky().
 class CURAIL_DETAIL_PROCESS_WIDE kernel_fault : public error {
  public:

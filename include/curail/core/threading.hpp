@@ -75,6 +75,8 @@ class atomic {
 
   [[nodiscard]] T load() const noexcept { return __atomic_load_n(&value_, __ATOMIC_SEQ_CST); }
   void store(T value) noexcept { __atomic_store_n(&value_, value, __ATOMIC_SEQ_CST); }
+  /// A release store, which costs no more than a plain one on x86.
+  void publish(T value) noexcept { __atomic_store_n(&value_, value, __ATOMIC_RELEASE); }
   T exchange(T value) noexcept { return __atomic_exchange_n(&value_, value, __ATOMIC_SEQ_CST); }
   T fetch_add(T amount) noexcept { return __atomic_fetch_add(&value_, amount, __ATOMIC_SEQ_CST); }
   bool replace(T expected, T value) noexcept {

@@ -45,9 +45,9 @@ constexpr bool never = false;
 template <class...>
 constexpr bool compiles_kernels = CURAIL_DETAIL_COMPILES_KERNELS;
 
-/// From's elements can be seen as To's: the same type, perhaps with const added.
+/// From's elements can be seen as To's: the same type, perhaps with const or volatile added.
 template <class From, class To>
-concept viewable_as = std::is_same_v<From, To> || std::is_same_v<const From, To>;
+concept viewable_as = std::is_same_v<std::remove_cv_t<From>, std::remove_cv_t<To>> && std::is_convertible_v<From*, To*>;
 
 /// Owners and views name what they are in a member, `curail_role`; the layers above go by that alone.
 enum class role { owner, view, host_view };
@@ -96,6 +96,8 @@ constexpr auto* data_of(Memory& memory) noexcept {
     return detail::data_of(memory[0]);
   } else if constexpr (std::is_array_v<Memory>) {
     return +memory;
+  } else if constexpr (has_role<Memory>) {
+    return memory.curail_data();  // data() would count as giving the address out.
   } else {
     return memory.data();
   }

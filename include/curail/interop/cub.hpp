@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <curail/memory/stream_buffer.hpp>
 #include <type_traits>
+#include <utility>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
@@ -16,28 +17,67 @@ concept stream_allocator = requires(T& allocator, cudaStream_t stream, void* mem
 
 namespace detail {
 
-/// At least 1, since CUB takes a null pointer for the question again, and does no work.
-template <class Call>
-std::size_t scratch_bytes(Call& call, source_location where) {
-  static_assert(
-      std::is_invocable_r_v<cudaError_t, Call&, void*, std::size_t&> && !std::is_invocable_v<Call&, void*, std::size_t>,
-      "curail: with_scratch calls (void* scratch, size_t& bytes), which returns the algorithm's cudaError_t");
-  std::size_t bytes = 0;
-  expect(call(nullptr, bytes), "sizing an algorithm's scratch memory", where);
-  return bytes != 0 ? bytes : 1;
-}
+/// While one lives, data() adds its memory to the list.
+class collecting {
+ public:
+  explicit collecting(access_list& accesses) noexcept : outer_(std::exchange(this_thread.algorithm, &accesses)) {}
+  ~collecting() { this_thread.algorithm = outer_; }
+  collecting(const collecting&) = delete;
+  collecting& operator=(const collecting&) = delete;
 
-template <class Call>
-void run_with(void* scratch, std::size_t bytes, Call& call, source_location where) {
-  expect(call(scratch, bytes), "an algorithm", where);
-}
+ private:
+  access_list* outer_;
+};
+
+/// The first call of an algorithm, which says how much scratch it needs and, through data(), what it touches.
+class sized_algorithm {
+ public:
+  template <class Call>
+  sized_algorithm(Call& call, source_location where) : where_(where) {
+    static_assert(
+        std::is_invocable_r_v<cudaError_t, Call&, void*, std::size_t&> &&
+            !std::is_invocable_v<Call&, void*, std::size_t>,
+        "curail: with_scratch calls (void* scratch, size_t& bytes), which returns the algorithm's cudaError_t");
+    {
+      const collecting scope(accesses_);
+      expect(call(nullptr, bytes_), "sizing an algorithm's scratch memory", where);
+    }
+    if (accesses_.stale.is_owned())
+      refuse(text("a view of the algorithm's %s", outlived_text(accesses_.stale).c_str()), where);
+    // It may also use addresses that were taken earlier.
+    const state_lock held;
+    if (accesses_.empty() || allocations().exposed_count != 0 || allocations().unseen.uses.size() != 0) {
+      accesses_.add_unseen(access_mode::write);
+    }
+  }
+
+  /// At least 1, since CUB takes a null pointer for the question again, and does no work.
+  [[nodiscard]] std::size_t bytes() const noexcept { return bytes_ != 0 ? bytes_ : 1; }
+
+  template <class Call>
+  void run(const stream_ref& stream, void* scratch, Call& call) {
+    add_indirect_accesses(accesses_);
+    ordered_call order(stream, accesses_, ordered_call::copy, "an algorithm", where_);
+    access_list again;
+    const collecting scope(again);
+    std::size_t size = bytes();
+    expect(call(scratch, size), "an algorithm", where_);
+    order.finish();
+  }
+
+ private:
+  access_list accesses_;
+  std::size_t bytes_ = 0;
+  source_location where_;
+};
 
 }  // namespace detail
 
 inline namespace CURAIL_DETAIL_MODE {
 
 /// Runs a CUB algorithm with scratch memory from default_pool(), which is freed in the stream's order. The call must
-/// give the algorithm that same stream. It does not wait, and throws error for a status other than cudaSuccess.
+/// give the algorithm that same stream. It is ordered by the buffers and views whose `data` the call asks for, which it
+/// writes unless they are const. It does not wait, and throws error for a status other than cudaSuccess.
 ///
 ///     curail::with_scratch(stream, [&](void* scratch, std::size_t& bytes) {
 ///       return cub::DeviceReduce::Sum(scratch, bytes, values.data(), sum.data(), values.size(), stream.get());
@@ -45,8 +85,9 @@ inline namespace CURAIL_DETAIL_MODE {
 template <class Call>
 void with_scratch(stream_ref stream, Call call, source_location where = source_location::current()) {
   const detail::device_scope scope = detail::enter_stream(stream, "an algorithm", where);
-  stream_buffer<std::byte> scratch(stream, detail::scratch_bytes(call, where), where);
-  detail::run_with(scratch.data(), scratch.size(), call, where);
+  detail::sized_algorithm algorithm(call, where);
+  stream_buffer<std::byte> scratch(stream, algorithm.bytes(), uninitialized, where);
+  algorithm.run(stream, scratch.curail_data(), call);
 }
 
 /// Runs a CUB algorithm with scratch memory from a pool of yours. It does not wait, and throws `error` if the call
@@ -55,8 +96,9 @@ template <class Call>
 void with_scratch(stream_ref stream, const memory_pool& pool, Call call,
                   source_location where = source_location::current()) {
   const detail::device_scope scope = detail::enter_stream(stream, "an algorithm", where);
-  stream_buffer<std::byte> scratch(stream, detail::scratch_bytes(call, where), pool, where);
-  detail::run_with(scratch.data(), scratch.size(), call, where);
+  detail::sized_algorithm algorithm(call, where);
+  stream_buffer<std::byte> scratch(stream, algorithm.bytes(), uninitialized, pool, where);
+  algorithm.run(stream, scratch.curail_data(), call);
 }
 
 /// Runs a CUB algorithm with scratch memory from an allocator, such as `torch_allocator()`. It does not wait, and
@@ -72,14 +114,15 @@ void with_scratch(stream_ref stream, Allocator&& allocator, Call call,
     std::size_t bytes;
   };
   const detail::device_scope scope = detail::enter_stream(stream, "an algorithm", where);
-  const std::size_t bytes = detail::scratch_bytes(call, where);
+  detail::sized_algorithm algorithm(call, where);
+  const std::size_t bytes = algorithm.bytes();
   void* const memory = allocator.allocate(stream.get(), bytes);
   if (memory == nullptr) {
     detail::fail(cudaErrorMemoryAllocation, detail::text("allocating %zu bytes of scratch memory", bytes).c_str(),
                  "the allocator returned null", where);
   }
   const loan scratch{allocator, stream.get(), memory, bytes};
-  detail::run_with(scratch.memory, bytes, call, where);
+  algorithm.run(stream, scratch.memory, call);
 }
 
 }  // namespace CURAIL_DETAIL_MODE

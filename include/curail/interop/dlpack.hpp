@@ -61,8 +61,8 @@ template <class T, int Rank>
       detail::foreign_tensor_of(given.dl_tensor, (given.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0), where);
 }
 
-/// Gives the tensor to a consumer, whose call of the deleter waits for the device and frees it. This waits for nothing,
-/// so finish or order your work on it first. If it throws, the tensor is still yours.
+/// Gives the tensor to a consumer, whose call of the deleter waits for the device and frees it. It first waits for
+/// the work on the tensor, since it does not know the consumer's stream. If it throws, the tensor is still yours.
 template <class T, int Rank>
 [[nodiscard]] DLManagedTensorVersioned* to_dlpack(device_tensor<T, Rank>&& tensor,
                                                   source_location where = source_location::current()) {
@@ -74,6 +74,9 @@ template <class T, int Rank>
   };
   constexpr detail::element_code element = detail::code_of<T>();
   const int device = tensor.empty() ? detail::current_device(where) : tensor.device_index();
+  detail::access_list accesses;
+  accesses.add(tensor.curail_tag(), detail::area_of(tensor), true, false, where);
+  detail::wait_on_host(accesses, accesses.has_exposed, detail::any_device, "handing over a tensor", where);
   auto* const held = new holder{std::move(tensor)};
   for (int axis = 0; axis < Rank; ++axis) {
     held->lengths[axis] = static_cast<std::int64_t>(held->owned.extent(axis));

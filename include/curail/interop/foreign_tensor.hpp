@@ -118,6 +118,13 @@ inline void require_match(const foreign_tensor& given, element_code element, int
   if (writes && given.is_read_only) refuse_tensor("is read-only", "a writable one; make its elements const", where);
 }
 
+/// The same view, whose calls run on PyTorch's current stream unless they name another.
+template <class View>
+View as_frameworks(const View& view) noexcept {
+  const view_tag tag = view.curail_tag();
+  return tag.is_owned() ? view : view.curail_with({view_tag::origin::framework, 0, tag.generation()});
+}
+
 inline namespace CURAIL_DETAIL_MODE {
 
 template <class T, int Rank>

@@ -1,6 +1,6 @@
 // Lets a function bound with nanobind take any Python array that speaks DLPack as a tensor_view, and return a
-// device_tensor that PyTorch, CuPy or JAX adopts with its from_dlpack. Neither copies. The function works on the
-// default stream, and the protocol orders that after the producer's stream and before the consumer's.
+// device_tensor that PyTorch, CuPy or JAX adopts with its from_dlpack. Neither copies. The function's work, on
+// any stream, runs after the producer's and before the consumer's.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -21,16 +21,22 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// the call ends with a wait. That one cannot throw, so until then each checked launch waits too.
 class borrowed_array {
  public:
-  explicit borrowed_array(nanobind::handle source) {
+  explicit borrowed_array(nanobind::handle source)
+      : torch_stream_(torch_stream_of(source)),
+        is_captured_(torch_stream_ != nullptr && is_capturing(torch_stream_, {})) {
     const nanobind::object capsule = ask_for_capsule(source);
     nanobind::ndarray<> writable;
     is_read_only_ = !nanobind::try_cast(capsule, writable, false);
     array_ = is_read_only_ ? nanobind::cast<nanobind::ndarray<nanobind::ro>>(capsule, false)
                            : nanobind::ndarray<nanobind::ro>(writable);
     ++this_thread.python_arrays;
+    if (torch_stream_ != nullptr) this_thread.python_stream = torch_stream_;
   }
 
-  ~borrowed_array() { --this_thread.python_arrays; }
+  ~borrowed_array() {
+    if (--this_thread.python_arrays == 0) this_thread.python_stream = nullptr;
+  }
+
   borrowed_array(const borrowed_array&) = delete;
   borrowed_array& operator=(const borrowed_array&) = delete;
 
@@ -46,19 +52,45 @@ class borrowed_array {
             is_read_only_};
   }
 
+  /// Makes work on the view follow the producer's.
+  template <class View>
+  [[nodiscard]] View ordered(const View& view) {
+    tag_ = view.curail_tag();
+    bytes_ = area_of(view);
+    access_list produced;
+    produced.add(tag_, bytes_, true, false, {});
+    ordered_call(torch_stream_, produced, ordered_call::copy, "borrowing an array", {}).finish();
+    return torch_stream_ != nullptr ? as_frameworks(view) : view;
+  }
+
   static void give_back(void* borrowed) noexcept {
     const std::unique_ptr<borrowed_array> owned(static_cast<borrowed_array*>(borrowed));
+    if (owned->is_captured_) return;
     const nanobind::gil_scoped_release others_may_run;
     expect_in_destructor(cudaStreamSynchronize(cudaStreamLegacy), "waiting for the work on a Python array");
+    wait_before_release(owned->tag_, owned->bytes_);
   }
 
  private:
-  static nanobind::object ask_for_capsule(nanobind::handle source) {
-    constexpr int legacy_default_stream = 1;
+  /// PyTorch's current stream for one of its CUDA tensors, and otherwise null.
+  static cudaStream_t torch_stream_of(nanobind::handle source) {
+    const nanobind::object torch = nanobind::module_::import_("sys").attr("modules").attr("get")("torch");
+    if (torch.is_none() || !nanobind::isinstance(source, torch.attr("Tensor")) ||
+        !nanobind::cast<bool>(source.attr("is_cuda"))) {
+      return nullptr;
+    }
+    const auto handle = nanobind::cast<std::uintptr_t>(torch.attr("cuda").attr("current_stream")().attr("cuda_stream"));
+    return native(reinterpret_cast<cudaStream_t>(handle));  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  /// Raw launches in the function use the default stream, which a capture must leave alone.
+  [[nodiscard]] nanobind::object ask_for_capsule(nanobind::handle source) const {
+    constexpr int legacy_default_stream = 1, no_ordering = -1;
     const int place = nanobind::cast<int>(source.attr("__dlpack_device__")()[0]);
     const bool has_streams = place == foreign_tensor::cuda || place == foreign_tensor::managed;
     const nanobind::object stream =
-        has_streams ? nanobind::object(nanobind::int_(legacy_default_stream)) : nanobind::none();
+        has_streams ? nanobind::object(nanobind::int_(is_captured_ ? no_ordering : legacy_default_stream))
+                    : nanobind::none();
     try {
       return source.attr("__dlpack__")(nanobind::arg("stream") = stream,
                                        nanobind::arg("max_version") = nanobind::make_tuple(1, 1));
@@ -68,6 +100,10 @@ class borrowed_array {
     return source.attr("__dlpack__")(nanobind::arg("stream") = stream);
   }
 
+  cudaStream_t torch_stream_;
+  bool is_captured_;
+  view_tag tag_;
+  area bytes_;
   nanobind::ndarray<nanobind::ro> array_;
   bool is_read_only_ = false;
 };
@@ -103,10 +139,14 @@ struct python_tensor {
     }
     const std::intptr_t consumer = stream.is_none() ? 1 : nanobind::cast<std::intptr_t>(stream);
     if (consumer < -1) refuse(text("%td is no stream; DLPack has -1 and up", consumer), {});
-    if (consumer > 1) {
+    if (consumer != -1) {
       const device_scope scope(device, {});
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the protocol passes a stream as an integer.
-      stream_ref(reinterpret_cast<cudaStream_t>(consumer)).wait(stream_ref(cudaStreamLegacy), {});
+      const stream_ref stream_of_consumer(reinterpret_cast<cudaStream_t>(consumer));
+      if (consumer > 1) stream_of_consumer.wait(stream_ref(cudaStreamLegacy), {});
+      access_list all;
+      if (data != nullptr) static_cast<void>(all.try_add(tag, area::everything(), access_mode::release));
+      ordered_call(stream_of_consumer, all, ordered_call::release, "sharing a tensor", {}).dismiss();
     }
     return {data,
             sides.size(),
@@ -119,6 +159,7 @@ struct python_tensor {
   }
 
   void* data;
+  view_tag tag;
   int device;
   element_code element;
   std::vector<std::size_t> sides;
@@ -143,7 +184,7 @@ struct type_caster<curail::tensor_view<T, Rank, Layout, Offset>> {
     if (!hasattr(source, "__dlpack__")) return false;
     try {
       auto borrowed = std::make_unique<borrowed_array>(source);
-      view_ = Value(curail::detail::view_of<T, Rank>(borrowed->describe(), {}), {});
+      view_ = borrowed->ordered(Value(curail::detail::view_of<T, Rank>(borrowed->describe(), {}), {}));
       capsule keeper(borrowed.release(), borrowed_array::give_back);
       if (cleanup != nullptr) cleanup->append(keeper.release().ptr());
     } catch (...) {  // This function may not throw, but the conversion may.
@@ -186,8 +227,12 @@ struct type_caster<curail::device_tensor<T, Rank>> {
       const int device = tensor.empty() ? curail::detail::current_device({}) : tensor.device_index();
       const curail::extents<Rank> sides = tensor.extents();
       const auto owner = std::make_shared<Value>(std::move(tensor));
-      return cast(python_tensor{
-                      owner->data(), device, curail::detail::code_of<T>(), {sides.values, sides.values + Rank}, owner})
+      return cast(python_tensor{owner->data(),
+                                owner->curail_tag(),
+                                device,
+                                curail::detail::code_of<T>(),
+                                {sides.values, sides.values + Rank},
+                                owner})
           .release();
     } catch (python_error& failure) {
       failure.restore();

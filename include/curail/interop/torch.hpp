@@ -105,6 +105,7 @@ decltype(auto) with_element_type(const at::TensorBase& tensor, Work&& work,
 inline namespace CURAIL_DETAIL_MODE {
 
 /// A view of the tensor, with its strides and without a copy. The tensor must live until the work has been queued.
+/// A call that is given the view and names no stream runs on PyTorch's current one.
 /// T may be CUDA's half or fp8 type or PyTorch's own.
 /// Throws usage_error, with what it found and what it wanted, for another element type or rank, for a tensor that is
 /// not on the current CUDA device, and for one that is sparse, nested or lazily negated.
@@ -112,11 +113,14 @@ template <class T, int Rank>
 [[nodiscard]] tensor_view<T, Rank> to_tensor_view(const at::TensorBase& tensor,
                                                   source_location where = source_location::current()) {
   detail::require_torch_match(tensor, detail::torch_type_of<T>(), Rank, where);
+  detail::allocations().framework_stream.store([] { return c10::cuda::getCurrentCUDAStream().stream(); });
   const std::int64_t* const sides = tensor.sizes().data();
   if constexpr (std::is_const_v<T>) {
-    return detail::view_at<T, Rank>(static_cast<T*>(tensor.const_data_ptr()), sides, tensor.strides().data(), where);
+    return detail::as_frameworks(
+        detail::view_at<T, Rank>(static_cast<T*>(tensor.const_data_ptr()), sides, tensor.strides().data(), where));
   } else {
-    return detail::view_at<T, Rank>(static_cast<T*>(tensor.mutable_data_ptr()), sides, tensor.strides().data(), where);
+    return detail::as_frameworks(
+        detail::view_at<T, Rank>(static_cast<T*>(tensor.mutable_data_ptr()), sides, tensor.strides().data(), where));
   }
 }
 

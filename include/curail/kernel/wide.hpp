@@ -33,13 +33,13 @@ namespace detail {
 
 template <class T>
 __device__ bool is_whole_aligned_pack(const device_span<T>& span, std::size_t pack) noexcept {
-  return pack < span.size() / wide<T>::size && reinterpret_cast<std::uintptr_t>(span.data()) % 16 == 0;
+  return pack < span.size() / wide<T>::size && reinterpret_cast<std::uintptr_t>(span.curail_data()) % 16 == 0;
 }
 
 template <class T>
 __device__ bool pack_in_bounds(const device_span<T>& span, const subscript<1>& pack) noexcept {
   const std::size_t first = pack.position.x * wide<T>::size;
-  return in_bounds(subscript<1>(first, pack.site), shape<1>(span.size()), span.curail_tag());
+  return in_bounds(subscript<1>(first, pack.site), shape<1>(span.size()));
 }
 
 }  // namespace detail
@@ -56,10 +56,10 @@ template <class T>
   if (!detail::pack_in_bounds(span, pack)) return loaded;
   const std::size_t first = pack.position.x * values::size;
   if (detail::is_whole_aligned_pack(span, pack.position.x)) {
-    loaded = *reinterpret_cast<const values*>(span.data() + first);
+    loaded = *reinterpret_cast<const values*>(span.curail_data() + first);
   } else {
     for (std::size_t lane = 0; lane < values::size; ++lane) {
-      if (first + lane < span.size()) loaded[lane] = span.data()[first + lane];
+      if (first + lane < span.size()) loaded[lane] = span.curail_data()[first + lane];
     }
   }
   return loaded;
@@ -72,10 +72,10 @@ __device__ void store_wide(device_span<T> span, detail::subscript<1> pack, const
   if (!detail::pack_in_bounds(span, pack)) return;
   const std::size_t first = pack.position.x * wide<T>::size;
   if (detail::is_whole_aligned_pack(span, pack.position.x)) {
-    *reinterpret_cast<wide<T>*>(span.data() + first) = values;
+    *reinterpret_cast<wide<T>*>(span.curail_data() + first) = values;
   } else {
     for (std::size_t lane = 0; lane < wide<T>::size; ++lane) {
-      if (first + lane < span.size()) span.data()[first + lane] = values[lane];
+      if (first + lane < span.size()) span.curail_data()[first + lane] = values[lane];
     }
   }
 }

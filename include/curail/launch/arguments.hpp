@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <curail/core/tensor_problem.hpp>
 #include <curail/launch/argument_rules.hpp>
-#include <curail/launch/diagnosis.hpp>
+#include <curail/launch/ordered_launch.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -35,7 +35,7 @@ CURAIL_DETAIL_LOCAL inline void require_reachable(const launch_request& launch, 
   if (found.type == cudaMemoryTypeUnregistered) {
     if (device_attribute(cudaDevAttrPageableMemoryAccess, current_device(where), where) != 0) return;
     // Memory that a graph allocates does not exist until the graph runs, so it looks like the host's.
-    if (is_capturing(launch.plan.stream.get(), where)) return;
+    if (is_capturing(native(launch.plan.stream), where)) return;
     refuse_launch(launch, text("argument %zu, %p, points to memory that the device cannot reach; pass a buffer or a "
                                "device_value, or unchecked(pointer) if the kernel never follows it",
                                position, static_cast<const void*>(address)));
@@ -46,6 +46,18 @@ CURAIL_DETAIL_LOCAL inline void require_reachable(const launch_request& launch, 
                                  "stream of that device, or enable_access_to",
                                  position, found.device, device));
     }
+  }
+}
+
+template <class Pointer, class Element = std::remove_pointer_t<Pointer>>
+constexpr access_mode mode_of_pointer = std::is_volatile_v<Element> ? access_mode::unordered
+                                        : std::is_const_v<Element>  ? access_mode::read
+                                                                    : access_mode::write;
+
+[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void add_checked_pointer(launch_accesses& accesses, std::size_t position,
+                                                                      const volatile void* pointer, access_mode mode) {
+  if (!accesses.add_pointer(pointer, mode, true) || may_have_several_devices()) {
+    require_reachable(accesses.launch, position, pointer);
   }
 }
 
@@ -62,10 +74,10 @@ CURAIL_DETAIL_LOCAL void require_usable(const launch_request& launch, std::size_
   if constexpr (owner<Memory>) {
     if (Memory::memory_type == cudaMemoryTypeDevice && may_have_several_devices() &&
         memory.device_index() != current_device(launch.plan.where)) {
-      require_reachable(launch, position, memory.data());
+      require_reachable(launch, position, memory.curail_data());
     }
   } else if constexpr (is_checked) {
-    if (may_have_several_devices() && !memory.empty()) require_reachable(launch, position, memory.data());
+    if (may_have_several_devices() && !memory.empty()) require_reachable(launch, position, memory.curail_data());
   }
 }
 
@@ -77,15 +89,38 @@ void note_unused([[maybe_unused]] const launch_request& launch, [[maybe_unused]]
   }
 }
 
+/// Adds the memory that a parameter's value shows. A pointer's is added while its argument is converted.
+template <class Value>
+CURAIL_DETAIL_LOCAL void add_parameter([[maybe_unused]] launch_accesses& accesses,
+                                       [[maybe_unused]] std::size_t position, [[maybe_unused]] const Value& value) {
+  if constexpr (has_role<Value>) {
+    const view_tag tag = value.curail_tag();
+    accesses.add_view(position, tag, area_of(value), mode_of(tag, tag.writes()));
+  } else if constexpr (may_hold_addresses<Value> && !std::is_pointer_v<Value>) {
+    const Value* const object = __builtin_addressof(value);
+    accesses.add_hidden(position, object, sizeof value);
+    if constexpr (is_checked) check_hidden_views(accesses.launch, position, object, sizeof value);
+  }
+}
+
 template <class Parameter, class Argument>
-CURAIL_DETAIL_LOCAL Parameter convert_argument([[maybe_unused]] const launch_request& launch,
-                                               [[maybe_unused]] std::size_t position, Argument&& argument) {
+CURAIL_DETAIL_LOCAL Parameter convert_argument(launch_accesses& accesses, [[maybe_unused]] std::size_t position,
+                                               Argument&& argument) {
+  [[maybe_unused]] const launch_request& launch = accesses.launch;
   using given = std::remove_cvref_t<Argument>;
   if constexpr (owner<given> || (is_checked && has_role<given>)) detail::require_usable(launch, position, argument);
   if constexpr (is_unchecked_pointer<given>) {
+    if constexpr (std::is_pointer_v<Parameter> && !std::is_function_v<std::remove_pointer_t<Parameter>>) {
+      accesses.add_pointer(argument.value, mode_of_pointer<Parameter>, false);
+    }
     return argument.value;
+  } else if constexpr (requires { requires std::is_same_v<decltype(argument.curail_view({})), Parameter>; }) {
+    return argument.curail_view(launch.plan.where);
   } else if constexpr (has_role<given> && std::is_pointer_v<Parameter>) {
-    return argument.data();
+    const view_tag tag = argument.curail_tag();
+    accesses.add_view(position, tag, area_of(argument),
+                      tag.is_unordered() ? access_mode::unordered : mode_of_pointer<Parameter>);
+    return argument.curail_data();
   } else if constexpr (has_role<given> && strided<Parameter>) {
     const typename Parameter::curail_general view(argument, launch.plan.where);
     if (const tensor_problem problem = Parameter::curail_problem(view.curail_layout());
@@ -95,7 +130,7 @@ CURAIL_DETAIL_LOCAL Parameter convert_argument([[maybe_unused]] const launch_req
     return view;
   } else if constexpr (std::is_pointer_v<Parameter> && !std::is_function_v<std::remove_pointer_t<Parameter>>) {
     const Parameter pointer = argument;
-    require_reachable(launch, position, pointer);
+    add_checked_pointer(accesses, position, pointer, mode_of_pointer<Parameter>);
     if constexpr (is_checked) note_pointer_argument(launch, pointer);
     return pointer;
   } else if constexpr (integer<number_of<given>> && integer<Parameter>) {

@@ -21,7 +21,7 @@ struct l2_policy {
   template <detail::dense_device_memory Memory>
   explicit l2_policy(const Memory& memory, float fraction = 1,
                      cudaAccessProperty hits = cudaAccessPropertyPersisting) noexcept
-      : window{const_cast<void*>(static_cast<const volatile void*>(memory.data())),
+      : window{const_cast<void*>(static_cast<const volatile void*>(memory.curail_data())),
                memory.size() * sizeof(detail::element_of<const Memory>), fraction, hits, cudaAccessPropertyStreaming} {}
 
   cudaAccessPolicyWindow window;  ///< What CUDA is given.

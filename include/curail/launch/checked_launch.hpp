@@ -4,23 +4,23 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <curail/checked/checked_graph.hpp>
 #include <curail/launch/diagnosis.hpp>
+#include <curail/order/hidden_views.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 CURAIL_DETAIL_LOCAL inline void check_memory_argument(const launch_request& launch, std::size_t position,
                                                       const tagged_range& range, std::size_t alignment) {
   text problem("%s", "");
-  if (!is_usable(range, launch.plan.stream.get(), problem, launch.plan.where)) {
+  if (!is_usable(range, native(launch.plan.stream), problem, launch.plan.where)) {
     refuse_launch(launch, text("argument %zu, the view %s", position, problem.c_str()));
   }
   // In a capture, is_usable takes whatever is in no allocation for a graph's memory.
   const source_location where = launch.plan.where;
-  if (range.bytes != 0 && !range.tag.is_set() && facts_of(range.first).bytes == 0 &&
-      is_capturing(launch.plan.stream.get(), where) && !is_usable(range, cudaStreamLegacy, problem, where) &&
-      !is_allocated_by_capture(range.first, launch.plan.stream.get(), where)) {
+  if (range.bytes != 0 && !range.was_allocated() && facts_of(range.first).bytes == 0 &&
+      is_capturing(native(launch.plan.stream), where) && !is_usable(range, cudaStreamLegacy, problem, where) &&
+      !is_allocated_by_capture(range.first, native(launch.plan.stream), where)) {
     refuse_launch(launch, text("argument %zu, the view %s", position, problem.c_str()));
   }
   if (range.bytes != 0 && reinterpret_cast<std::uintptr_t>(range.first) % alignment != 0) {
@@ -34,47 +34,37 @@ inline void note_pointer_argument(const launch_request& launch, const volatile v
   if (pointer != nullptr) note_use({pointer, checked_graph::unknown_length, {}}, launch.plan.where);
 }
 
-/// Finds the views in a struct or a lambda's captures by their tags. One whose memory has gone may never be used, so it
-/// is not refused, but marked so that using it is a fault.
-[[gnu::noinline]] inline void check_hidden_views(const launch_request& launch, void* argument, std::size_t bytes) {
-  struct view_head {
-    allocation_tag tag;
-    const volatile void* first;
-  };
-  for (std::size_t offset = 0; offset + sizeof(view_head) <= bytes; offset += alignof(view_head)) {
-    void* const place = static_cast<char*>(argument) + offset;
-    view_head view{};
-    std::memcpy(static_cast<void*>(&view), place, sizeof view);
-    if (!view.tag.is_set() || reinterpret_cast<std::uintptr_t>(view.first) >> 48 != 0) continue;
-    if (view.tag.contradicts(facts_of(view.first))) {
-      view.tag = allocation_tag::freed();
-      std::memcpy(place, &view, sizeof view);
-    } else {
-      note_use({view.first, checked_graph::unknown_length, view.tag}, launch.plan.where);
-    }
+/// Only the driver knows whether the memory is still there that a view in a struct or a lambda's captures borrows.
+[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void check_hidden_views(const launch_request& launch, std::size_t position,
+                                                                     const void* argument, std::size_t bytes) {
+  for (address_scan found(argument, bytes); found.advance();) {
+    if (found.bytes.empty() || found.bytes == area::everything()) continue;
+    const tagged_range range = range_of(found.tag, found.bytes);
+    if (contradicts(range.tag, facts_of(range.first))) check_memory_argument(launch, position, range, 1);
+    if (range.was_allocated()) note_use(range, launch.plan.where);
   }
 }
 
-inline void wait_if_asked(const launch_request& launch) {
-  const launch_plan& plan = launch.plan;
-  const bool is_asked = has_checked_waits(plan.stream) || this_thread.python_arrays != 0;
-  if (!is_asked || is_capturing(plan.stream.get(), plan.where)) return;
+inline void wait_if_asked(const stream_ref& stream, source_location where) {
+  const bool is_asked = has_checked_waits(stream) || this_thread.python_arrays != 0;
+  if (!is_asked || is_capturing(native(stream), where)) return;
   const relaxed_capture_mode relaxed;  // Another thread may be capturing.
-  plan.stream.synchronize(plan.where);
+  stream.synchronize(where);
 }
 
 /// Queues the kernel that tells the device whose the next launch is, and keeps other threads' launches from coming
 /// between the two.
 class [[nodiscard]] announced_launch {
  public:
-  CURAIL_DETAIL_LOCAL announced_launch(const launch_request& launch, const cudaLaunchConfig_t& config) {
+  CURAIL_DETAIL_LOCAL announced_launch(const launch_request& launch, const stream_ref& stream,
+                                       const cudaLaunchConfig_t& config) {
     if (queue_announcement == nullptr) return;  // This library has no checked kernel of its own.
     const source_location where = launch.plan.where;
     const bool is_replayed = is_capturing(config.stream, where);
     origin_id origin = unknown_origin;
     const checked_graph* const graph = is_replayed ? checked_graph::current() : nullptr;
     if (!is_replayed) {
-      origin = fault_origins::note_launch(config.stream, owner_of(launch.plan.stream), 0, where);
+      origin = fault_origins::note_launch(config.stream, owner_of(stream), 0, where);
     } else if (graph != nullptr) {
       origin = graph->origin();
     }

@@ -23,7 +23,7 @@ struct launch_request {
   const bool is_mangled = mangled[0] == '_' && mangled[1] == 'Z';
   char* const readable = is_mangled ? abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr) : nullptr;
   if (readable == nullptr) return text("%.900s", mangled);
-  static constexpr const char* inline_namespaces[] = {"abi_1_sim::", "abi_1::", "unchecked_mode::", "checked_mode::"};
+  static constexpr const char* inline_namespaces[] = {"abi_2_sim::", "abi_2::", "unchecked_mode::", "checked_mode::"};
   for (const char* const noise : inline_namespaces) {
     while (char* const found = std::strstr(readable, noise)) {
       const char* const rest = found + std::strlen(noise);

@@ -128,7 +128,7 @@ class native_config {
       : scope_(enter_launch(launch)) {
     const launch_plan& plan = launch.plan;
     config_ = {narrowed(plan.grid), narrowed(plan.block), allow_shared_memory(launch),
-               plan.stream.get(),   attributes_,          0};
+               native(plan.stream), attributes_,          0};
     if (plan.cooperative) {
       require_resident_grid(launch, config_.dynamicSmemBytes);
       add(cudaLaunchAttributeCooperative).cooperative = 1;
@@ -142,6 +142,7 @@ class native_config {
   native_config& operator=(const native_config&) = delete;
 
   [[nodiscard]] const cudaLaunchConfig_t* get() const noexcept { return &config_; }
+  void set_stream(cudaStream_t stream) noexcept { config_.stream = stream; }
 
  private:
   cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) noexcept {

@@ -30,24 +30,23 @@ constexpr bool judge_arguments(list<Parameter, Parameters...> /*parameters*/,
   return judge_arguments<Position + 1>(list<Parameters...>(), list<Arguments...>());
 }
 
-#if CURAIL_DETAIL_CHECKED
+/// `position` is that of the first parameter.
 template <class... Parameters>
-CURAIL_DETAIL_LOCAL void submit(const launch_request& launch, const cudaLaunchConfig_t* config,
+CURAIL_DETAIL_LOCAL void submit(launch_accesses& accesses, native_config& config, [[maybe_unused]] std::size_t position,
                                 void (*kernel)(Parameters...), std::type_identity_t<Parameters>&&... values) {
-  const auto look_into = [&]<class Value>([[maybe_unused]] Value& value) {
-    if constexpr (std::is_class_v<Value> && !has_role<Value> && alignof(Value) >= alignof(allocation_tag)) {
-      check_hidden_views(launch, &reinterpret_cast<char&>(value), sizeof value);
-    }
-  };
-  static_cast<void>(look_into);
-  (look_into(values), ...);
+  (detail::add_parameter(accesses, position++, values), ...);
+  ordered_launch order(accesses, config);
   {
-    const announced_launch announced(launch, *config);
-    expect_launch_step(launch, cudaLaunchKernelEx(config, kernel, std::move(values)...));
-  }
-  wait_if_asked(launch);
-}
+#if CURAIL_DETAIL_CHECKED
+    const announced_launch announced(accesses.launch, order.stream, *config.get());
 #endif
+    expect_launch_step(accesses.launch, cudaLaunchKernelEx(config.get(), kernel, std::move(values)...));
+  }
+  order.finish();
+#if CURAIL_DETAIL_CHECKED
+  wait_if_asked(order.stream, accesses.launch.plan.where);
+#endif
+}
 
 /// `Supplied` is 1 if the first argument is launch's own, so that positions in messages are the caller's.
 template <std::size_t Supplied, std::size_t... Index, class... Parameters, class... Arguments>
@@ -80,16 +79,11 @@ CURAIL_DETAIL_LOCAL void launch_converted(std::index_sequence<Index...> /*indice
         refuse_launch(launch, text("the kernel declares a block of %s", shape_text(sides_of<stated>()).c_str()));
       }
     }
-    const native_config native(launch);
-    if constexpr (is_checked) {
-      submit(launch, native.get(), kernel,
-             detail::convert_argument<Parameters>(launch, Index + 1 - Supplied, std::forward<Arguments>(arguments))...);
-    } else {
-      expect_launch_step(
-          launch, cudaLaunchKernelEx(native.get(), kernel,
-                                     detail::convert_argument<Parameters>(launch, Index + 1 - Supplied,
-                                                                          std::forward<Arguments>(arguments))...));
-    }
+    native_config config(launch);
+    launch_accesses accesses(launch);
+    detail::submit(
+        accesses, config, 1 - Supplied, kernel,
+        detail::convert_argument<Parameters>(accesses, Index + 1 - Supplied, std::forward<Arguments>(arguments))...);
   }
 }
 

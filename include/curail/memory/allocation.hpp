@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <curail/copy/region.hpp>
-#include <curail/core/allocation_tag.hpp>
+#include <curail/order/tracked_memory.hpp>
 #include <curail/runtime/stream_ref.hpp>
 #include <utility>
 
@@ -47,7 +47,7 @@ struct element_layout {
 
   template <class T>
   static constexpr element_layout of() noexcept {
-    return {sizeof(T), alignof(T)};
+    return {sizeof(T), alignof(T), detail::may_hold_addresses<T>};
   }
 
   /// The bytes to allocate besides the elements', so that the first can be aligned.
@@ -59,6 +59,7 @@ struct element_layout {
 
   std::size_t bytes;
   std::size_t alignment;
+  bool may_hold_addresses;
 };
 
 /// Empty, and makes no CUDA call, when it has no elements.
@@ -66,10 +67,13 @@ class allocation {
  public:
   allocation() noexcept = default;
 
-  [[gnu::noinline]] allocation(cudaMemoryType type, std::size_t count, element_layout element, source_location where) {
+  [[gnu::noinline]] allocation(cudaMemoryType type, std::size_t count, element_layout element, source_location where,
+                               const allocation* predecessor = nullptr) {
     const std::size_t bytes = byte_count(count, element.bytes, where);
     if (bytes == 0) return;
     const int device = prepare(where);
+    const bool is_scanned = may_scan(type, element, device, where);
+    tracked_ = {element.bytes, predecessor != nullptr ? &predecessor->tracked_ : nullptr, where};
     const std::size_t padded = bytes + element.padding();
     void* block = nullptr;
     cudaError_t status = cudaSuccess;
@@ -80,6 +84,7 @@ class allocation {
     }
     expect_allocated(status, bytes, type, where);
     own_ = {block, element.first_in(block), count, count, device, type};
+    tracked_.place(own_.data, bytes, type != cudaMemoryTypeDevice, is_scanned);
   }
 
   /// Device memory in rows, whose distance is written to `pitch`. Rows of very aligned elements need no gaps.
@@ -91,9 +96,11 @@ class allocation {
     pitch = sides.x * element.bytes;
     if (element.padding() != 0) return {cudaMemoryTypeDevice, count, element, where};
     const int device = prepare(where);
+    made.tracked_ = {element.bytes, nullptr, where};
     void* block = nullptr;
     expect_allocated(cudaMallocPitch(&block, &pitch, pitch, sides.y * sides.z), bytes, cudaMemoryTypeDevice, where);
     made.own_ = {block, block, count, count, device, cudaMemoryTypeDevice};
+    made.tracked_.place(block, pitch * sides.y * sides.z, false, false);
     return made;
   }
 
@@ -117,6 +124,9 @@ class allocation {
     if (element.first_in(data) != data) {
       refuse(text("cannot adopt %p: its elements must be aligned to %zu bytes", data, element.alignment), where);
     }
+    adopted.tracked_ = {element.bytes, nullptr, where};
+    adopted.tracked_.place(data, bytes, type != cudaMemoryTypeDevice, may_scan(type, element, found.device, where));
+    adopted.tracked_.take_over_uses();
     adopted.own_ = {data, data, count, count, found.device, type};
     adopted.own_.is_stream_ordered = type == cudaMemoryTypeDevice && facts.is_from_malloc == 0;
     return adopted;
@@ -127,11 +137,11 @@ class allocation {
   [[nodiscard]] allocation successor(cudaMemoryType type, std::size_t count, element_layout element,
                                      source_location where) const {
     const device_scope scope(own_.device, where);
-    allocation next(type, count, element, where);
+    allocation next(type, count, element, where, this);
     if (count == 0) next.own_.device = own_.device;
     if (own_.count != 0) {
-      const relaxed_capture_mode relaxed;
-      finish_wait(wait_by_freeing(), {awaited::whole_device}, "waiting to move a buffer", where);
+      wait_for_device_by_freeing("waiting to move a buffer", where);
+      tracked_.wait_for_other_devices();
     }
     return next;
   }
@@ -144,23 +154,25 @@ class allocation {
 
   [[gnu::noinline]] ~allocation() {
     if (own_.block == nullptr) return;
+    tracked_.wait_for_other_devices();
+    tracked_.withdraw();
     if (own_.is_stream_ordered) release_on(own_.device, "waiting to free memory", wait_by_freeing);
     release_on(own_.device, "freeing memory",
                [this] { return own_.type == cudaMemoryTypeHost ? cudaFreeHost(own_.block) : cudaFree(own_.block); });
   }
 
-  void swap(allocation& other) noexcept { std::swap(own_, other.own_); }
+  void swap(allocation& other) noexcept {
+    std::swap(own_, other.own_);
+    tracked_.swap(other.tracked_);
+  }
 
   /// Throws usage_error if the first element is not where the allocation begins, since CUDA could not free it.
   [[nodiscard]] void* release() {
     if (own_.data != own_.block)
       refuse("cannot release elements that were moved up to align them beyond 256 bytes", {});
+    tracked_.hand_over_uses();
+    tracked_ = {};
     return std::exchange(own_, {}).data;
-  }
-
-  /// Looks up the tag, which is empty until then.
-  void identify() noexcept {
-    if (own_.data != nullptr) own_.tag = allocation_tag::of(own_.data);
   }
 
   void set_count(std::size_t count) noexcept { own_.count = count; }
@@ -169,13 +181,19 @@ class allocation {
   [[nodiscard]] std::size_t count() const noexcept { return own_.count; }
   [[nodiscard]] std::size_t capacity() const noexcept { return own_.capacity; }
   [[nodiscard]] int device() const noexcept { return own_.block != nullptr ? own_.device : any_device; }
-  [[nodiscard]] allocation_tag tag() const noexcept { return own_.tag; }
+  [[nodiscard]] const tracked_memory& tracked() const noexcept { return tracked_; }
 
  private:
   static int prepare(source_location where) {
     require_default_stream("an allocation without a stream", where);
     watch_for_faults(where);  // The memory may go to a kernel that is launched with <<<>>>.
     return current_device(where);
+  }
+
+  /// Whether a launch looks for views in the elements. Without concurrent access, reading managed memory could crash.
+  static bool may_scan(cudaMemoryType type, element_layout element, int device, source_location where) {
+    if (!element.may_hold_addresses || type != cudaMemoryTypeManaged) return element.may_hold_addresses;
+    return device_attribute(cudaDevAttrConcurrentManagedAccess, device, where) != 0;
   }
 
   struct owned {
@@ -186,8 +204,8 @@ class allocation {
     int device = any_device;
     cudaMemoryType type = cudaMemoryTypeDevice;
     bool is_stream_ordered = false;  ///< cudaFree does not wait for the kernels that use such memory.
-    allocation_tag tag{};
   } own_;
+  tracked_memory tracked_;
 };
 
 }  // namespace detail

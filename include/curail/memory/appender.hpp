@@ -46,25 +46,33 @@ class appender {
   /// A view for a lambda to capture. It stays valid through commits and `clear`, until one fails or the buffer is
   /// changed in another way. Throws usage_error if that happened while an earlier view's elements were uncommitted.
   [[nodiscard]] append_view<value_type> view(source_location where = source_location::current()) {
+    detail::give_out(counters_);
+    may_have_raw_kernels_ = true;
+    return curail_view(where);
+  }
+
+  [[nodiscard]] append_view<value_type> curail_view(source_location where) {
     if (state() != expected_) {
       if (is_pending_) refuse_change(where);
       current_ = 1 - current_;
       expected_ = state();
     }
     is_pending_ = true;
-    return {
-        {buffer_.data(), buffer_.capacity(), where}, counters_.subspan(current_, 1), buffer_.size() - seen_[current_]};
+    return {{buffer_.curail_tag(), buffer_.curail_data(), buffer_.capacity()},
+            counters_.subspan(current_, 1),
+            buffer_.size() - seen_[current_]};
   }
 
   /// Converts to `view()`, which is how it reaches a kernel.
   operator append_view<value_type>() & { return view({}); }
 
-  /// Waits for the device, or for a stream_buffer's own stream. Then it makes the kernels' elements part of the buffer,
+  /// Waits for the kernels that were given a view, as `memcpy` would, and for the whole device if only raw launches
+  /// can have had one. Then it makes their elements part of the buffer,
   /// and returns how many they were. Throws capacity_error if they did not all fit, and usage_error if the buffer was
   /// changed meanwhile. After those, or a kernel_fault, it has added none and is ready for another try.
   std::size_t commit(source_location where = source_location::current()) { return commit_after(nullptr, where); }
 
-  /// Commits after waiting for the stream that the kernels are on, and not for the whole device.
+  /// Commits after waiting for the stream that raw launches used, and never for the whole device.
   std::size_t commit(stream_ref stream, source_location where = source_location::current()) {
     return commit_after(&stream, where);
   }
@@ -95,7 +103,9 @@ class appender {
     bool has_valid_views = true;
   };
 
-  [[nodiscard]] buffer_state state() const noexcept { return {buffer_.data(), buffer_.size(), buffer_.capacity()}; }
+  [[nodiscard]] buffer_state state() const noexcept {
+    return {buffer_.curail_data(), buffer_.size(), buffer_.capacity()};
+  }
 
   [[noreturn]] void refuse_change(source_location where) const {
     detail::refuse(
@@ -132,18 +142,19 @@ class appender {
     try {
       if (stream != nullptr) {
         stream->synchronize(where);
-      } else if constexpr (is_stream_ordered) {
-        buffer_.stream().synchronize(where);
-      } else {
+      } else if (!is_stream_ordered && may_have_raw_kernels_ && last_launch_ == counters_last_use()) {
         const detail::device_scope scope(counters_.device_index(), where);
         curail::synchronize(where);
       }
+      last_launch_ = counters_last_use();
       transfer(seen_, counters_, where);
     } catch (const kernel_fault& fault) {
       if (!fault.is_sticky()) transfer(seen_, counters_, where);
       throw;
     }
   }
+
+  [[nodiscard]] detail::tick counters_last_use() const noexcept { return detail::last_use_of(counters_.curail_tag()); }
 
   /// A stream_buffer's counters stay on a stream, so that this works inside require_streams.
   template <class To, class From>
@@ -162,7 +173,9 @@ class appender {
   unsigned long long seen_[2]{};
   unsigned current_ = 0;
   buffer_state expected_ = state();
+  detail::tick last_launch_ = 0;
   bool is_pending_ = false;
+  bool may_have_raw_kernels_ = false;
 };
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE

@@ -21,7 +21,6 @@ class basic_buffer : public growable<Buffer, T, allocation> {
   [[nodiscard]] static Buffer adopt(T* data, any_count count, source_location where = source_location::current()) {
     Buffer adopted;
     adopted.memory_ = allocation::adopt(Type, data, count.value, element_layout::of<T>(), where);
-    if constexpr (is_checked) adopted.memory_.identify();
     return adopted;
   }
 
@@ -43,34 +42,36 @@ class basic_buffer : public growable<Buffer, T, allocation> {
   basic_buffer(std::size_t count, source_location where)
       : growable<Buffer, T, allocation>(std::in_place, Type, count, element_layout::of<T>(), where) {}
 
-  void zero(source_location where) { zero_and_wait(this->data(), this->size_bytes(), where); }
+  void zero(source_location where) { zero_and_wait(this->curail_data(), this->size_bytes(), where); }
   /// Not through memcpy, whose search for __device__ variables a file would then have to compile.
   CURAIL_DETAIL_LOCAL void set_all(std::span<const T> values, source_location where) {
-    copy_and_wait(region_of(*this), region_of(values), true, where);
+    copy_and_wait(region_of(*this), region_of(values), where);
   }
   void set_each(const T& value, source_location where) {
     fill_and_wait(region_of(*this), &reinterpret_cast<const char&>(value), where);
   }
 };
 
-/// A buffer that is also a contiguous host range. Element access does not wait: wait for the kernels and copies first.
+/// A buffer that is also a contiguous host range. Access through a const buffer waits for the work that writes any of
+/// it, and other access for the work that reads it too. Both throw what went wrong in that work, and never wait inside
+/// a host function.
 template <class Buffer, class T, cudaMemoryType Type>
 class host_visible_buffer : public basic_buffer<Buffer, T, Type> {
  public:
-  /// The first element's address. It does not wait, so wait for kernels and copies before you use the elements.
-  [[nodiscard]] T* begin() noexcept { return this->data(); }
-  /// The address after the last element.
-  [[nodiscard]] T* end() noexcept { return this->data() + this->size(); }
-  /// The first element's address, for reading. It does not wait.
-  [[nodiscard]] const T* begin() const noexcept { return this->data(); }
-  /// The address after the last element, for reading.
-  [[nodiscard]] const T* end() const noexcept { return this->data() + this->size(); }
+  /// The first element's address. It waits for the work that reads or writes the buffer.
+  [[nodiscard]] T* begin() { return this->memory_.tracked().for_host(this->curail_data()); }
+  /// The address after the last element. It waits as `begin` does.
+  [[nodiscard]] T* end() { return begin() + this->size(); }
+  /// The first element's address, for reading. It waits for the work that writes the buffer.
+  [[nodiscard]] const T* begin() const { return this->memory_.tracked().for_host(this->curail_data()); }
+  /// The address after the last element, for reading. It waits as `begin` does.
+  [[nodiscard]] const T* end() const { return begin() + this->size(); }
 
-  /// The element at an index. It does not wait for kernels or copies. In checked mode, throws `usage_error` for an
-  /// index past the end.
-  T& operator[](subscript<1> at) noexcept(!is_checked) { return this->data()[checked_index(at)]; }
-  /// The element at an index, for reading. It does not wait for kernels or copies.
-  const T& operator[](subscript<1> at) const noexcept(!is_checked) { return this->data()[checked_index(at)]; }
+  /// The element at an index. It waits as `begin` does. In checked mode, throws `usage_error` for an index past the
+  /// end.
+  T& operator[](subscript<1> at) { return begin()[checked_index(at)]; }
+  /// The element at an index, for reading. It waits for the work that writes the buffer.
+  const T& operator[](subscript<1> at) const { return begin()[checked_index(at)]; }
 
  protected:
   host_visible_buffer() noexcept = default;

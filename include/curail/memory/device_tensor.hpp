@@ -107,6 +107,8 @@ class device_tensor : public detail::linear_owner<device_tensor<T, Rank>, T> {
   /// The device that holds the memory, or -1 if there is none.
   [[nodiscard]] int device_index() const noexcept { return elements_.device_index(); }
   [[nodiscard]] detail::view_tag curail_tag() const noexcept { return elements_.curail_tag(); }
+  [[nodiscard]] T* curail_data() noexcept { return elements_.curail_data(); }
+  [[nodiscard]] const T* curail_data() const noexcept { return elements_.curail_data(); }
 
  private:
   curail::extents<Rank> extents_;

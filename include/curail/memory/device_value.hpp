@@ -28,14 +28,14 @@ class device_value {
     set(value, where);
   }
 
-  /// Downloads the value, after the work on the default stream and on blocking streams. Throws what went wrong in it.
+  /// Downloads the value. It waits and throws as `memcpy` does.
   [[nodiscard]] T get(source_location where = source_location::current()) const {
     detail::blank<T> result;
     curail::memcpy(std::span<T>(&result.value(), 1), cell_, where);
     return result.value();
   }
 
-  /// Uploads a value, after the work on the default stream and on blocking streams, and waits for that.
+  /// Uploads a value. It waits and throws as `memcpy` does.
   void set(const T& value, source_location where = source_location::current()) {
     curail::memcpy(cell_, std::span<const T>(&value, 1), where);
   }
@@ -49,6 +49,8 @@ class device_value {
   /// The device that holds the value, or -1 after a move.
   [[nodiscard]] int device_index() const noexcept { return cell_.device_index(); }
   [[nodiscard]] detail::view_tag curail_tag() const noexcept { return cell_.curail_tag(); }
+  [[nodiscard]] T* curail_data() noexcept { return cell_.curail_data(); }
+  [[nodiscard]] const T* curail_data() const noexcept { return cell_.curail_data(); }
 
  private:
   device_buffer<T> cell_;

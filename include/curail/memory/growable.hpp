@@ -14,15 +14,17 @@
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 
 /// A stream_buffer does all of this in its stream's order, and waits for nothing. The other buffers wait for what they
-/// write, as memcpy does, and for the whole device before their elements move. A move leaves older views dangling.
+/// write, as memcpy does, and for the whole device before their elements move. After a move, older views are refused.
 /// A call that throws, whether usage_error or out_of_memory, leaves the buffer as it was.
 template <class Owner, class T, class Storage>
 class growable : public linear_owner<Owner, T> {
  public:
-  /// The address of the first element, or null if the buffer holds no memory.
-  [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.data()); }
+  /// The address of the first element, or null if the buffer holds no memory. It is for raw work: from now on, blocking
+  /// calls and frees of the buffer also wait for each stream whose handle has been given out. A managed or pinned
+  /// buffer first waits as its `begin` does.
+  [[nodiscard]] T* data() noexcept { return given_out(*this); }
   /// The address of the first element, for reading.
-  [[nodiscard]] const T* data() const noexcept { return static_cast<const T*>(memory_.data()); }
+  [[nodiscard]] const T* data() const noexcept { return given_out(*this); }
   /// The number of elements.
   [[nodiscard]] std::size_t size() const noexcept { return memory_.count(); }
 
@@ -31,7 +33,9 @@ class growable : public linear_owner<Owner, T> {
 
   /// The device that the memory was allocated on, or -1 if the buffer holds no memory.
   [[nodiscard]] int device_index() const noexcept { return memory_.device(); }
-  [[nodiscard]] view_tag curail_tag() const noexcept { return memory_.tag(); }
+  [[nodiscard]] view_tag curail_tag() const noexcept { return memory_.tracked().tag(); }
+  [[nodiscard]] T* curail_data() noexcept { return static_cast<T*>(memory_.data()); }
+  [[nodiscard]] const T* curail_data() const noexcept { return static_cast<const T*>(memory_.data()); }
 
   /// Exchanges memory with the other buffer. It makes no CUDA call.
   void swap(Owner& other) noexcept { memory_.swap(other.memory_); }
@@ -60,9 +64,9 @@ class growable : public linear_owner<Owner, T> {
   }
 
   /// Adds the elements of a host range, a view or an owner, which may be this buffer or a part of it. Beyond the
-  /// capacity the elements move, and older views dangle. If it throws, the buffer is as it was.
-  /// It waits for the copy, and before a move for the whole device. A stream_buffer queues both on its stream instead:
-  /// ordinary host memory has then been read on return, and any other source must last until the stream gets there.
+  /// capacity the elements move, and older views are refused. If it throws, the buffer is as it was.
+  /// It waits for the copy, and before a move for the whole device. A stream_buffer queues both on its stream instead,
+  /// and has read ordinary host memory on return.
   ///
   ///     buffer.append(host_vector);
   template <class From>
@@ -97,9 +101,7 @@ class growable : public linear_owner<Owner, T> {
   growable() noexcept = default;
 
   template <class... Arguments>
-  explicit growable(std::in_place_t /*tag*/, const Arguments&... arguments) : memory_(arguments...) {
-    if constexpr (is_checked) memory_.identify();
-  }
+  explicit growable(std::in_place_t /*tag*/, const Arguments&... arguments) : memory_(arguments...) {}
 
   Storage memory_;
 
@@ -120,9 +122,7 @@ class growable : public linear_owner<Owner, T> {
   }
 
   [[nodiscard]] Storage allocate(std::size_t count, source_location where) const {
-    Storage next = memory_.successor(Owner::memory_type, count, element_layout::of<T>(), where);
-    if constexpr (is_checked) next.identify();
-    return next;
+    return memory_.successor(Owner::memory_type, count, element_layout::of<T>(), where);
   }
 
   /// Twice the capacity, unless the device has room only for what is needed.
@@ -136,12 +136,13 @@ class growable : public linear_owner<Owner, T> {
 
   [[nodiscard]] Storage moved_to(Storage next, source_location where) const {
     copy(part_of(next, 0, size()), this->span(), where);
+    if constexpr (is_stream_ordered) next.note_ready(where);
     next.set_count(size());
     return next;
   }
 
   [[nodiscard]] static device_span<T> part_of(const Storage& storage, std::size_t first, std::size_t last) {
-    return {static_cast<T*>(storage.data()) + first, last - first};
+    return {storage.tracked().tag(), static_cast<T*>(storage.data()) + first, last - first};
   }
 
   template <class From>
@@ -150,17 +151,15 @@ class growable : public linear_owner<Owner, T> {
       curail::memcpy(to, from, where);
     } else if constexpr (!is_stream_ordered) {  // memcpy would look `to` up, which a small append notices.
       wait_for_own_stream(from, where);
-      copy_and_wait(region_of(to), usable_region(from, cudaStreamLegacy, where), host_range<From>, where);
+      copy_and_wait(region_of(to), usable_region(from, cudaStreamLegacy, where), where);
     } else if constexpr (!device_memory<From>) {
       const stream_ref& stream = memory_.stream();
       require_alive(stream, where);
-      copy_async_from_snapshot(usable_region(to, stream.get(), where), usable_region(from, stream.get(), where), stream,
-                               where);
+      copy_async_from_snapshot(usable_region(to, native(stream), where), usable_region(from, native(stream), where),
+                               stream, where);
     } else if constexpr (owner<From> && requires { from.stream(); }) {
-      const bool has_other_stream = from.stream().get() != memory_.stream().get();
-      if (has_other_stream) memory_.stream().wait(from.stream(), where);
+      if (may_have_raw_work(from.stream())) memory_.stream().wait(from.stream(), where);
       curail::memcpy_async(memory_.stream(), to, from, where);
-      if (has_other_stream) from.release_after(memory_.stream(), where);
     } else {
       curail::memcpy_async(memory_.stream(), to, from, where);
     }
@@ -172,7 +171,7 @@ class growable : public linear_owner<Owner, T> {
   }
 
   void set_size(std::size_t count) noexcept {
-    if constexpr (is_checked) note_resize(type_tag<T>(), data(), size() * sizeof(T), count * sizeof(T));
+    if constexpr (is_checked) note_resize(type_tag<T>(), curail_data(), size() * sizeof(T), count * sizeof(T));
     memory_.set_count(count);
   }
 };

@@ -39,8 +39,7 @@ class linear_owner {
   /// Does not compile, because a temporary's memory is about to be freed.
   [[nodiscard]] device_span<T> subspan(any_count /*offset*/, any_count /*count*/) const&& noexcept { return refused(); }
 
-  /// Downloads the elements into a new vector, after the work on the default stream and on blocking streams. Throws
-  /// what went wrong in that work.
+  /// Downloads the elements into a new vector. It waits and throws as `memcpy` does.
   ///
   ///     const std::vector<float> result = buffer.to_vector();
   [[nodiscard]] std::vector<T> to_vector(source_location where = source_location::current()) const {
@@ -51,7 +50,7 @@ class linear_owner {
   template <class Index>
   T& operator[](const Index& /*index*/) const noexcept {
     refuse_host_access<T>();
-    return *const_cast<T*>(self().data());
+    return *const_cast<T*>(self().curail_data());
   }
 
  protected:

@@ -32,17 +32,24 @@ inline cudaMemLocation location_of(bool on_host, int device) noexcept {
 inline void prefetch(const region& memory, int home, bool to_host, const stream_ref* stream, source_location where) {
   if (memory.count() == 0) return;
   const char* const action = "a prefetch";
-  const stream_ref queue = stream != nullptr ? *stream : stream_ref();
-  if (stream == nullptr) require_default_stream(action, where);
-  const device_scope scope =
-      stream != nullptr ? enter_stream(queue, action, where, home) : enter_after_callers_work(home, action, where);
-  const int device = current_device(where);
-  // A graph cannot hold a prefetch, and is right without it.
-  if (takes_hints(device, where) && !is_capturing(queue.get(), where)) {
-    expect(cudaMemPrefetchAsync(memory.data, memory.bytes(), location_of(to_host, device), 0, queue.get()), action,
-           where);
+  access_list accesses;
+  accesses.add(memory.kind.tag, memory.touched(), false, false, where);
+  static_cast<void>(holds_addresses(*accesses.begin()->record));  // Looking later would bring pages back.
+  const auto move_pages = [&](cudaStream_t queue) {
+    const int device = current_device(where);
+    // A graph cannot hold a prefetch, and is right without it.
+    if (!takes_hints(device, where) || is_capturing(queue, where)) return;
+    expect(cudaMemPrefetchAsync(memory.data, memory.bytes(), location_of(to_host, device), 0, queue), action, where);
+  };
+  if (stream != nullptr) {
+    stream_call call(*stream, accesses, action, where, home);
+    move_pages(call.stream());
+    call.finish();
+  } else {
+    const blocking_call call(accesses, home, action, where);
+    move_pages(call.stream());
+    call.finish();
   }
-  if (stream == nullptr) wait_for_default_stream(action, where);
 }
 
 inline void advise(const region& memory, int device, advice hint, source_location where) {
@@ -116,7 +123,7 @@ class managed_buffer : public detail::host_visible_buffer<managed_buffer<T>, T, 
 
   /// Moves the pages to the buffer's device, and waits as `memcpy` does.
   void prefetch_to_device(source_location where = source_location::current()) const { prefetch(false, nullptr, where); }
-  /// Moves the pages to the host, and waits as `memcpy` does, so the host may read the elements next.
+  /// Moves the pages to the host, and waits as `memcpy` does.
   void prefetch_to_host(source_location where = source_location::current()) const { prefetch(true, nullptr, where); }
 
   /// Queues a move of the pages to the stream's device. A capture leaves it out, since a graph cannot hold one.

@@ -57,8 +57,8 @@ pinned_buffer(const From&) -> pinned_buffer<detail::value_of<From>>;
 
 }  // namespace CURAIL_DETAIL_MODE
 
-/// Page-locks a host range for a scope. The range must stay where it is, and copies must have finished, until the end.
-/// It may be read-only, as a mapped file is.
+/// Page-locks a host range for a scope. The range must stay where it is until the end, which waits for the
+/// copies that use it and for the device. It may be read-only, as a mapped file is.
 class [[nodiscard]] scoped_pin {
  public:
   /// Page-locks the range. Throws `error` if CUDA cannot, as when it is already pinned.
@@ -81,24 +81,29 @@ class [[nodiscard]] scoped_pin {
                    where);
     }
     data_ = memory.data;
+    bytes_ = memory.bytes();
   }
 
   /// Takes over the other's range.
-  scoped_pin(scoped_pin&& other) noexcept : data_(std::exchange(other.data_, nullptr)), device_(other.device_) {}
+  scoped_pin(scoped_pin&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)), bytes_(other.bytes_), device_(other.device_) {}
   /// Unlocks this range, and takes over the other's.
   scoped_pin& operator=(scoped_pin other) noexcept {
     std::swap(data_, other.data_);
+    std::swap(bytes_, other.bytes_);
     std::swap(device_, other.device_);
     return *this;
   }
 
   ~scoped_pin() {
-    if (data_ != nullptr)
-      detail::release_on(device_, "unpinning a range", [this] { return cudaHostUnregister(data_); });
+    if (data_ == nullptr) return;
+    detail::wait_before_release({}, detail::area::from(data_, bytes_));
+    detail::release_on(device_, "unpinning a range", [this] { return cudaHostUnregister(data_); });
   }
 
  private:
   void* data_ = nullptr;
+  std::size_t bytes_ = 0;
   int device_ = detail::any_device;
 };
 

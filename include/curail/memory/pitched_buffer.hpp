@@ -33,13 +33,12 @@ class pitched_buffer {
       : shape_(sides),
         memory_(detail::allocation::pitched(detail::padded(sides, 1), detail::element_layout::of<T>(), pitch_, where)) {
     detail::check_element_type<T>();
-    if constexpr (is_checked) memory_.identify();
   }
 
   /// Sets every byte to zero, and waits for that.
   explicit pitched_buffer(curail::shape<Rank> sides, source_location where = source_location::current())
       : pitched_buffer(sides, uninitialized, where) {
-    detail::zero_and_wait(data(), slice_pitch_bytes() * detail::padded(sides, 1).z, where);
+    detail::zero_and_wait(curail_data(), slice_pitch_bytes() * detail::padded(sides, 1).z, where);
   }
 
   /// Sets every element to `value`, and waits for that.
@@ -81,9 +80,9 @@ class pitched_buffer {
   }
 
   /// The device address of the first element.
-  [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.data()); }
+  [[nodiscard]] T* data() noexcept { return detail::given_out(*this); }
   /// The device address of the first element, for reading.
-  [[nodiscard]] const T* data() const noexcept { return static_cast<const T*>(memory_.data()); }
+  [[nodiscard]] const T* data() const noexcept { return detail::given_out(*this); }
   /// The number of elements along each axis.
   [[nodiscard]] curail::shape<Rank> shape() const noexcept { return shape_; }
   /// The number of elements, without the padding.
@@ -96,7 +95,9 @@ class pitched_buffer {
   [[nodiscard]] std::size_t slice_pitch_bytes() const noexcept { return pitch_ * shape_.y; }
   /// The device that holds the memory, or -1 if there is none.
   [[nodiscard]] int device_index() const noexcept { return memory_.device(); }
-  [[nodiscard]] detail::view_tag curail_tag() const noexcept { return memory_.tag(); }
+  [[nodiscard]] detail::view_tag curail_tag() const noexcept { return memory_.tracked().tag(); }
+  [[nodiscard]] T* curail_data() noexcept { return static_cast<T*>(memory_.data()); }
+  [[nodiscard]] const T* curail_data() const noexcept { return static_cast<const T*>(memory_.data()); }
 
   /// A view of all the elements, for a struct or a lambda's captures.
   [[nodiscard]] device_view<T, Rank> view() & noexcept { return *this; }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <curail/memory/allocation.hpp>
 #include <curail/memory/memory_pool.hpp>
+#include <curail/order/ordered_call.hpp>
 #include <utility>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -15,42 +16,50 @@ class pooled_allocation {
 
   /// A null pool is the default one of the stream's device.
   [[gnu::noinline]] pooled_allocation(std::size_t count, element_layout element, const stream_ref& on,
-                                      const pool_handle* pool, source_location where)
+                                      const pool_handle* pool, bool is_zeroed, source_location where,
+                                      const pooled_allocation* predecessor = nullptr)
       : stream_(on), stream_keeper_(keep_alive(on)), graph_(this_thread.capture) {
     if (pool != nullptr) pool_ = *pool;
     const std::size_t bytes = byte_count(count, element.bytes, where);
     if (bytes == 0) return;
-    const device_scope scope = enter_stream(on, "an allocation", where);
+    const device_scope scope = enter_stream(on, allocating, where);
     if (pool == nullptr) pool_ = handle_of(default_pool(where));
     cudaMemPool_t source = pool_.require("pool", where);
     if (const int device = current_device(where); device != pool_.device()) {
       refuse(text("a pool of device %d cannot serve a stream of device %d", pool_.device(), device), where);
     }
     watch_for_faults(where);
-    belongs_to_graph_ = is_capturing(on.get(), where);
-
-    const relaxed_capture_mode relaxed;
-    void* block = nullptr;
-    const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes + element.padding(), source, on.get());
-    // A pool finds out that there is too little by taking all there is, and keeps it.
-    if (status == cudaErrorMemoryAllocation) static_cast<void>(succeeded(cudaMemPoolTrimTo(source, 0)));
-    expect_allocated(status, bytes, cudaMemoryTypeDevice, where);
-    block_ = block;
-    data_ = element.first_in(block);
+    belongs_to_graph_ = is_capturing(native(on), where);
+    tracked_ = {element.bytes, predecessor != nullptr ? &predecessor->tracked_ : nullptr, where};
+    tracked_.record()->belongs_to_graph = belongs_to_graph_;
+    pooled_allocation made(std::move(*this));  // Its destructor runs if the rest throws.
+    made.allocate(bytes, element, source, is_zeroed, where);
+    swap(made);
     count_ = capacity_ = count;
   }
 
-  /// Unwritten memory to replace this, from the same pool and on the same stream.
+  /// Unwritten memory to replace this, from the same pool and on the same stream, which has then been made to wait for
+  /// every use of this.
   [[nodiscard]] pooled_allocation successor(cudaMemoryType /*type*/, std::size_t count, element_layout element,
                                             source_location where) const {
-    if (is_capturing(stream_.get(), where) && !is_from_open_capture()) {
+    if (is_capturing(native(stream_), where) && !is_from_open_capture()) {
       refuse(text("a stream_buffer that was made before a capture cannot move from a capacity of %zu to a capacity of "
                   "%zu inside it; reserve before the capture",
                   capacity_, count),
              where);
     }
     const device_scope scope(pool_.device(), where);
-    return {count, element, stream_, pool_.shared_state() != nullptr ? &pool_ : nullptr, where};
+    pooled_allocation next(count, element, stream_, pool_.shared_state() != nullptr ? &pool_ : nullptr, false, where,
+                           this);
+    if (block_ != nullptr) follow_every_use(where);
+    return next;
+  }
+
+  /// Makes even unordered work on other streams wait for what its own stream has written so far.
+  [[gnu::noinline]] void note_ready(source_location where) const {
+    if (block_ == nullptr) return;
+    const device_scope scope(pool_.device(), where);
+    ordered_call(stream_, whole(access_mode::allocate), ordered_call::launch, allocating, where).finish();
   }
 
   pooled_allocation(pooled_allocation&& other) noexcept { swap(other); }
@@ -73,12 +82,7 @@ class pooled_allocation {
     std::swap(pool_, other.pool_);
     std::swap(graph_, other.graph_);
     std::swap(belongs_to_graph_, other.belongs_to_graph_);
-    std::swap(tag_, other.tag_);
-  }
-
-  /// Looks up the tag, which is empty until then.
-  void identify() noexcept {
-    if (data_ != nullptr) tag_ = belongs_to_graph_ ? allocation_tag::unnumbered() : allocation_tag::of(data_);
+    tracked_.swap(other.tracked_);
   }
 
   void set_count(std::size_t count) noexcept { count_ = count; }
@@ -88,9 +92,53 @@ class pooled_allocation {
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
   [[nodiscard]] int device() const noexcept { return block_ != nullptr ? pool_.device() : any_device; }
   [[nodiscard]] const stream_ref& stream() const noexcept { return stream_; }
-  [[nodiscard]] allocation_tag tag() const noexcept { return tag_; }
+  [[nodiscard]] const tracked_memory& tracked() const noexcept { return tracked_; }
 
  private:
+  static constexpr const char* allocating = "an allocation";
+
+  struct whole_access : access_list {
+    whole_access(view_tag tag, access_mode mode) { static_cast<void>(try_add(tag, area::everything(), mode)); }
+  };
+
+  [[nodiscard]] whole_access whole(access_mode mode) const { return {tracked_.tag(), mode}; }
+
+  void allocate(std::size_t bytes, element_layout element, cudaMemPool_t source, bool is_zeroed,
+                source_location where) {
+    const relaxed_capture_mode relaxed;
+    const whole_access accesses = whole(access_mode::allocate);
+    ordered_call call(stream_, accesses, ordered_call::launch, allocating, where);
+    void* block = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes + element.padding(), source, native(stream_));
+    // A pool finds out that there is too little by taking all there is, and keeps it.
+    if (status == cudaErrorMemoryAllocation) static_cast<void>(succeeded(cudaMemPoolTrimTo(source, 0)));
+    expect_allocated(status, bytes, cudaMemoryTypeDevice, where);
+    block_ = block;
+    data_ = element.first_in(block);
+    tracked_.place(data_, bytes, false, false);
+    if (is_zeroed) expect(cudaMemsetAsync(data_, 0, bytes, native(stream_)), "a fill", where);
+    call.finish();
+  }
+
+  [[gnu::noinline]] void follow_every_use(source_location where) const {
+    ordered_call(stream_, whole(access_mode::release), ordered_call::release, "freeing pool memory", where).dismiss();
+  }
+
+  /// If the stream cannot be made to wait, the host does.
+  [[nodiscard]] cudaError_t free_in_order() const noexcept {
+    cudaError_t ordered = cudaSuccess;
+    try {
+      follow_every_use({});
+    } catch (const error& failure) {
+      ordered = failure.code();
+      tracked_.wait_for_other_devices();
+      static_cast<void>(succeeded(wait_by_freeing()));
+    }
+    tracked_.withdraw();
+    const cudaError_t freed = cudaFreeAsync(block_, native(stream_));
+    return freed != cudaSuccess ? freed : ordered;
+  }
+
   /// In somebody else's capture, an empty buffer has to be taken at its word.
   [[nodiscard]] bool is_from_open_capture() const noexcept {
     return graph_.shared_state() == this_thread.capture &&
@@ -101,19 +149,21 @@ class pooled_allocation {
   /// on the streams of its replays. In both cases only a wait for the device puts the release in order.
   [[nodiscard]] cudaError_t free() const noexcept {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    const cudaError_t asked = cudaStreamIsCapturing(stream_.get(), &capture);
+    const cudaError_t asked = cudaStreamIsCapturing(native(stream_), &capture);
     const bool is_closed = !succeeded(asked) && asked == cudaErrorStreamCaptureImplicit;
     const bool is_recording = is_closed || capture != cudaStreamCaptureStatusNone;
     const bool is_unallocated = belongs_to_graph_ && facts_of(block_).bytes == 0;
     if (is_unallocated && is_recording) {
-      return capture == cudaStreamCaptureStatusActive ? cudaFreeAsync(block_, stream_.get()) : cudaSuccess;
+      return capture == cudaStreamCaptureStatusActive ? free_in_order() : cudaSuccess;
     }
     if (!is_recording && (!belongs_to_graph_ || asked != cudaSuccess)) {
-      const cudaError_t freed = cudaFreeAsync(block_, stream_.get());
+      const cudaError_t freed = free_in_order();
       return freed != cudaSuccess ? freed : asked;
     }
     const bool capture_failed = graph_.shared_state() != nullptr && graph_.get() == nullptr;
     if (is_unallocated || capture_failed) return cudaSuccess;  // It never ran.
+    tracked_.wait_for_other_devices();
+    tracked_.withdraw();
     const cudaError_t waited = wait_by_freeing();
     const cudaError_t freed = free_on_new_stream();
     return freed != cudaSuccess ? freed : waited;
@@ -137,7 +187,7 @@ class pooled_allocation {
   pool_handle pool_;
   shared_handle<cudaGraph_t> graph_;  ///< While that lives, no other graph is given this address.
   bool belongs_to_graph_ = false;
-  allocation_tag tag_;
+  tracked_memory tracked_;
 };
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

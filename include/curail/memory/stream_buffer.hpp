@@ -6,9 +6,8 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 
-/// Owns device memory that is allocated, grown and freed in a stream's order, without waiting. The elements start out
-/// unwritten. It keeps its pool alive, and its stream too unless that is a raw handle. A blocking call on the buffer,
-/// though not on a view of it, also waits for its stream.
+/// Owns device memory that is allocated, grown and freed in a stream's order, without waiting. Any stream may use it:
+/// it is freed, and grows, after them all. It keeps its pool alive, and its stream too unless that is a raw handle.
 /// One that is made inside a capture belongs to the graph. The destructor waits for the device in two cases: if the
 /// buffer was made before a capture and its stream is now capturing, or if it was made inside one and outlives it.
 ///
@@ -23,39 +22,52 @@ class stream_buffer : public detail::growable<stream_buffer<T>, T, detail::poole
   /// Holds nothing, and makes no CUDA call.
   stream_buffer() noexcept = default;
 
-  /// Allocates from the `default_pool()` of the stream's device. Throws `usage_error` for a negative or overflowing
-  /// count. If the count does not fit, it trims the pool and throws `out_of_memory`.
+  /// Allocates from the `default_pool()` of the stream's device, and sets every byte to zero. Throws `usage_error` for
+  /// a negative or overflowing count. If the count does not fit, it trims the pool and throws `out_of_memory`.
   template <detail::stream_like Stream>
   stream_buffer(Stream&& on, detail::any_count count, source_location where = source_location::current())
-      : stream_buffer(count.value, on, nullptr, where) {}
+      : stream_buffer(count.value, on, nullptr, true, where) {}
 
   /// Allocates from a pool of yours. It also throws `usage_error` for a pool of another device.
   template <detail::stream_like Stream>
   stream_buffer(Stream&& on, detail::any_count count, const memory_pool& pool,
                 source_location where = source_location::current())
-      : stream_buffer(count.value, on, &detail::handle_of(pool), where) {}
+      : stream_buffer(count.value, on, &detail::handle_of(pool), true, where) {}
+
+  /// Allocates from the `default_pool()`, and leaves the elements unwritten.
+  template <detail::stream_like Stream>
+  stream_buffer(Stream&& on, detail::any_count count, uninitialized_t /*tag*/,
+                source_location where = source_location::current())
+      : stream_buffer(count.value, on, nullptr, false, where) {}
+
+  /// Allocates from a pool of yours, and leaves the elements unwritten.
+  template <detail::stream_like Stream>
+  stream_buffer(Stream&& on, detail::any_count count, uninitialized_t /*tag*/, const memory_pool& pool,
+                source_location where = source_location::current())
+      : stream_buffer(count.value, on, &detail::handle_of(pool), false, where) {}
 
   /// The same as stream_buffer(stream, count).
   stream_buffer(detail::any_count count, stream_ref on, source_location where = source_location::current())
-      : stream_buffer(count.value, on, nullptr, where) {}
+      : stream_buffer(count.value, on, nullptr, true, where) {}
 
   /// The same as stream_buffer(stream, count, pool).
   stream_buffer(detail::any_count count, stream_ref on, const memory_pool& pool,
                 source_location where = source_location::current())
-      : stream_buffer(count.value, on, &detail::handle_of(pool), where) {}
+      : stream_buffer(count.value, on, &detail::handle_of(pool), true, where) {}
 
   /// The stream in whose order the memory is allocated, grown and freed.
   [[nodiscard]] stream_ref stream() const noexcept { return this->memory_.stream(); }
 
-  /// Makes the buffer's own stream, and so its release, wait for the work queued on `other` so far. Call it after
-  /// queueing the last use on another stream. The host does not wait.
+  /// Makes the buffer's own stream, and so its release, wait for the work queued on `other` so far. Only raw work
+  /// on another stream needs it. The host does not wait.
   void release_after(stream_ref other, source_location where = source_location::current()) const {
     if (this->capacity() != 0) stream().wait(other, where);
   }
 
  private:
-  stream_buffer(std::size_t count, stream_ref on, const detail::pool_handle* pool, source_location where)
-      : base(std::in_place, count, detail::element_layout::of<T>(), on, pool, where) {}
+  stream_buffer(std::size_t count, stream_ref on, const detail::pool_handle* pool, bool is_zeroed,
+                source_location where)
+      : base(std::in_place, count, detail::element_layout::of<T>(), on, pool, is_zeroed, where) {}
 };
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE

@@ -8,12 +8,21 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 namespace detail {
 
 struct handle_state;
+class timed_region;
+class access_list;
 
 struct thread_rules {
   handle_state* capture = nullptr;    ///< The graph that this thread is recording with curail::capture.
   int require_streams = 0;            ///< How many of that name's scopes it is in.
   int python_arrays = 0;              ///< How many it has borrowed. While there are any, its checked launches wait.
   cudaGraph_t around_body = nullptr;  ///< The outermost graph, while it records the body of a loop or a branch.
+  bool capture_has_raw_work = false;  ///< A stream's handle has been given out since its capture began.
+  bool capture_may_stall = false;     ///< Its capture holds work that may wait for the host or for another stream.
+  bool is_in_host_function = false;
+  timed_region* timing = nullptr;
+  access_list* algorithm = nullptr;      ///< Collects the addresses that with_scratch's call asks for.
+  cudaStream_t python_stream = nullptr;  ///< PyTorch's current one, while a bound function has a tensor of PyTorch's.
+  void* host_access_failure = nullptr;
 };
 
 CURAIL_DETAIL_PROCESS_WIDE inline constinit thread_local thread_rules this_thread;

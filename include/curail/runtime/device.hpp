@@ -16,7 +16,7 @@ inline void synchronize(source_location where = source_location::current()) {
   const char* const action = "waiting for the device";
   detail::require_no_capture(action, where);
   const detail::turn turn(detail::turn::to_wait_for_device);
-  detail::finish_wait(cudaDeviceSynchronize(), {detail::awaited::whole_device}, action, where);
+  detail::wait_for_device([] { return cudaDeviceSynchronize(); }, action, where);
 }
 
 /// The facts about a GPU that programs most often need. `device::attribute` gives the others.

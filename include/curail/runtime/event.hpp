@@ -29,18 +29,20 @@ class event {
 
   /// Takes over an event of the current device. If this throws, the handle is still the caller's.
   [[nodiscard]] static event adopt(cudaEvent_t handle, source_location where = source_location::current()) {
-    return event(event_handle::adopt(handle, where));
+    event adopted(event_handle::adopt(handle, where));
+    adopted.give_out();
+    return adopted;
   }
 
   /// Gives up the handle, which the caller must then destroy.
   [[nodiscard]] cudaEvent_t release() noexcept { return handle_.release(); }
 
   /// CUDA's handle, which this still owns. It is null after a move.
-  [[nodiscard]] cudaEvent_t get() const noexcept { return handle_.get(); }
+  [[nodiscard]] cudaEvent_t get() const noexcept { return give_out(), handle_.get(); }
   /// The device that the event belongs to, or -1 after a move.
   [[nodiscard]] int device_index() const noexcept { return handle_.device(); }
   /// Converts to CUDA's handle. Throws `usage_error` after a move.
-  operator cudaEvent_t() const { return handle_.require("event", {}); }
+  operator cudaEvent_t() const { return give_out(), curail_handle({}); }
 
   /// Marks the end of the work queued so far. Throws usage_error for a stream of another device.
   /// Inside capture it orders the graph's branches, and unless the event has no_timing, each replay records it too.
@@ -57,18 +59,21 @@ class event {
     detail::handle_state* const graph = detail::this_thread.capture;
     if (graph != nullptr && is_timed_) {
       graph->add(new kept_by_graph(handle_));
-      detail::expect(cudaEventRecordWithFlags(handle, stream.get(), cudaEventRecordExternal), action, where);
+      detail::expect(cudaEventRecordWithFlags(handle, detail::native(stream), cudaEventRecordExternal), action, where);
     }
-    detail::expect(cudaEventRecord(handle, stream.get()), action, where);
-    marks_ = {graph == nullptr ? detail::awaited::one_stream : detail::awaited::unknown_stream, stream.get(),
+    const detail::point end = detail::end_of(stream, where);
+    if (end.on == nullptr) give_out();  // A graph may record it.
+    detail::expect(cudaEventRecord(handle, detail::native(stream)), action, where);
+    marks_ = {graph == nullptr ? detail::awaited::one_stream : detail::awaited::unknown_stream, detail::native(stream),
               handle_.device()};
+    marked_ = end;
   }
 
   /// Waits for the marked work, and throws what went wrong in it.
   void synchronize(source_location where = source_location::current()) const {
     const char* const action = "waiting for an event";
     detail::require_no_capture(action, where);
-    const cudaError_t status = cudaEventSynchronize(handle_.require("event", where));
+    const cudaError_t status = detail::reaching(curail_point(), cudaEventSynchronize(curail_handle(where)));
     detail::finish_wait(detail::unless_captured(status, action, where), marks_, action, where);
   }
 
@@ -76,8 +81,14 @@ class event {
   [[nodiscard]] bool is_done(source_location where = source_location::current()) const {
     const char* const action = "polling an event";
     detail::require_no_capture(action, where);
-    const cudaError_t status = cudaEventQuery(handle_.require("event", where));
+    const cudaError_t status = detail::reaching(curail_point(), cudaEventQuery(curail_handle(where)));
     return detail::finish_query(detail::unless_captured(status, action, where), marks_, action, where);
+  }
+
+  [[nodiscard]] cudaEvent_t curail_handle(source_location where) const { return handle_.require("event", where); }
+  [[nodiscard]] detail::point curail_point() const noexcept {
+    const detail::handle_state* const state = handle_.shared_state();
+    return state != nullptr && !state->is_given_out.load() ? marked_ : detail::point();
   }
 
  private:
@@ -95,7 +106,12 @@ class event {
                                      [flags](cudaEvent_t* made) { return cudaEventCreateWithFlags(made, flags); })),
         is_timed_(flags != cudaEventDisableTiming) {}
 
+  void give_out() const noexcept {
+    if (detail::handle_state* const state = handle_.shared_state()) state->is_given_out.store(true);
+  }
+
   event_handle handle_;
+  detail::point marked_;
   bool is_timed_ = true;
   detail::awaited marks_{detail::awaited::unknown_stream};
 };
@@ -107,7 +123,7 @@ class event {
   start.synchronize(where);
   stop.synchronize(where);
   float milliseconds = 0;
-  const cudaError_t status = cudaEventElapsedTime(&milliseconds, start.get(), stop.get());
+  const cudaError_t status = cudaEventElapsedTime(&milliseconds, start.curail_handle(where), stop.curail_handle(where));
   if (!detail::succeeded(status)) {
     detail::fail(status, "measuring elapsed time",
                  status == cudaErrorInvalidResourceHandle
@@ -118,8 +134,8 @@ class event {
   return milliseconds;
 }
 
-/// Calls `work()` or `work(stream)`, waits for what it queued on the stream, and returns the device's time for that in
-/// milliseconds.
+/// Calls `work()` or `work(stream)`, waits for what it queued on this stream or any other, and returns the device's
+/// time for that in milliseconds.
 template <class Work>
 [[nodiscard]] float time_ms(stream_ref stream, Work&& work, source_location where = source_location::current()) {
   detail::require_no_capture("timing", where);
@@ -130,17 +146,18 @@ template <class Work>
   event start = make_event();
   event stop = make_event();
   start.record(stream, where);
+  detail::timed_region region(start.curail_handle(where), start.curail_point().on);
   if constexpr (requires { work(stream); }) {
     std::forward<Work>(work)(stream);
   } else {
     std::forward<Work>(work)();
   }
+  region.join(detail::native(stream), detail::device_of(stream), where);
   stop.record(stream, where);
   return elapsed_ms(start, stop, where);
 }
 
-/// Calls `work()`, waits for what it queued on the default stream or on any blocking stream, and returns the device's
-/// time for that in milliseconds.
+/// Calls `work()`, waits for what it queued on any stream, and returns the device's time for that in milliseconds.
 ///
 ///     const float milliseconds = curail::time_ms([&] { curail::launch<1, 32>(twice, buffer); });
 template <class Work>

@@ -7,9 +7,6 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// More than CUDA lets one process see; sizes the tables that have a row per device.
-inline constexpr int most_devices = 128;
-
 /// What a wait has covered.
 struct awaited {
   enum kind { one_stream, unknown_stream, whole_device };

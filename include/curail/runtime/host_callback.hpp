@@ -1,7 +1,7 @@
 // Hands a C++ callable to a stream, or to the graph that the stream is recording.
 #pragma once
 
-#include <curail/core/check.hpp>
+#include <curail/runtime/capture_state.hpp>
 #include <exception>
 #include <utility>
 
@@ -10,6 +10,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// An exception cannot cross the driver's thread, so it goes to the failure handler.
 template <class Function>
 void run_callback(void* function) noexcept {
+  const bool was_inside = std::exchange(this_thread.is_in_host_function, true);
   try {
     (*static_cast<Function*>(function))();
   } catch (const error& failure) {
@@ -20,6 +21,7 @@ void run_callback(void* function) noexcept {
     hand_to_failure_handler(
         error(cudaErrorUnknown, "curail: a host callback threw something that is not a std::exception"));
   }
+  this_thread.is_in_host_function = was_inside;
 }
 
 template <class Function>

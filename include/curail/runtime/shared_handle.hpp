@@ -3,7 +3,8 @@
 
 #include <cstdint>
 #include <curail/core/threading.hpp>
-#include <curail/runtime/current_device.hpp>
+#include <curail/runtime/timeline_table.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
@@ -38,6 +39,8 @@ struct handle_state {
     state->handle = nullptr;
     state->device = device;
     state->owned = false;
+    state->line = nullptr;
+    state->is_given_out.store(false);
     return state;
   }
 
@@ -55,6 +58,8 @@ struct handle_state {
   void* handle = nullptr;
   int device = any_device;
   bool owned = false;
+  timeline* line = nullptr;   ///< Of a stream that work can be ordered on.
+  atomic<bool> is_given_out;  ///< Of an event: raw calls may have recorded it.
   atomic<long> users;
   atomic<std::uint64_t> life{1};
   atomic<std::uint64_t> last_released_life;
@@ -129,6 +134,9 @@ class shared_handle {
 
   ~shared_handle() {
     if (state_ == nullptr || state_->users.fetch_add(-1) != 1) return;
+    if constexpr (std::is_same_v<Handle, cudaStream_t>) {
+      if (state_->line != nullptr) close_timeline(*state_->line);
+    }
     if (state_->owned) release_on(state_->device, "destroying a handle", [this] { return destroy(get()); });
     state_->retire();
   }

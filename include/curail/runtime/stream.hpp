@@ -9,7 +9,8 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 struct non_blocking_t {
   explicit non_blocking_t() = default;
 };
-/// Asks for a stream that is not ordered against the default stream, so calls that name no stream do not wait for it.
+/// Asks for a stream that is not ordered against the default stream, so a call that names no stream waits for it only
+/// where they share memory.
 inline constexpr non_blocking_t non_blocking;
 
 /// The priority of a stream or a launch. It may hold any of CUDA's numbers, where lower runs sooner, and the device
@@ -27,9 +28,9 @@ class stream {
   /// Makes a blocking stream with this priority.
   explicit stream(stream_priority priority, source_location where = source_location::current())
       : stream(cudaStreamDefault, priority, where) {}
-  /// Makes a blocking stream: one that is ordered against the default stream, so that `memcpy` waits for it.
+  /// Makes a blocking stream: one that CUDA orders against the default stream.
   stream(source_location where = source_location::current()) : stream(stream_priority::normal, where) {}
-  /// Makes a stream that calls without a stream, such as `memcpy`, do not wait for.
+  /// Makes a stream that is not ordered against the default stream.
   explicit stream(non_blocking_t /*tag*/, stream_priority priority = stream_priority::normal,
                   source_location where = source_location::current())
       : stream(cudaStreamNonBlocking, priority, where) {}
@@ -44,15 +45,23 @@ class stream {
     if (handle == cudaStreamLegacy || handle == cudaStreamPerThread) {
       detail::refuse("a default stream cannot be owned; borrow it with stream_ref", where);
     }
-    return stream(detail::stream_handle::adopt(handle, where));
+    if (handle == nullptr) detail::refuse("cannot adopt a null handle", where);
+    detail::stream_handle adopted = detail::stream_handle::awaiting(where);
+    detail::give_out_stream(*(adopted.shared_state()->line = &detail::open_timeline(handle, false, where)));
+    adopted.own(handle);
+    return stream(std::move(adopted));
   }
 
   /// Gives up the handle, which the caller must destroy after any stream_buffer on it. Earlier stream_refs go on
   /// working, but can no longer tell when it has been destroyed.
   [[nodiscard]] cudaStream_t release() noexcept { return handle_.release(); }
 
-  /// CUDA's handle, which this still owns. It is null after a move.
-  [[nodiscard]] cudaStream_t get() const noexcept { return handle_.get(); }
+  /// CUDA's handle, which this still owns. It is null after a move. From now on, blocking calls and frees of memory
+  /// whose address has been given out wait for this stream too, since raw work on it may use that memory.
+  [[nodiscard]] cudaStream_t get() const noexcept {
+    if (const detail::handle_state* const state = handle_.shared_state()) detail::give_out_stream(*state->line);
+    return handle_.get();
+  }
   /// The device that the stream belongs to, or -1 after a move.
   [[nodiscard]] int device_index() const noexcept { return handle_.device(); }
 
@@ -69,6 +78,11 @@ class stream {
   }
   /// Makes later work on this stream wait for the event's latest record. The host does not wait.
   void wait(cudaEvent_t event, source_location where = source_location::current()) const {
+    ref(where).wait(event, where);
+  }
+  /// The same for an event of curail's, which spares the waits that the ordering rule would add.
+  template <detail::known_event Event>
+  void wait(const Event& event, source_location where = source_location::current()) const {
     ref(where).wait(event, where);
   }
   /// Makes later work on this stream wait for the work queued on `other` so far. The host does not wait.
@@ -88,7 +102,9 @@ class stream {
   stream(unsigned flags, stream_priority priority, source_location where)
       : handle_(detail::stream_handle::create("creating a stream", where, [=](cudaStream_t* made) {
           return cudaStreamCreateWithPriority(made, flags, static_cast<int>(priority));
-        })) {}
+        })) {
+    handle_.shared_state()->line = &detail::open_timeline(handle_.get(), flags == cudaStreamDefault, where);
+  }
 
   [[nodiscard]] stream_ref ref(source_location where) const {
     stream_ref borrowed(handle_.require("stream", where));

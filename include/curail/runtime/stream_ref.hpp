@@ -2,6 +2,7 @@
 
 #include <curail/runtime/host_callback.hpp>
 #include <curail/runtime/shared_handle.hpp>
+#include <curail/runtime/timed_region.hpp>
 #include <curail/runtime/waits.hpp>
 #include <type_traits>
 #include <utility>
@@ -13,6 +14,7 @@ class stream;
 namespace detail {
 
 using stream_handle = shared_handle<cudaStream_t>;
+inline cudaStream_t native(const stream_ref& stream) noexcept;
 inline int device_of(const stream_ref& stream) noexcept;
 inline bool is_named(const stream_ref& stream) noexcept;
 inline stream_ref with_checked_waits(stream_ref stream) noexcept;
@@ -24,6 +26,42 @@ inline const handle_watcher& owner_of(const stream_ref& stream) noexcept;
 inline void require_alive(const stream_ref& stream, source_location where) {
   if (owner_of(stream).is_destroyed()) refuse("the stream that this stream_ref borrows has been destroyed", where);
 }
+
+/// Null unless curail owns the stream.
+inline timeline* owned_timeline(const stream_ref& stream) noexcept {
+  const handle_state* const owner = owner_of(stream).owner();
+  return owner != nullptr ? owner->line : nullptr;
+}
+
+/// The work queued so far, which is on no timeline inside a capture. The stream's device is current.
+[[gnu::noinline]] inline point end_of(const stream_ref& stream, source_location where) {
+  borrowed_timeline line;
+  line.borrow(native(stream), owned_timeline(stream), where);
+  return line.end();
+}
+
+/// The program is being given the stream's handle. Raw work may follow, and a late event must not cover that.
+[[gnu::noinline]] inline void give_out_stream(timeline& line) noexcept {
+  this_thread.capture_has_raw_work = true;
+  bool needs_sealing = false;
+  {
+    const state_lock held;
+    line.is_exposed = line.may_be_capturing = true;
+    needs_sealing = line.has_unmarked_use() || delays_other_marks(line);
+  }
+  if (this_thread.is_in_host_function) return;
+  if (needs_sealing) seal_before_stall(line);
+  if (this_thread.timing == nullptr || !runs_work_at_once(line.handle)) return;
+  try {
+    timed_region::note_stream(line, line.handle, {});
+  } catch (const error& failure) {
+    hand_to_failure_handler(failure);
+  }
+}
+
+/// curail's own event, which remembers what it marks.
+template <class T>
+concept known_event = requires(const T& event) { event.curail_point(); };
 
 /// Another library's stream class.
 template <class T>
@@ -58,60 +96,74 @@ class stream_ref {
   template <detail::foreign_stream Stream>
   stream_ref(Stream&& other) : stream_ref(static_cast<cudaStream_t>(std::forward<Stream>(other))) {}
 
-  /// CUDA's handle, which is never null.
-  [[nodiscard]] cudaStream_t get() const noexcept { return handle_; }
-  /// Converts to CUDA's handle, for a raw call or `<<<>>>`.
-  operator cudaStream_t() const noexcept { return handle_; }
+  /// CUDA's handle, which is never null. From now on, blocking calls and frees of memory whose address has been given
+  /// out wait for this stream too, since raw work on it may use that memory.
+  [[nodiscard]] cudaStream_t get() const noexcept {
+    if (detail::timeline* const line = detail::owned_timeline(*this)) detail::give_out_stream(*line);
+    return handle_;
+  }
+  /// Converts to `get()`, for a raw call or `<<<>>>`.
+  operator cudaStream_t() const noexcept { return get(); }
 
   /// Waits for the work queued so far, and throws what went wrong in it.
   void synchronize(source_location where = source_location::current()) const {
     const char* const action = "waiting for a stream";
     const detail::device_scope scope = enter_to_wait(action, where);
-    detail::finish_wait(cudaStreamSynchronize(handle_), {detail::awaited::one_stream, handle_}, action, where);
+    const detail::point end = detail::end_of(*this, where);
+    detail::finish_wait(detail::reaching(end, cudaStreamSynchronize(handle_)), {detail::awaited::one_stream, handle_},
+                        action, where);
   }
 
   /// Whether all queued work has finished. It does not wait. Once the work is done, it throws what `synchronize` would.
   [[nodiscard]] bool is_done(source_location where = source_location::current()) const {
     const char* const action = "polling a stream";
     const detail::device_scope scope = enter_to_wait(action, where);
-    return detail::finish_query(cudaStreamQuery(handle_), {detail::awaited::one_stream, handle_}, action, where);
+    const detail::point end = detail::end_of(*this, where);
+    return detail::finish_query(detail::reaching(end, cudaStreamQuery(handle_)), {detail::awaited::one_stream, handle_},
+                                action, where);
   }
 
   /// Later work on this stream waits for the event's latest record. The host does not wait.
-  void wait(cudaEvent_t event, source_location where = source_location::current()) const {
-    const char* const action = "ordering a stream after an event";
-    // Not enter_stream: inside capture, this is how another stream joins.
-    if (is_default()) detail::require_no_capture(action, where);
-    detail::require_alive(*this, where);
-    const detail::device_scope scope(device_, where);
-    detail::expect(detail::unless_captured(cudaStreamWaitEvent(handle_, event, 0), action, where), action, where);
-    detail::note_follower(handle_, where);
+  void wait(cudaEvent_t event, source_location where = source_location::current()) const { follow(event, {}, where); }
+
+  /// The same for an event of curail's, which spares the waits that the ordering rule would add.
+  template <detail::known_event Event>
+  void wait(const Event& event, source_location where = source_location::current()) const {
+    follow(event.curail_handle(where), event.curail_point(), where);
   }
 
   /// Later work on this stream waits for the work queued on `other` so far. The host does not wait.
   void wait(stream_ref other, source_location where = source_location::current()) const {
     const char* const action = "ordering a stream after another";
     detail::shared_handle<cudaEvent_t> marker;
+    detail::point marked;
     {
       const detail::device_scope scope = detail::enter_stream(other, action, where);
       marker = detail::shared_handle<cudaEvent_t>::create(
           action, where, [](cudaEvent_t* made) { return cudaEventCreateWithFlags(made, cudaEventDisableTiming); });
+      marked = detail::end_of(other, where);
       detail::expect(cudaEventRecord(marker.get(), other.handle_), action, where);
     }
-    wait(marker.get(), where);
+    follow(marker.get(), marked, where);
   }
 
   /// Calls function() on a thread of the driver after the work queued so far, and holds later work until it returns.
-  /// Neither it nor its destructor may call CUDA, so it cannot own a buffer. What it throws goes to the failure
+  /// Neither it nor its destructor may call CUDA, so it cannot own a buffer. Its stream alone orders it, and its
+  /// access to managed and pinned buffers never waits. What it throws goes to the failure
   /// handler. If that work ends the context, the function is destroyed without being called.
   template <class Function>
   void enqueue(Function function, source_location where = source_location::current()) const {
     const detail::device_scope scope = detail::enter_stream(*this, "a host callback", where);
+    detail::borrowed_timeline line;
+    prepare_to_stall(line, where);
+    detail::this_thread.capture_may_stall = true;
+    if (line.get() != nullptr) detail::timed_region::note_stream(*line.get(), handle_, where);
     detail::enqueue_callback(handle_, std::move(function), where);
   }
 
  private:
   friend class stream;
+  friend cudaStream_t detail::native(const stream_ref& stream) noexcept;
   friend int detail::device_of(const stream_ref& stream) noexcept;
   friend bool detail::is_named(const stream_ref& stream) noexcept;
   friend stream_ref detail::with_checked_waits(stream_ref stream) noexcept;
@@ -130,6 +182,32 @@ class stream_ref {
     return {device_, where};
   }
 
+  [[gnu::noinline]] void prepare_to_stall(detail::borrowed_timeline& line, source_location where) const {
+    line.borrow(handle_, detail::owned_timeline(*this), where);
+    if (line.get() != nullptr) detail::seal_before_stall(*line.get());
+  }
+
+  [[gnu::noinline]] void follow(cudaEvent_t event, detail::point marked, source_location where) const {
+    const char* const action = "ordering a stream after an event";
+    // Not enter_stream: inside capture, this is how another stream joins.
+    if (is_default()) detail::require_no_capture(action, where);
+    detail::require_alive(*this, where);
+    const detail::device_scope scope(device_, where);
+    detail::borrowed_timeline borrowed;
+    prepare_to_stall(borrowed, where);
+    detail::expect(detail::unless_captured(cudaStreamWaitEvent(handle_, event, 0), action, where), action, where);
+    detail::note_follower(handle_, where);
+    detail::timeline* const line = borrowed.get();
+    if (line == nullptr) return;
+    const detail::state_lock held;
+    if (marked.on != nullptr) {
+      detail::note_wait(*line, marked);
+    } else if (!is_default()) {
+      line->may_be_capturing = true;
+      detail::this_thread.capture_has_raw_work |= line->what == detail::timeline::kind::raw || line->is_exposed;
+    }
+  }
+
   cudaStream_t handle_ = cudaStreamLegacy;
   int device_ = detail::any_device;
   bool is_named_ = false;
@@ -146,6 +224,8 @@ concept stream_like = std::is_convertible_v<T&, stream_ref>;
 template <class T>
 concept no_stream = !stream_like<T>;
 
+/// The handle, for curail's own calls: get() would count as giving it out.
+inline cudaStream_t native(const stream_ref& stream) noexcept { return stream.handle_; }
 inline int device_of(const stream_ref& stream) noexcept { return stream.device_; }
 inline bool is_named(const stream_ref& stream) noexcept { return stream.is_named_; }
 inline const handle_watcher& owner_of(const stream_ref& stream) noexcept { return stream.owner_; }
@@ -169,7 +249,7 @@ inline bool is_capturing(cudaStream_t stream, source_location where) {
 /// Whether work for this stream would run at once, and be missing from the graph that this thread is capturing.
 inline bool escapes_capture(const stream_ref& stream, source_location where) {
   return this_thread.capture != nullptr && !owner_of(stream).is_destroyed() &&
-         (stream.get() == cudaStreamPerThread || !is_capturing(stream.get(), where));
+         (native(stream) == cudaStreamPerThread || !is_capturing(native(stream), where));
 }
 
 /// Comes before queueing any work. `fallback` is the device for a stream that does not know its own.

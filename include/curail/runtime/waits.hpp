@@ -1,15 +1,8 @@
-// The rule for what a call waits for. A blocking copy, fill or prefetch takes these steps, in this order:
-//
-// 1. wait_for_own_stream, for each operand that has a stream of its own.
-// 2. enter_after_callers_work, to reach the device that holds the memory.
-// 3. Its work, on the legacy default stream, which CUDA orders after every blocking stream.
-// 4. wait_for_default_stream. If the host reads or writes the memory itself, that comes before step 3 too.
-//
-// Whatever frees or moves memory waits for the whole device, by wait_by_freeing unless cudaFree does so anyway.
+// The host's waits for a stream or a device.
 #pragma once
 
-#include <curail/core/traits.hpp>
 #include <curail/runtime/fault_hooks.hpp>
+#include <curail/runtime/timeline_table.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -28,22 +21,37 @@ inline bool finish_query(cudaError_t status, const awaited& work, const char* ac
   return true;
 }
 
-/// A blocking call first waits for a stream-ordered operand's own stream, which may not be a blocking one.
-template <class Operand>
-void wait_for_own_stream([[maybe_unused]] const Operand& operand, [[maybe_unused]] source_location where) {
-  if constexpr (owner<Operand> && requires { operand.stream(); }) {
-    if (!operand.empty()) operand.stream().synchronize(where);
-  }
+/// Passes on the status of a wait for a point, having noted its success.
+inline cudaError_t reaching(point awaited, cudaError_t status) noexcept {
+  if (status == cudaSuccess && awaited.on != nullptr) note_finished(awaited);
+  return status;
 }
 
 [[gnu::noinline]] inline void wait_for_default_stream(const char* action, source_location where) {
-  finish_wait(cudaStreamSynchronize(cudaStreamLegacy), {awaited::one_stream, cudaStreamLegacy}, action, where);
+  const int device = current_device(where);
+  point end;
+  {
+    const state_lock held;
+    end = {&default_timeline(device), next_tick()};
+  }
+  finish_wait(reaching(end, cudaStreamSynchronize(cudaStreamLegacy)), {awaited::one_stream, cudaStreamLegacy}, action,
+              where);
 }
 
-/// Enters the device that a blocking call will work on. The caller's device may have work on that memory too.
-[[gnu::noinline]] inline device_scope enter_after_callers_work(int device, const char* action, source_location where) {
-  if (device != any_device && device != current_device(where)) wait_for_default_stream(action, where);
-  return {device, where};
+/// Waits for the current device through `wait`, and throws what went wrong on it.
+[[gnu::noinline]] inline void wait_for_device(cudaError_t (*wait)(), const char* action, source_location where) {
+  const int device = current_device(where);
+  const tick now = [] {
+    const state_lock held;
+    return next_tick();
+  }();
+  const cudaError_t status = wait();
+  if (status == cudaSuccess) {
+    const state_lock held;
+    tick& finished = timelines().devices[device].all_finished;
+    if (finished < now) finished = now;
+  }
+  finish_wait(status, {awaited::whole_device}, action, where);
 }
 
 /// Waits for the current device where cudaDeviceSynchronize may not, since it would break another thread's capture:
@@ -54,6 +62,11 @@ inline cudaError_t wait_by_freeing() noexcept {
   if (succeeded(status)) return cudaFree(token);
   if (status == cudaErrorMemoryAllocation) status = cudaMallocHost(&token, 1);
   return status == cudaSuccess ? cudaFreeHost(token) : status;
+}
+
+inline void wait_for_device_by_freeing(const char* action, source_location where) {
+  const relaxed_capture_mode relaxed;
+  wait_for_device(wait_by_freeing, action, where);
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <curail/sim/execution/executor.hpp>
 #include <curail/sim/runtime/calls.hpp>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -37,6 +38,24 @@ inline std::size_t existing_call(std::string_view function) {
     throw std::out_of_range("curail: the simulator has no runtime call '" + std::string(function) + "' that can fail");
   }
   return index;
+}
+
+/// Handles that the library holds for itself. Guarded by the machine's lock, and never destroyed.
+CURAIL_DETAIL_PROCESS_WIDE inline std::set<std::uintptr_t>& uncounted() {
+  static auto* const handles = new std::set<std::uintptr_t>;
+  return *handles;
+}
+
+inline void leave_uncounted(const void* handle) {
+  const machine_lock lock;
+  uncounted().insert(address_of(handle));
+}
+
+template <class Table>
+std::size_t count_programs(const Table& table) {
+  std::size_t count = 0;
+  for (const auto& [handle, state] : table.live) count += 1 - uncounted().count(handle);
+  return count;
 }
 
 }  // namespace detail
@@ -154,8 +173,8 @@ struct resources {
 [[nodiscard]] inline resources live_resources() {
   return detail::with_machine([](detail::machine_state& state) {
     resources live{0,
-                   state.streams.live.size(),
-                   state.events.live.size(),
+                   detail::count_programs(state.streams),
+                   detail::count_programs(state.events),
                    state.graphs.live.size() + state.executables.live.size() + state.user_objects.live.size(),
                    state.pools.live.size(),
                    state.bad_releases};

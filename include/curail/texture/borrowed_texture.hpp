@@ -41,8 +41,9 @@ inline cudaResourceDesc texture_resource(const region& rows, const cudaChannelFo
 
 inline namespace CURAIL_DETAIL_MODE {
 
-/// Reads a span, or a view of two dimensions, as a texture, without a copy. The memory must outlive it. In a launch it
-/// becomes a texture_view, which for a span is texture_layout::indexed. Its destructor waits for the device.
+/// Reads a span, or a view of two dimensions, as a texture, without a copy. A launch refuses it once that memory is
+/// gone. There it becomes a texture_view, which for a span is texture_layout::indexed. Its destructor waits for the
+/// device.
 ///
 ///     const curail::borrowed_texture<float, 2, curail::sampling::linear> picture(pitched);
 template <class T, int Rank, sampling... Options>
@@ -71,7 +72,7 @@ class borrowed_texture {
                                                 source_location where = source_location::current()) {
     const detail::region rows = detail::usable_region(memory, cudaStreamLegacy, where);
     const detail::device_scope scope(detail::device_holding(rows.data, where), where);
-    storage_ = detail::texture_storage::over(detail::texture_resource(rows, detail::format_of<T>(), where),
+    storage_ = detail::texture_storage::over(rows, detail::texture_resource(rows, detail::format_of<T>(), where),
                                              rules::description(), where);
     shape_.x = rows.sides.x;
     if constexpr (Rank > 1) shape_.y = rows.sides.y;
@@ -79,7 +80,7 @@ class borrowed_texture {
 
   /// A view for a struct or a lambda's captures. Throws `usage_error` if this borrows nothing.
   [[nodiscard]] view_type view(source_location where = source_location::current()) const& {
-    return {storage_.texture(where), shape_};
+    return {storage_.tag(), storage_.texture(where), shape_};
   }
   /// Converts to `view()`, which is how it reaches a kernel.
   operator view_type() const& { return view({}); }

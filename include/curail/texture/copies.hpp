@@ -44,21 +44,27 @@ struct as_operand<Side> : std::type_identity<device_span<part_element<Side>>> {}
 
 /// Either an array's box, or memory. Its `rows` give the shape in both cases.
 struct texture_side {
+  [[nodiscard]] area touched() const noexcept { return box.array != nullptr ? box.touched() : rows.touched(); }
+
   region rows;
   array_box box{};
 };
+
+inline namespace CURAIL_DETAIL_MODE {
 
 template <class Side>
 CURAIL_DETAIL_LOCAL texture_side side_of(Side& side, cudaStream_t stream, source_location where) {
   if constexpr (texels<Side>) {
     const array_box box = side.curail_part().curail_box();
-    return {{nullptr, sizeof(part_element<Side>), box.rank, box.sides, 0, 0}, box};
+    return {{nullptr, sizeof(part_element<Side>), box.rank, box.sides, 0, 0, {box.tag}}, box};
   } else {
     static_assert(!tensor<Side>,
                   "curail: a texture is copied to and from spans, views and buffers; pass a tensor's span()");
     return {usable_region(side, stream, where)};
   }
 }
+
+}  // namespace CURAIL_DETAIL_MODE
 
 inline bool overlap(const array_box& left, const array_box& right) noexcept {
   const auto meet = [&](std::size_t triple::* axis) {
@@ -109,15 +115,18 @@ inline void enqueue_copy(const texture_side& to, const texture_side& from, cudaS
   expect(cudaMemcpy3DAsync(&copy, stream), "a copy", where);
 }
 
-inline void copy_and_wait(const texture_side& to, const texture_side& from, source_location where) {
+/// With no stream, it waits.
+inline void copy_texels(const texture_side& to, const texture_side& from, const stream_ref* stream,
+                        source_location where) {
   if (!match_sides(to, from, where)) return;
-  require_default_stream("a copy without a stream", where);
   const relaxed_capture_mode relaxed;
-  const device_scope scope =
-      enter_after_callers_work(to.box.array != nullptr ? to.box.device : from.box.device, "a copy", where);
-  if (from.box.array == nullptr) wait_for_default_stream("a copy", where);  // The driver may read host memory at once.
-  enqueue_copy(to, from, cudaStreamLegacy, where);
-  wait_for_default_stream("a copy", where);
+  queue_or_block(copy_accesses(to.rows.kind, to.touched(), from.rows, from.touched(), where), stream,
+                 to.box.array != nullptr ? to.box.device : from.box.device, "a copy", where,
+                 [&](cudaStream_t queue, const blocking_call* call) {
+                   if (call != nullptr && from.box.array == nullptr)
+                     call->wait();  // The driver may read host memory at once.
+                   enqueue_copy(to, from, queue, where);
+                 });
 }
 
 }  // namespace detail
@@ -132,15 +141,15 @@ CURAIL_DETAIL_LOCAL void memcpy(To&& to, From&& from, source_location where = so
   if constexpr (detail::accepts_operands<false, written, read>) {
     detail::wait_for_own_stream(to, where);
     detail::wait_for_own_stream(from, where);
-    detail::copy_and_wait(detail::side_of(to, cudaStreamLegacy, where), detail::side_of(from, cudaStreamLegacy, where),
-                          where);
+    detail::copy_texels(detail::side_of(to, cudaStreamLegacy, where), detail::side_of(from, cudaStreamLegacy, where),
+                        nullptr, where);
   } else {
     detail::refuse_operands<false, written, read>();
   }
 }
 
-/// Queues a copy to or from a texture on the stream. It takes and refuses what `memcpy` does. Keep both sides alive and
-/// untouched until you have waited for the stream.
+/// Queues a copy to or from a texture on the stream. It is ordered as `memcpy_async` is for buffers, and takes and
+/// refuses what `memcpy` does.
 template <detail::stream_like Stream, class To, class From>
   requires detail::either_has_texels<To, From>
 CURAIL_DETAIL_LOCAL void memcpy_async(Stream&& stream, To&& to, From&& from,
@@ -149,10 +158,9 @@ CURAIL_DETAIL_LOCAL void memcpy_async(Stream&& stream, To&& to, From&& from,
   using read = typename detail::as_operand<From>::type;
   if constexpr (detail::accepts_operands<true, written, read>) {
     const stream_ref queue = stream;
-    const detail::device_scope scope = detail::enter_stream(queue, "a copy", where);
-    const detail::texture_side target = detail::side_of(to, queue.get(), where),
-                               source = detail::side_of(from, queue.get(), where);
-    if (detail::match_sides(target, source, where)) detail::enqueue_copy(target, source, queue.get(), where);
+    detail::require_alive(queue, where);
+    detail::copy_texels(detail::side_of(to, detail::native(queue), where),
+                        detail::side_of(from, detail::native(queue), where), &queue, where);
   } else {
     detail::refuse_operands<true, written, read>();
   }

@@ -16,12 +16,22 @@ struct array_box {
     return has_rows_as_layers ? triple{given.x, given.z, given.y} : given;
   }
 
+  /// As if the array were dense memory, with a byte for each texel.
+  [[nodiscard]] area touched() const noexcept {
+    area texels = rows_area(nullptr, 1, sides, whole.x, whole.x * whole.y);
+    const std::size_t first = (((origin.z * whole.y) + origin.y) * whole.x) + origin.x;
+    texels.first += first, texels.end += first;
+    return texels;
+  }
+
   cudaArray_t array = nullptr;
   int device = any_device;
   int rank = 1;
   bool has_rows_as_layers = false;
   triple origin{};
   triple sides{};
+  view_tag tag{};
+  triple whole{};  ///< The array's sides.
 };
 
 /// Throws usage_error unless each side is within the device's limit for it.
@@ -40,15 +50,18 @@ inline void require_sides(const triple& sides, int rank, const cudaDeviceAttr (&
 class texture_storage {
  public:
   texture_storage() noexcept = default;
-  texture_storage(texture_storage&& other) noexcept : own_(std::exchange(other.own_, {})) {}
+  texture_storage(texture_storage&& other) noexcept
+      : own_(std::exchange(other.own_, {})), tracked_(std::move(other.tracked_)) {}
   texture_storage& operator=(texture_storage other) noexcept {
     std::swap(own_, other.own_);
+    tracked_.swap(other.tracked_);
     return *this;
   }
 
   ~texture_storage() {
     if (own_.device == any_device) return;
     const char* const action = "destroying a texture";
+    tracked_.wait_for_other_devices();
     release_on(own_.device, action, wait_by_freeing);
     if (own_.texture != 0) release_on(own_.device, action, [this] { return cudaDestroyTextureObject(own_.texture); });
     if (own_.surface != 0) release_on(own_.device, action, [this] { return cudaDestroySurfaceObject(own_.surface); });
@@ -56,9 +69,13 @@ class texture_storage {
   }
 
   /// Over memory that exists.
-  static texture_storage over(const cudaResourceDesc& memory, const cudaTextureDesc& how, source_location where) {
+  static texture_storage over(const region& rows, const cudaResourceDesc& memory, const cudaTextureDesc& how,
+                              source_location where) {
     const relaxed_capture_mode relaxed;
     texture_storage made;
+    made.tracked_ = {1, nullptr, where};
+    const area bytes = rows.touched();
+    made.tracked_.record()->aliased = {&record_of(rows.kind.tag, bytes.first), rows.kind.tag, bytes, access_mode::read};
     made.own_.device = current_device(where);
     expect(cudaCreateTextureObject(&made.own_.texture, &memory, &how, nullptr), making_texture, where);
     return made;
@@ -83,6 +100,7 @@ class texture_storage {
 
     const relaxed_capture_mode relaxed;
     texture_storage made;
+    made.tracked_ = {1, nullptr, where};
     made.own_.device = current_device(where);
     expect_allocated(cudaMalloc3DArray(&made.own_.array, &format, extent, flags),
                      element_count(sides, where) * element_bytes, cudaMemoryTypeDevice, where);
@@ -96,6 +114,7 @@ class texture_storage {
 
   [[nodiscard]] int device() const noexcept { return own_.device; }
   [[nodiscard]] cudaArray_t array() const noexcept { return own_.array; }
+  [[nodiscard]] view_tag tag() const noexcept { return tracked_.tag(); }
 
   // These two throw usage_error if there is none, since a kernel would read zeros or end the context.
   [[nodiscard]] cudaTextureObject_t texture(source_location where) const { return required(own_.texture, where); }
@@ -113,6 +132,7 @@ class texture_storage {
     cudaTextureObject_t texture = 0;
     cudaSurfaceObject_t surface = 0;
   } own_;
+  tracked_memory tracked_;
 };
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -67,15 +67,18 @@ class texture {
   [[nodiscard]] int device_index() const noexcept { return storage_.device(); }
 
   /// CUDA's array, which this still owns.
-  [[nodiscard]] cudaArray_t array() const noexcept { return storage_.array(); }
+  [[nodiscard]] cudaArray_t array() const noexcept {
+    detail::give_out(storage_.tag(), detail::area::everything(), true);
+    return storage_.array();
+  }
 
   /// A view for sampling, for a struct or a lambda's captures. Throws `usage_error` if the texture is empty.
   [[nodiscard]] view_type view(source_location where = source_location::current()) const& {
-    return {storage_.texture(where), shape_};
+    return {storage_.tag(), storage_.texture(where), shape_};
   }
   /// A view for reading and writing elements. Throws `usage_error` if the texture is empty.
   [[nodiscard]] surface_type surface(source_location where = source_location::current()) & {
-    return {storage_.surface(where), shape_};
+    return {storage_.tag(), storage_.surface(where), shape_};
   }
   /// Converts to `view()`, which is how it reaches a kernel.
   operator view_type() const& { return view({}); }
@@ -113,8 +116,8 @@ class texture {
 
   [[nodiscard]] detail::array_box box(coord<Rank> origin, curail::shape<Rank> sides, source_location where) const {
     detail::require_part(origin, sides, shape_, where);
-    return {
-        array(), device_index(), Rank, is_layered && Rank == 2, detail::padded(origin, 0), detail::padded(sides, 1)};
+    return {storage_.array(),          device_index(),           Rank,           is_layered && Rank == 2,
+            detail::padded(origin, 0), detail::padded(sides, 1), storage_.tag(), detail::padded(shape_, 1)};
   }
 
   /// CUDA has no memset for arrays, so this copies from a few megabytes of zeros.

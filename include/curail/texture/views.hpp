@@ -3,7 +3,7 @@
 
 #include <cstring>
 #include <curail/texture/texels.hpp>
-#include <curail/view/bounds.hpp>
+#include <curail/view/device_span.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 namespace detail {
@@ -62,10 +62,19 @@ class texture_view {
   __host__ __device__ texture_view(cudaTextureObject_t object, curail::shape<Rank> sides) noexcept
       : object_(object), shape_(sides) {}
 
+  /// Used by the owner, to pass on which texture it is.
+  texture_view(detail::view_tag tag, cudaTextureObject_t object, curail::shape<Rank> sides) noexcept
+      : tag_(tag.for_view<const T>(detail::view_form::texture)), object_(object), shape_(sides) {}
+
   /// The number of texels along each axis.
   [[nodiscard]] __host__ __device__ curail::shape<Rank> shape() const noexcept { return shape_; }
   /// CUDA's texture object.
-  [[nodiscard]] __host__ __device__ cudaTextureObject_t get() const noexcept { return object_; }
+  [[nodiscard]] __host__ __device__ cudaTextureObject_t get() const noexcept {
+    CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::give_out(tag_, detail::area::everything(), tag_.writes()));
+    return object_;
+  }
+  [[nodiscard]] detail::view_tag curail_tag() const noexcept { return tag_; }
+  [[nodiscard]] texture_view curail_with(detail::view_tag tag) const noexcept { return {tag, object_, shape_}; }
 
 #if CURAIL_DETAIL_COMPILES_KERNELS
   /// Samples a texture of one dimension. Any position is allowed.
@@ -114,6 +123,7 @@ class texture_view {
  private:
   using four = detail::four_like<T>;
 
+  detail::view_tag tag_ = detail::view_tag::of_empty(detail::view_form::texture);
   cudaTextureObject_t object_ = 0;
   curail::shape<Rank> shape_;
 };
@@ -137,10 +147,19 @@ class surface_view {
   __host__ __device__ surface_view(cudaSurfaceObject_t object, curail::shape<Rank> sides) noexcept
       : object_(object), shape_(sides) {}
 
+  /// Used by the owner, to pass on which texture it is.
+  surface_view(detail::view_tag tag, cudaSurfaceObject_t object, curail::shape<Rank> sides) noexcept
+      : tag_(tag.for_view<T>(detail::view_form::texture)), object_(object), shape_(sides) {}
+
   /// The number of elements along each axis.
   [[nodiscard]] __host__ __device__ curail::shape<Rank> shape() const noexcept { return shape_; }
   /// CUDA's surface object.
-  [[nodiscard]] __host__ __device__ cudaSurfaceObject_t get() const noexcept { return object_; }
+  [[nodiscard]] __host__ __device__ cudaSurfaceObject_t get() const noexcept {
+    CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::give_out(tag_, detail::area::everything(), tag_.writes()));
+    return object_;
+  }
+  [[nodiscard]] detail::view_tag curail_tag() const noexcept { return tag_; }
+  [[nodiscard]] surface_view curail_with(detail::view_tag tag) const noexcept { return {tag, object_, shape_}; }
 
 #if CURAIL_DETAIL_COMPILES_KERNELS
   /// Reads the element at a position. It need not see what the same kernel has written.
@@ -176,6 +195,7 @@ class surface_view {
     return {static_cast<int>(all.x * sizeof(T)), static_cast<int>(all.y), static_cast<int>(all.z)};
   }
 
+  detail::view_tag tag_ = detail::view_tag::of_empty(detail::view_form::texture);
   cudaSurfaceObject_t object_ = 0;
   curail::shape<Rank> shape_;
 };

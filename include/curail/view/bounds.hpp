@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <curail/core/allocation_tag.hpp>
 #include <curail/core/shape.hpp>
+#include <curail/core/view_tag.hpp>
 #include <type_traits>
 
 #if CURAIL_DETAIL_CHECKED && CURAIL_DETAIL_COMPILES_KERNELS
@@ -72,12 +72,11 @@ __device__ inline void require_device_code() noexcept {
 /// Whether the access may go ahead. Always true, at no cost, unless accesses are checked.
 template <int Rank>
 __device__ __forceinline__ bool in_bounds([[maybe_unused]] const subscript<Rank>& at,
-                                          [[maybe_unused]] const shape<Rank>& extent,
-                                          [[maybe_unused]] view_tag tag = {}) noexcept {
+                                          [[maybe_unused]] const shape<Rank>& extent) noexcept {
   require_device_code<shape<Rank>>();
   if constexpr (is_checked && compiles_kernels<shape<Rank>>) {
-    if (!extent.contains(at.position) || tag.is_freed()) [[unlikely]] {
-      fault(at.site, Rank, padded(at.position, 0), padded(extent, 1), tag.is_freed());
+    if (!extent.contains(at.position)) [[unlikely]] {
+      fault(at.site, Rank, padded(at.position, 0), padded(extent, 1));
       return false;
     }
   }
@@ -102,7 +101,7 @@ __device__ bool part_in_bounds([[maybe_unused]] const coord<Rank>& origin, [[may
       const triple sides = padded(part, 1);
       const triple corner{from.x + sides.x - 1, from.y + sides.y - 1, from.z + sides.z - 1};
       const bool starts_inside = is_part(origin, shape<Rank>(), whole);
-      fault(site, Rank, starts_inside ? corner : from, padded(whole, 1), false);
+      fault(site, Rank, starts_inside ? corner : from, padded(whole, 1));
       return false;
     }
   }

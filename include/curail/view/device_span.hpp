@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <curail/order/host_access.hpp>
 #include <curail/view/bounds.hpp>
 #include <type_traits>
 
@@ -21,6 +22,22 @@ inline void require_addressable(const volatile void* data, std::size_t count, st
   }
 }
 
+/// What a view's data() returns.
+template <class View>
+__host__ __device__ constexpr auto* data_of_view(const View& view) noexcept {
+  if (!__builtin_is_constant_evaluated()) CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::give_out(view));
+  return view.curail_data();
+}
+
+inline namespace CURAIL_DETAIL_MODE {
+
+/// The tag for a view of the elements that begin at a pointer.
+template <class T>
+__host__ __device__ view_tag tag_for([[maybe_unused]] T* data, [[maybe_unused]] bool is_empty) noexcept {
+  return CURAIL_DETAIL_ON_DEVICE_ELSE(view_tag(), is_empty ? view_tag() : tag_at(data, sizeof(T), is_checked));
+}
+
+}  // namespace CURAIL_DETAIL_MODE
 }  // namespace detail
 
 inline namespace CURAIL_DETAIL_MODE {
@@ -43,29 +60,29 @@ class device_span {
   /// count, or for elements at a null pointer.
   __host__ __device__ device_span(T* data, detail::any_count count,
                                   [[maybe_unused]] source_location where = source_location::current())
-      : data_(data), size_(count.value) {
+      : device_span(detail::tag_for(data, count.value == 0), data, count.value) {
     CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::require_addressable(data, count.value, sizeof(T), where));
-    if (size_ != 0) CURAIL_DETAIL_ON_DEVICE_ELSE(void(), void(tag_ = detail::view_tag::of(data)));
   }
 
   /// Used by curail's other views, to pass on which allocation they belong to.
   __host__ __device__ constexpr device_span(detail::view_tag tag, T* data, std::size_t count) noexcept
-      : tag_(tag), data_(data), size_(count) {}
+      : tag_(tag.for_view<T>(detail::view_form::span)), data_(data), size_(count) {}
 
   /// Makes a span of const elements from a span of writable ones.
   template <detail::viewable_as<T> Element>
   __host__ __device__ constexpr device_span(const device_span<Element>& other) noexcept
-      : tag_(other.curail_tag()), data_(other.data()), size_(other.size()) {}
+      : device_span(other.curail_tag(), other.curail_data(), other.size()) {}
 
   /// Borrows all of a buffer, which must outlive the span. A temporary buffer does not compile.
   template <detail::owner Owner>
     requires(!detail::pitched<Owner> && detail::viewable_as<detail::element_of<Owner>, T>)
-  device_span(Owner&& memory) noexcept : tag_(memory.curail_tag()), data_(memory.data()), size_(memory.size()) {
+  device_span(Owner&& memory) noexcept : device_span(memory.curail_tag(), memory.curail_data(), memory.size()) {
     detail::refuse_temporary_owner<Owner>();
   }
 
-  /// The address of the first element. Accesses through it are not checked.
-  [[nodiscard]] __host__ __device__ constexpr T* data() const noexcept { return data_; }
+  /// The address of the first element. Accesses through it are not checked. On the host it does what the owner's `data`
+  /// does.
+  [[nodiscard]] __host__ __device__ constexpr T* data() const noexcept { return detail::data_of_view(*this); }
   /// The number of elements.
   [[nodiscard]] __host__ __device__ constexpr std::size_t size() const noexcept { return size_; }
   /// The size of all the elements, in bytes.
@@ -73,6 +90,8 @@ class device_span {
   /// Whether there are no elements.
   [[nodiscard]] __host__ __device__ constexpr bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] __host__ __device__ constexpr detail::view_tag curail_tag() const noexcept { return tag_; }
+  [[nodiscard]] __host__ __device__ constexpr T* curail_data() const noexcept { return data_; }
+  [[nodiscard]] device_span curail_with(detail::view_tag tag) const noexcept { return {tag, data_, size_}; }
 
   /// The `count` elements that begin at `offset`. On the host, throws `usage_error` unless they fit. In a kernel the
   /// range is checked like an index.
@@ -90,7 +109,7 @@ class device_span {
   /// The element at an index of any integer type. Checked mode reports an index that is out of bounds.
   __device__ T& operator[](detail::subscript<1> at) const noexcept {
     detail::before_access<T>();
-    if (!detail::in_bounds(at, shape<1>(size_), tag_)) return *detail::spare_cell<T>();
+    if (!detail::in_bounds(at, shape<1>(size_))) return *detail::spare_cell<T>();
     return data_[at.position.x];
   }
 
@@ -103,7 +122,7 @@ class device_span {
   [[nodiscard]] __device__ T* end() const noexcept { return begin() + size_; }
 
  private:
-  [[no_unique_address]] detail::view_tag tag_;
+  detail::view_tag tag_ = detail::view_tag::of_empty(detail::view_form::span);
   T* data_ = nullptr;
   std::size_t size_ = 0;
 };

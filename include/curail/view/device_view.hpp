@@ -45,8 +45,8 @@ class device_view {
                                   source_location where = source_location::current()) {
     CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::require_same_size(detail::padded(sides, 1), span.size(), where));
     if (detail::may_take_part<1>(0, curail::shape<1>(sides.size()), curail::shape<1>(span.size()), where)) {
-      tag_ = span.curail_tag();
-      layout_ = layout::rows(span.data(), sides, sides.x * sizeof(T));
+      tag_ = span.curail_tag().template for_view<T>(form);
+      layout_ = layout::rows(span.curail_data(), sides, sides.x * sizeof(T));
     }
   }
 
@@ -54,28 +54,30 @@ class device_view {
   /// than a row or misaligned.
   __host__ __device__ device_view(T* data, curail::shape<Rank> sides, detail::any_count pitch_bytes,
                                   [[maybe_unused]] source_location where = source_location::current())
-      : layout_(layout::rows(data, sides, pitch_bytes.value)) {
+      : tag_(detail::tag_for(data, sides.size() == 0).template for_view<T>(form)),
+        layout_(layout::rows(data, sides, pitch_bytes.value)) {
     CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::require_rows(data, detail::padded(sides, 1), layout_.pitch, where));
-    if (!empty()) CURAIL_DETAIL_ON_DEVICE_ELSE(void(), void(tag_ = detail::view_tag::of(data)));
   }
 
   /// Makes a view of const elements from a view of writable ones.
   template <detail::viewable_as<T> Element>
   __host__ __device__ constexpr device_view(const device_view<Element, Rank>& other) noexcept
-      : tag_(other.curail_tag()),
-        layout_{other.data(), other.shape(), other.pitch_bytes(), other.slice_pitch_bytes()} {}
+      : tag_(other.curail_tag().template for_view<T>(form)),
+        layout_{other.curail_data(), other.shape(), other.pitch_bytes(), other.slice_pitch_bytes()} {}
 
   /// Borrows all of a pitched_buffer, which must outlive the view. A temporary buffer does not compile.
   template <detail::owner Owner>
     requires(detail::pitched<Owner> && std::remove_cvref_t<Owner>::rank == Rank &&
              detail::viewable_as<detail::element_of<Owner>, T>)
   device_view(Owner&& memory) noexcept
-      : tag_(memory.curail_tag()), layout_(layout::rows(memory.data(), memory.shape(), memory.pitch_bytes())) {
+      : tag_(memory.curail_tag().template for_view<T>(form)),
+        layout_(layout::rows(memory.curail_data(), memory.shape(), memory.pitch_bytes())) {
     detail::refuse_temporary_owner<Owner>();
   }
 
-  /// The address of the first element. Accesses through it are not checked.
-  [[nodiscard]] __host__ __device__ constexpr T* data() const noexcept { return layout_.data; }
+  /// The address of the first element. Accesses through it are not checked. On the host it does what the owner's `data`
+  /// does.
+  [[nodiscard]] __host__ __device__ constexpr T* data() const noexcept { return detail::data_of_view(*this); }
   /// The number of elements along each axis.
   [[nodiscard]] __host__ __device__ constexpr curail::shape<Rank> shape() const noexcept { return layout_.extent; }
   /// The number of elements, without the padding.
@@ -89,6 +91,12 @@ class device_view {
     return layout_.slice_pitch;
   }
   [[nodiscard]] __host__ __device__ constexpr detail::view_tag curail_tag() const noexcept { return tag_; }
+  [[nodiscard]] __host__ __device__ constexpr T* curail_data() const noexcept { return layout_.data; }
+  [[nodiscard]] device_view curail_with(detail::view_tag tag) const noexcept {
+    device_view changed = *this;
+    changed.tag_ = tag.for_view<T>(form);
+    return changed;
+  }
 
   /// The box of these sides that begins at `origin`. On the host, throws `usage_error` unless it fits. In a kernel the
   /// box is checked like an index.
@@ -105,13 +113,15 @@ class device_view {
   /// The element at `{x, y}`, at `{x, y, z}` or at a coord. Checked mode tests each axis.
   __device__ T& operator[](detail::subscript<Rank> at) const noexcept {
     detail::before_access<T>();
-    if (!detail::in_bounds(at, layout_.extent, tag_)) return *detail::spare_cell<T>();
+    if (!detail::in_bounds(at, layout_.extent)) return *detail::spare_cell<T>();
     return *layout_.address(at.position);
   }
 
  private:
   using layout = detail::layout<T, Rank>;
-  [[no_unique_address]] detail::view_tag tag_;
+  static constexpr detail::view_form form = Rank == 2 ? detail::view_form::image : detail::view_form::volume;
+
+  detail::view_tag tag_ = detail::view_tag::of_empty(form);
   layout layout_;
 };
 

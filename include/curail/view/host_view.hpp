@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <curail/core/allocation_tag.hpp>
+#include <curail/order/host_access.hpp>
 #include <curail/view/layout.hpp>
 #include <span>
 #include <type_traits>
@@ -25,11 +25,11 @@ class host_view {
   host_view(Range&& range, curail::shape<Rank> sides, source_location where = source_location::current())
       : layout_(layout::rows(detail::data_of(range), sides, sides.x * sizeof(T))) {
     detail::require_same_size(detail::padded(sides, 1), detail::size_of(range), where);
-    if constexpr (detail::owner<Range>) tag_ = range.curail_tag().or_unnumbered();
+    if constexpr (detail::owner<Range>) tag_ = range.curail_tag();
   }
 
-  /// The address of the first element.
-  [[nodiscard]] T* data() const noexcept { return layout_.data; }
+  /// The address of the first element. Over a buffer, it does what that buffer's `data` does.
+  [[nodiscard]] T* data() const noexcept { return detail::given_out(*this); }
   /// The number of elements along each axis.
   [[nodiscard]] curail::shape<Rank> shape() const noexcept { return layout_.extent; }
   /// The number of elements.
@@ -38,7 +38,13 @@ class host_view {
   [[nodiscard]] std::size_t pitch_bytes() const noexcept { return layout_.pitch; }
   /// The distance from one z to the next, in bytes.
   [[nodiscard]] std::size_t slice_pitch_bytes() const noexcept { return layout_.slice_pitch; }
-  [[nodiscard]] detail::allocation_tag curail_tag() const noexcept { return tag_; }
+  [[nodiscard]] detail::view_tag curail_tag() const noexcept { return tag_; }
+  [[nodiscard]] T* curail_data() const noexcept { return layout_.data; }
+  [[nodiscard]] host_view curail_with(detail::view_tag tag) const noexcept {
+    host_view changed = *this;
+    changed.tag_ = tag;
+    return changed;
+  }
 
   /// The box of these sides that begins at `origin`. Throws `usage_error` unless it fits.
   [[nodiscard]] host_view subview(coord<Rank> origin, curail::shape<Rank> sides,
@@ -52,7 +58,7 @@ class host_view {
  private:
   using layout = detail::layout<T, Rank>;
   layout layout_;
-  detail::allocation_tag tag_;
+  detail::view_tag tag_;
 };
 
 /// Takes the element type from the range, and the rank from the shape.

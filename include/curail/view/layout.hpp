@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <curail/core/shape.hpp>
-#include <type_traits>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -12,9 +11,9 @@ struct layout {
   static_assert(Rank == 2 || Rank == 3, "curail: a view or pitched buffer has 2 or 3 dimensions; use a span for 1");
 
   [[nodiscard]] __host__ __device__ T* address(const coord<Rank>& at) const noexcept {
-    using byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+    char* const first = const_cast<char*>(reinterpret_cast<const volatile char*>(data));
     const triple index = padded(at, 0);
-    return reinterpret_cast<T*>(reinterpret_cast<byte*>(data) + (index.z * slice_pitch) + (index.y * pitch)) + index.x;
+    return reinterpret_cast<T*>(first + (index.z * slice_pitch) + (index.y * pitch)) + index.x;
   }
 
   [[nodiscard]] __host__ __device__ layout part(const coord<Rank>& origin, const shape<Rank>& sides) const noexcept {

@@ -21,17 +21,17 @@ struct located_index {
 };
 
 template <class Site>
-__device__ void report_in_kernel(const tensor_problem& problem, Site site, bool freed) noexcept {
+__device__ void report_in_kernel(const tensor_problem& problem, Site site) noexcept {
   const auto as_size = [](std::ptrdiff_t value) { return static_cast<std::size_t>(value); };
   fault(site, 1, triple{as_size(problem.found), as_size(problem.end), as_size(problem.step)},
-        triple{as_size(problem.limit), 1, 1}, freed, problem.axis, problem.what);
+        triple{as_size(problem.limit), 1, 1}, problem.axis, problem.what);
 }
 
 template <if_unchecked Rule, class Site>
 __device__ bool is_allowed_in_kernel(const tensor_problem& problem, [[maybe_unused]] Site site) noexcept {
   if (problem.what == tensor_problem::none) return true;
   if constexpr (is_checked && compiles_kernels<Site>) {
-    report_in_kernel(problem, site, false);
+    report_in_kernel(problem, site);
     return false;
   } else {
     if constexpr (Rule == if_unchecked::trap) CURAIL_DETAIL_ON_DEVICE_ELSE(__trap(), void());
@@ -64,18 +64,15 @@ __host__ __device__ constexpr tensor_problem index_problem(const std::size_t (&a
 /// Whether the access may go ahead. Always true, at no cost, unless accesses are checked.
 template <std::size_t Count, class Layout>
 __device__ __forceinline__ bool in_tensor([[maybe_unused]] const std::size_t (&at)[Count],
-                                          [[maybe_unused]] const Layout& layout, [[maybe_unused]] view_tag tag,
+                                          [[maybe_unused]] const Layout& layout,
                                           [[maybe_unused]] access_site site) noexcept {
   require_device_code<Layout>();
   if constexpr (is_checked && compiles_kernels<Layout>) {
-    bool is_inside = !tag.is_freed();
+    bool is_inside = true;
     for (std::size_t axis = 0; axis < Count; ++axis)
       is_inside &= at[axis] < static_cast<std::size_t>(layout.axes[axis].extent);
     if (!is_inside) [[unlikely]] {
-      tensor_problem problem = index_problem(at, layout);
-      if (problem.what == tensor_problem::none)
-        problem = {tensor_problem::bad_index, 0, static_cast<std::ptrdiff_t>(at[0]), layout.axes[0].extent};
-      report_in_kernel(problem, site, tag.is_freed());
+      report_in_kernel(index_problem(at, layout), site);
       return false;
     }
   }

@@ -55,7 +55,7 @@ class tensor_view {
   __host__ __device__ tensor_view(device_span<T> span, const curail::extents<Rank>& sides,
                                   source_location where = source_location::current()) {
     if (detail::is_allowed<trust>(layout::size_problem(sides, span.size()), where)) {
-      assign_if_suited(span.curail_tag(), span.data(), layout::dense(sides), where);
+      assign_if_suited(span.curail_tag(), span.curail_data(), layout::dense(sides), where);
     }
   }
 
@@ -68,8 +68,7 @@ class tensor_view {
     for (int axis = 0; axis < Rank; ++axis)
       given.axes[axis] = {static_cast<std::ptrdiff_t>(sides[axis]), strides[axis]};
     CURAIL_DETAIL_ON_DEVICE_ELSE(void(), detail::require_layout(data, given, where));
-    assign_if_suited({}, data, given, where);
-    if (!empty()) CURAIL_DETAIL_ON_DEVICE_ELSE(void(), void(tag_ = detail::view_tag::of(data)));
+    assign_if_suited(detail::tag_for(data, sides.size() == 0), data, given, where);
   }
 
   /// Adds const, or changes Layout or Offset. Refuses a view that does not have what those ask for.
@@ -102,7 +101,7 @@ class tensor_view {
       given.axes[Rank - 1 - axis] = {static_cast<std::ptrdiff_t>(lengths[axis]),
                                      static_cast<std::ptrdiff_t>(pitches[axis] / sizeof(T))};
     }
-    assign_if_suited(image.curail_tag(), image.data(), given, where);
+    assign_if_suited(image.curail_tag(), image.curail_data(), given, where);
   }
 
   /// The whole of a device_tensor or a pitched_buffer.
@@ -113,8 +112,9 @@ class tensor_view {
     detail::refuse_temporary_owner<Owner>();
   }
 
-  /// The element whose indices are all 0, which is not the lowest in memory if a stride is negative.
-  [[nodiscard]] __host__ __device__ constexpr T* data() const noexcept { return data_; }
+  /// The element whose indices are all 0, which is not the lowest in memory if a stride is negative. On the host it
+  /// does what the owner's `data` does.
+  [[nodiscard]] __host__ __device__ constexpr T* data() const noexcept { return detail::data_of_view(*this); }
   /// The length of every axis.
   [[nodiscard]] __host__ __device__ constexpr curail::extents<Rank> extents() const noexcept {
     return curail_layout().sides();
@@ -145,7 +145,7 @@ class tensor_view {
                   "curail: the number of indices is not the tensor's rank; give one for each axis");
     const std::size_t at[] = {first.position.x, static_cast<std::size_t>(others)...};
     detail::before_access<T>();
-    if (!detail::in_tensor(at, curail_layout(), tag_, first.site)) return *detail::spare_cell<T>();
+    if (!detail::in_tensor(at, curail_layout(), first.site)) return *detail::spare_cell<T>();
     return data_[offset_of(at)];
   }
 
@@ -236,6 +236,12 @@ class tensor_view {
   }
 
   [[nodiscard]] __host__ __device__ constexpr detail::view_tag curail_tag() const noexcept { return tag_; }
+  [[nodiscard]] __host__ __device__ constexpr T* curail_data() const noexcept { return data_; }
+  [[nodiscard]] tensor_view curail_with(detail::view_tag tag) const noexcept {
+    tensor_view changed;
+    changed.assign(tag, data_, curail_layout());
+    return changed;
+  }
 
   [[nodiscard]] __host__ __device__ constexpr layout curail_layout() const noexcept {
     layout whole;
@@ -254,6 +260,7 @@ class tensor_view {
   template <class, int, class, class>
   friend class tensor_view;
 
+  static constexpr detail::view_form form = is_narrow ? detail::view_form::narrow_tensor : detail::view_form::tensor;
   static constexpr detail::if_unchecked trust = detail::if_unchecked::trust;
   static constexpr detail::if_unchecked trap = detail::if_unchecked::trap;
 
@@ -285,7 +292,7 @@ class tensor_view {
     return offset;
   }
 
-  /// An empty part stays where it is, lest it point outside the memory. Nobody asks that of an unchecked kernel.
+  /// An empty part stays where it is, lest it point outside the memory. Unchecked kernels skip this test.
   template <class Part>
   [[nodiscard]] __host__ __device__ T* start_of(const Part& kept, std::ptrdiff_t index,
                                                 std::ptrdiff_t step) const noexcept {
@@ -294,7 +301,7 @@ class tensor_view {
   }
 
   __host__ __device__ constexpr void assign(detail::view_tag tag, T* data, const layout& given) noexcept {
-    tag_ = tag;
+    tag_ = tag.for_view<T>(form, Rank);
     data_ = data;
     for (int axis = 0; axis < Rank; ++axis) {
       extents_[axis] = static_cast<Offset>(given.axes[axis].extent);
@@ -306,7 +313,7 @@ class tensor_view {
     if (detail::is_allowed<trap>(curail_problem(given), where)) assign(tag, data, given);
   }
 
-  [[no_unique_address]] detail::view_tag tag_;
+  detail::view_tag tag_ = detail::view_tag::of_empty(form, Rank);
   T* data_ = nullptr;
   detail::axis_values<Rank, Offset> extents_;
   alignas(8) detail::axis_values<Rank, Offset> strides_;  // A kernel then loads 32-bit ones in pairs.

@@ -103,6 +103,10 @@ inline void reset_device(int device) {
   const auto on_device = [=](const auto& entry) { return entry.second->device == device; };
   std::erase_if(state.streams.live, on_device);
   std::erase_if(state.events.live, on_device);
+  for (const auto& [key, stream] : state.default_streams) {
+    if (stream->device == device) stream->id = 0;
+  }
+  ++state.use[device].resets;
   state.sticky = status::success;
   state.finding.clear();
 }

@@ -84,6 +84,7 @@ struct memory_use {
   std::size_t allocated = 0;       ///< With what pools keep.
   std::size_t graph_held = 0;      ///< Allocated by a replay, and not freed by it.
   std::size_t graph_reserved = 0;  ///< The most that graphs have needed since the last trim.
+  std::uint64_t resets = 0;
 };
 
 }  // namespace curail::sim::detail

@@ -112,6 +112,7 @@ struct stream_state {
   bool blocking = true;
   bool legacy = false;
   int priority = 0;
+  std::uint64_t id = 0;  ///< Given when it is first asked for.
   task_pointer last{};
   task_pointer polled{};  ///< A query has said "not ready" about this.
 

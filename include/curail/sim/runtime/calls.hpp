@@ -20,13 +20,13 @@
   row(cudaEventRecord) row(cudaEventRecordWithFlags) row(cudaEventSynchronize) row(cudaFree) row(cudaFreeAsync) \
   row(cudaFreeHost) row(cudaFuncGetAttributes) row(cudaFuncGetName) row(cudaFuncSetAttribute) row(cudaGetDevice) \
   row(cudaGetDeviceCount) row(cudaGetDeviceProperties) row(cudaGetSymbolAddress) row(cudaGetSymbolSize) \
-  row(cudaGraphAddChildGraphNode) row(cudaGraphAddNode) row(cudaGraphConditionalHandleCreate) row(cudaGraphDestroy) \
-  row(cudaGraphExecDestroy) row(cudaGraphExecUpdate) row(cudaGraphGetNodes) row(cudaGraphInstantiate) \
-  row(cudaGraphInstantiateWithFlags) row(cudaGraphLaunch) row(cudaGraphMemAllocNodeGetParams) \
-  row(cudaGraphNodeGetType) row(cudaGraphRetainUserObject) row(cudaHostAlloc) row(cudaHostGetDevicePointer) \
-  row(cudaHostRegister) row(cudaHostUnregister) row(cudaLaunchHostFunc) row(cudaMalloc) row(cudaMallocAsync) \
-  row(cudaMallocFromPoolAsync) row(cudaMallocHost) row(cudaMallocManaged) row(cudaMallocPitch) row(cudaMemAdvise) \
-  row(cudaMemGetInfo) row(cudaMemPoolCreate) row(cudaMemPoolDestroy) row(cudaMemPoolGetAttribute) \
+  row(cudaGraphAddChildGraphNode) row(cudaGraphAddDependencies) row(cudaGraphAddNode) \
+  row(cudaGraphConditionalHandleCreate) row(cudaGraphDestroy) row(cudaGraphExecDestroy) row(cudaGraphExecUpdate) \
+  row(cudaGraphGetNodes) row(cudaGraphInstantiate) row(cudaGraphInstantiateWithFlags) row(cudaGraphLaunch) \
+  row(cudaGraphMemAllocNodeGetParams) row(cudaGraphNodeGetType) row(cudaGraphRetainUserObject) row(cudaHostAlloc) \
+  row(cudaHostGetDevicePointer) row(cudaHostRegister) row(cudaHostUnregister) row(cudaLaunchHostFunc) row(cudaMalloc) \
+  row(cudaMallocAsync) row(cudaMallocFromPoolAsync) row(cudaMallocHost) row(cudaMallocManaged) row(cudaMallocPitch) \
+  row(cudaMemAdvise) row(cudaMemGetInfo) row(cudaMemPoolCreate) row(cudaMemPoolDestroy) row(cudaMemPoolGetAttribute) \
   row(cudaMemPoolSetAttribute) row(cudaMemPoolTrimTo) row(cudaMemPrefetchAsync) row(cudaMemRangeGetAttribute) \
   row(cudaMemcpy) row(cudaMemcpy2D) row(cudaMemcpy2DAsync) row(cudaMemcpy3D) row(cudaMemcpy3DAsync) \
   row(cudaMemcpyAsync) row(cudaMemcpyFromSymbol) row(cudaMemcpyToSymbol) row(cudaMemcpyToSymbolAsync) row(cudaMemset) \
@@ -34,9 +34,9 @@
   row(cudaOccupancyMaxActiveClusters) row(cudaPointerGetAttributes) row(cudaRuntimeGetVersion) row(cudaSetDevice) \
   row(cudaStreamAddCallback) row(cudaStreamBeginCapture) row(cudaStreamBeginCaptureToGraph) row(cudaStreamCreate) \
   row(cudaStreamCreateWithFlags) row(cudaStreamCreateWithPriority) row(cudaStreamDestroy) row(cudaStreamEndCapture) \
-  row(cudaStreamGetCaptureInfo) row(cudaStreamGetFlags) row(cudaStreamGetPriority) row(cudaStreamIsCapturing) \
-  row(cudaStreamQuery) row(cudaStreamSynchronize) row(cudaStreamUpdateCaptureDependencies) row(cudaStreamWaitEvent) \
-  row(cudaUserObjectCreate) row(cudaUserObjectRelease)
+  row(cudaStreamGetCaptureInfo) row(cudaStreamGetFlags) row(cudaStreamGetId) row(cudaStreamGetPriority) \
+  row(cudaStreamIsCapturing) row(cudaStreamQuery) row(cudaStreamSynchronize) row(cudaStreamUpdateCaptureDependencies) \
+  row(cudaStreamWaitEvent) row(cudaUserObjectCreate) row(cudaUserObjectRelease)
 // clang-format on
 
 namespace curail::sim::detail {

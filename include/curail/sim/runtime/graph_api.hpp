@@ -1,6 +1,7 @@
 // Stream capture and graphs.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <curail/sim/model/graphs.hpp>
 #include <curail/sim/runtime/calls.hpp>
@@ -67,9 +68,9 @@ inline cudaStreamCaptureStatus capture_status(const stream_state& stream) {
 }
 
 inline void instantiate_into(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
-  constexpr unsigned long long known_to_cuda = 1 | 4 | 8;
-  demand_flags(flags, known_to_cuda);
-  demand_modelled(flags == 0, "flags");
+  constexpr unsigned long long use_node_priority = 8;  // Priorities change no result.
+  demand_flags(flags, 1 | 4 | use_node_priority);
+  demand_modelled((flags & ~use_node_priority) == 0, "flags");
   output_handle(executable, [=] { return machine().executables.insert(instantiate(graph_for(graph))); });
 }
 
@@ -186,6 +187,20 @@ inline cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t handle, c
     graph_state& graph = graph_for(handle);
     std::vector<const graph_node*> earlier = nodes_for(graph, dependencies, count);
     added = handle_of(add_node(graph, conditional_node(given->conditional), std::move(earlier)));
+  });
+}
+
+/// The emulator has one of its own, for edges in any direction.
+inline cudaError_t cudaGraphAddDependencies(cudaGraph_t handle, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                                            const cudaGraphEdgeData* edges, std::size_t count) {
+  return call("cudaGraphAddDependencies", [=] {
+    graph_state& graph = graph_for(handle);
+    demand_modelled(edges == nullptr && count == 1, "data for edges, or several edges");
+    const graph_node* const earlier = nodes_for(graph, from, 1).front();
+    graph_node& later = *graph.nodes[nodes_for(graph, to, 1).front()->index];
+    demand_modelled(earlier->index < later.index, "an edge to an older node");
+    demand(std::find(later.after.begin(), later.after.end(), earlier) == later.after.end());
+    later.after.push_back(earlier);
   });
 }
 

@@ -74,13 +74,32 @@ inline int driver_pointer_attributes(unsigned count, const int* wanted, void** r
   return 0;
 }
 
+/// The driver's cuCtxGetCurrent. A context's handle is its device's index plus one.
+inline int driver_current_context(std::uintptr_t* context) {
+  *context = static_cast<std::uintptr_t>(caller.device) + 1;
+  return 0;
+}
+
+/// The driver's cuCtxGetId, whose result changes when the device is reset.
+inline int driver_context_id(std::uintptr_t context, unsigned long long* id) {
+  const machine_lock lock;
+  *id = (machine().use[static_cast<int>(context - 1)].resets << 8) + context;
+  return 0;
+}
+
+inline void* driver_entry_point(std::string_view name) noexcept {
+  if (name == "cuPointerGetAttributes") return reinterpret_cast<void*>(driver_pointer_attributes);
+  if (name == "cuCtxGetCurrent") return reinterpret_cast<void*>(driver_current_context);
+  return name == "cuCtxGetId" ? reinterpret_cast<void*>(driver_context_id) : nullptr;
+}
+
 namespace api {
 
 inline cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
                                                     unsigned long long /*flags*/,
                                                     cudaDriverEntryPointQueryResult* found = nullptr) {
-  const bool known = std::strcmp(name, "cuPointerGetAttributes") == 0;
-  *function = known ? reinterpret_cast<void*>(driver_pointer_attributes) : nullptr;
+  *function = driver_entry_point(name);
+  const bool known = *function != nullptr;
   if (found != nullptr) *found = known ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
   return cudaSuccess;
 }

@@ -59,6 +59,15 @@ inline cudaError_t cudaStreamGetFlags(cudaStream_t handle, unsigned* flags) {
   });
 }
 
+inline cudaError_t cudaStreamGetId(cudaStream_t handle, unsigned long long* id) {
+  return call("cudaStreamGetId", [=] {
+    const stream_pointer stream = stream_for(handle);
+    refuse_if_capturing(*stream);
+    if (stream->id == 0) stream->id = ++machine().last_serial;
+    output(id) = stream->id;
+  });
+}
+
 inline cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
   return call("cudaStreamGetPriority", [=] { output(priority) = stream_for(stream)->priority; });
 }

@@ -1,6 +1,7 @@
 // Loops and branches that a graph takes on the device, on CUDA's conditional nodes.
 #pragma once
 
+#include <curail/graph/graph_accesses.hpp>
 #include <curail/runtime/stream.hpp>
 #include <type_traits>
 #include <utility>
@@ -31,12 +32,12 @@ namespace detail {
 inline constexpr const char* capturing_conditional = "capturing a loop or a branch";
 
 inline condition new_condition(const stream_ref& stream, source_location where) {
-  if (!is_capturing(stream.get(), where)) {
+  if (!is_capturing(native(stream), where)) {
     refuse("a loop or a branch on the device must be part of a graph; give it the stream of a capture", where);
   }
   cudaGraph_t graph = nullptr;
   cudaGraphConditionalHandle handle{};
-  expect(get_capture_point(stream.get(), &graph, nullptr, nullptr), capturing_conditional, where);
+  expect(get_capture_point(native(stream), &graph, nullptr, nullptr), capturing_conditional, where);
   expect(cudaGraphConditionalHandleCreate(&handle, graph, 0, cudaGraphCondAssignDefault), capturing_conditional, where);
   return condition(handle);
 }
@@ -45,19 +46,20 @@ inline condition new_condition(const stream_ref& stream, source_location where) 
 class body_recording {
  public:
   body_recording(const stream_ref& outer, condition decided, cudaGraphConditionalNodeType type, source_location where)
-      : own(non_blocking, stream_priority::normal, where) {
+      : own(non_blocking, stream_priority::normal, where), outer_(native(outer)) {
+    seal_before_capture(own, where);
     cudaGraph_t graph = nullptr;
     const cudaGraphNode_t* earlier = nullptr;
     std::size_t count = 0;
-    cudaGraphNode_t node = nullptr;
     cudaGraphNodeParams parameters{};
     parameters.type = cudaGraphNodeTypeConditional;
     parameters.conditional = {decided.get(), type, 1, nullptr};
-    expect(get_capture_point(outer.get(), &graph, &earlier, &count), capturing_conditional, where);
-    expect(add_node(&node, graph, earlier, count, &parameters), capturing_conditional, where);
-    expect(set_capture_point(outer.get(), node), capturing_conditional, where);
+    expect(get_capture_point(outer_, &graph, &earlier, &count), capturing_conditional, where);
+    for (std::size_t index = 0; index < count; ++index) followed_.push_back(earlier[index]);
+    expect(add_node(&node_, graph, earlier, count, &parameters), capturing_conditional, where);
+    expect(set_capture_point(outer_, node_), capturing_conditional, where);
     body_ = parameters.conditional.phGraph_out[0];
-    expect(cudaStreamBeginCaptureToGraph(own.get(), body_, nullptr, nullptr, 0, cudaStreamCaptureModeRelaxed),
+    expect(cudaStreamBeginCaptureToGraph(native(own), body_, nullptr, nullptr, 0, cudaStreamCaptureModeRelaxed),
            capturing_conditional, where);
     if (was_around_ == nullptr) this_thread.around_body = graph;
   }
@@ -70,10 +72,13 @@ class body_recording {
   body_recording(const body_recording&) = delete;
   body_recording& operator=(const body_recording&) = delete;
 
+  void track(source_location where) { accesses_.begin(native(own), where); }
+
   void finish(source_location where) {
     cudaGraph_t body = body_;
     expect(end(), capturing_conditional, where);
     refuse_what_cannot_repeat(body, where);
+    order_node(where);
   }
 
   const stream own;
@@ -82,7 +87,29 @@ class body_recording {
   cudaError_t end() noexcept {
     this_thread.around_body = was_around_;
     cudaGraph_t same = std::exchange(body_, nullptr);
-    return cudaStreamEndCapture(own.get(), &same);
+    return cudaStreamEndCapture(native(own), &same);
+  }
+
+  /// The node stands for all that its body touches.
+  void order_node(source_location where) {
+    const capture_point after(outer_, where);
+    if (after.count != 1 || !after.has(node_)) {
+      refuse(
+          "the body of a loop or a branch on the device gave work to the outer stream, where it would run outside "
+          "the condition; use the stream that the body is given",
+          where);
+    }
+    graph_accesses touched;
+    accesses_.finish(touched);
+    access_list accesses;
+    touched.add_to(accesses, "capture the loop or branch", where);
+    small_vector<captured_use> earlier;
+    find_predecessors(capture_of(outer_, after.id, where), branch_of(outer_), accesses, earlier);
+    for (cudaGraphNode_t node : followed_)
+      earlier.erase_if([node](const captured_use& each) { return each.node == node; });
+    for (const captured_use& each : earlier)
+      expect(add_edge(after.graph, each.node, node_), capturing_conditional, where);
+    note_captured(outer_, accesses, where);
   }
 
   /// CUDA would say only "not supported", when the whole graph is instantiated.
@@ -112,6 +139,10 @@ class body_recording {
                                                                                       : nullptr;
   }
 
+  cudaStream_t outer_;
+  cudaGraphNode_t node_ = nullptr;
+  small_vector<cudaGraphNode_t> followed_;
+  open_capture accesses_;
   cudaGraph_t body_ = nullptr;
   cudaGraph_t was_around_ = this_thread.around_body;
 };
@@ -130,6 +161,7 @@ void capture_conditional(const stream_ref& outer, cudaGraphConditionalNodeType t
     const condition decided = new_condition(outer, where);
     test(stream_ref(outer), decided);
     body_recording inner(outer, decided, type, where);
+    inner.track(where);
     body(stream_ref(inner.own));
     if (type == cudaGraphCondTypeWhile) test(stream_ref(inner.own), decided);
     inner.finish(where);

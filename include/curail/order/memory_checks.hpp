@@ -7,36 +7,37 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <curail/core/allocation_tag.hpp>
-#include <curail/core/shape.hpp>
+#include <curail/order/exposure.hpp>
 #include <curail/runtime/stream_ref.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// From a view's first byte to its last.
 struct tagged_range {
+  /// Whether it is known to have been in an allocation of CUDA's.
+  [[nodiscard]] bool was_allocated() const noexcept { return tag.is_owned() || tag.generation() != 0; }
+
   const volatile void* first;
   std::size_t bytes;
-  allocation_tag tag;
+  view_tag tag;
 };
+
+inline tagged_range range_of(view_tag tag, const area& bytes) noexcept {
+  return {reinterpret_cast<const void*>(bytes.first), bytes.end - bytes.first,
+          tag};  // NOLINT(performance-no-int-to-ptr)
+}
 
 template <class Memory>
 tagged_range range_of(const Memory& memory) noexcept {
-  constexpr std::size_t element_bytes = sizeof(element_of<const Memory>);
-  std::size_t bytes = memory.size() * element_bytes;
-  if constexpr (pitched<Memory>) {
-    const triple sides = padded(memory.shape(), 1);
-    if (bytes != 0) {
-      bytes = ((sides.z - 1) * memory.slice_pitch_bytes()) + ((sides.y - 1) * memory.pitch_bytes()) +
-              (sides.x * element_bytes);
-    }
-  } else if constexpr (strided<Memory>) {
-    if (bytes != 0) {
-      const auto [below, above] = memory.curail_layout().reach();
-      return {memory.data() - below, (below + above + 1) * element_bytes, memory.curail_tag()};
-    }
-  }
-  return {memory.data(), bytes, memory.curail_tag()};
+  const area bytes = area_of(memory);
+  return bytes.empty() ? tagged_range{memory.curail_data(), 0, memory.curail_tag()}
+                       : range_of(memory.curail_tag(), bytes);
+}
+
+/// Whether a graph allocates it, anew at each replay.
+inline bool belongs_to_graph(view_tag tag) noexcept {
+  const allocation_record* const record = tag.is_owned() ? allocations().at(tag.slot()) : nullptr;
+  return record != nullptr && record->is_named_by(tag) && record->belongs_to_graph;
 }
 
 /// The addresses of freed device memory stay reserved, and cannot be read.
@@ -49,7 +50,8 @@ inline bool is_readable_by_host(const volatile void* address) noexcept {
 
 inline bool is_usable_without_allocation(const tagged_range& range, cudaStream_t stream, source_location where) {
   if (is_capturing(stream, where)) return true;  // A graph's memory exists only once it is replayed.
-  return !range.tag.is_set() && device_attribute(cudaDevAttrPageableMemoryAccess, current_device(where), where) != 0 &&
+  return !range.was_allocated() &&
+         device_attribute(cudaDevAttrPageableMemoryAccess, current_device(where), where) != 0 &&
          is_readable_by_host(range.first);
 }
 
@@ -70,7 +72,9 @@ inline bool is_pinned_to_end(const tagged_range& range, source_location where) {
   if (range.bytes == 0) return true;
   const allocation_facts facts = facts_of(range.first);
   const void* const address = const_cast<const void*>(range.first);
-  if (range.tag.contradicts(facts)) {
+  if (is_stale(range.tag)) {
+    problem = outlived_text(range.tag);
+  } else if (contradicts(range.tag, facts)) {
     problem =
         text("at %p outlived its memory, which has been freed or replaced; take a new view from the owner", address);
   } else if (facts.bytes == 0) {

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <curail/runtime/escape_guard.hpp>
+#include <curail/graph/escape_guard.hpp>
+#include <curail/graph/graph_accesses.hpp>
+#include <curail/order/blocking_call.hpp>
 #include <curail/runtime/stream.hpp>
 #include <type_traits>
 #include <utility>
@@ -14,10 +16,16 @@ using graph_handle = shared_handle<cudaGraph_t>;
 class recording {
  public:
   recording(const stream_ref& stream, source_location where)
-      : stream_(stream.get()), graph_(graph_handle::awaiting(where)), guard_(where) {
+      : stream_(native(stream)),
+        graph_(graph_handle::awaiting(where)),
+        guard_((seal_before_capture(stream, where), where)) {
     expect(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal), "beginning a capture", where);
     this_thread.capture = graph_.shared_state();
+    this_thread.capture_has_raw_work = may_have_raw_work(stream);
+    this_thread.capture_may_stall = false;
   }
+
+  void track(source_location where) { accesses_.begin(stream_, where); }
 
   ~recording() {
     // An exception is on its way and says why; this status adds nothing.
@@ -27,6 +35,7 @@ class recording {
   recording(const recording&) = delete;
   recording& operator=(const recording&) = delete;
 
+  /// The graph's first note is then its graph_accesses.
   graph_handle finish(source_location where) {
     const cudaError_t status = end();
     const bool ended = succeeded(status);
@@ -38,6 +47,11 @@ class recording {
                : explain(status),
            where);
     }
+    auto* const touched = new graph_accesses;
+    graph_.shared_state()->add(touched);
+    accesses_.finish(*touched);
+    touched->has_raw_work = this_thread.capture_has_raw_work;
+    touched->may_stall = this_thread.capture_may_stall || touched->has_raw_work;
     return graph_;
   }
 
@@ -54,6 +68,7 @@ class recording {
   cudaStream_t stream_;
   graph_handle graph_;
   escape_guard guard_;
+  open_capture accesses_;
 };
 
 inline void prepare_replay(const graph_handle& graph, const stream_ref& stream, source_location where) {
@@ -74,7 +89,7 @@ struct nested_graph : graph_note {
 
 }  // namespace detail
 
-/// Recorded work, ready to replay. It holds addresses, not owners: the memory that it names must outlive its replays.
+/// Recorded work, ready to replay. It keeps no buffer alive, and refuses to replay once one that it uses is gone.
 class graph {
  public:
   /// Holds no work. `update` gives it some.
@@ -85,30 +100,41 @@ class graph {
   graph& operator=(graph&&) noexcept = default;
 
   /// Instantiates a graph of the current device, and takes it over. If this throws, the handle is still the caller's.
+  /// curail cannot see what it touches, so a replay is ordered against the work on every buffer that exists now.
   [[nodiscard]] static graph adopt(cudaGraph_t handle, source_location where = source_location::current()) {
     graph adopted;
     adopted.executable_ = instantiate(handle, where);
     adopted.definition_ = detail::graph_handle::adopt(handle, where);
+    auto* const touched = new detail::graph_accesses;
+    adopted.definition_.shared_state()->add(touched);
+    touched->has_raw_work = touched->may_stall = true;
+    detail::expose_everything();
     return adopted;
   }
 
   /// CUDA's graph, which this still owns. It is null if there is no work.
-  [[nodiscard]] cudaGraph_t get() const noexcept { return definition_.get(); }
+  [[nodiscard]] cudaGraph_t get() const noexcept { return give_out(), definition_.get(); }
   /// CUDA's instantiated graph, which this still owns. It is null if there is no work.
-  [[nodiscard]] cudaGraphExec_t executable() const noexcept { return executable_.get(); }
+  [[nodiscard]] cudaGraphExec_t executable() const noexcept { return give_out(), executable_.get(); }
 
-  /// Queues one replay, and does not wait. On a stream that is capturing, the work becomes part of that graph.
-  /// In checked mode, throws usage_error if memory that the graph uses has been freed or replaced.
+  /// Queues one replay, after the earlier work on its memory, and does not wait. On a stream that is capturing, the
+  /// work becomes part of that graph. Throws usage_error if a buffer that the graph uses has been freed or has moved.
   void launch(stream_ref stream = {}, source_location where = source_location::current()) const {
     cudaGraphExec_t handle = executable_.require("graph", where);
+    detail::access_list accesses;
+    touched().add_to(accesses, "replay the graph", where);
+    stream = detail::stream_for(stream, accesses);
     const detail::device_scope scope = detail::enter_stream(stream, replaying, where, executable_.device());
     detail::prepare_replay(definition_, stream, where);
-    if (detail::is_capturing(stream.get(), where)) {
-      nest_in(stream.get(), where);
-      return;
+    detail::ordered_call call(stream, accesses,
+                              touched().may_stall ? detail::ordered_call::stall : detail::ordered_call::launch,
+                              replaying, where);
+    if (detail::is_capturing(detail::native(stream), where)) {
+      nest_in(detail::native(stream), where);
+    } else if (const cudaError_t status = cudaGraphLaunch(handle, detail::native(stream)); !detail::succeeded(status)) {
+      fail_replay(status, where);
     }
-    const cudaError_t status = cudaGraphLaunch(handle, stream.get());
-    if (!detail::succeeded(status)) fail_replay(status, where);
+    call.finish();
   }
 
   /// Replaces the work with a new capture; replays already queued keep the old. Returns true if CUDA could patch the
@@ -129,13 +155,14 @@ class graph {
     requires(!std::is_same_v<std::remove_cvref_t<Work>, source_location>)
   bool update(stream_ref stream, Work&& work, source_location where = source_location::current()) {
     detail::require_no_capture("a capture", where);
-    if (stream.get() == cudaStreamLegacy || stream.get() == cudaStreamPerThread) {
+    if (detail::native(stream) == cudaStreamLegacy || detail::native(stream) == cudaStreamPerThread) {
       detail::refuse("a default stream cannot be captured; make a stream, or give capture none", where);
     }
     const detail::device_scope scope = detail::enter_stream(stream, "a capture", where, executable_.device());
     detail::watch_for_faults(where);
     const auto record = [&] {
       detail::recording open(stream, where);
+      open.track(where);
       if constexpr (std::is_invocable_v<Work, stream_ref>) {
         std::forward<Work>(work)(stream_ref(stream));
       } else {
@@ -149,18 +176,26 @@ class graph {
  private:
   static constexpr const char* replaying = "replaying a graph";
 
+  [[nodiscard]] const detail::graph_accesses& touched() const noexcept {
+    return *static_cast<const detail::graph_accesses*>(definition_.shared_state()->notes);
+  }
+
+  void give_out() const noexcept {
+    if (definition_.shared_state() != nullptr) touched().give_out();
+  }
+
   static detail::shared_handle<cudaGraphExec_t> instantiate(cudaGraph_t definition, source_location where) {
     const detail::relaxed_capture_mode relaxed;
     const detail::optional_lock in_order = detail::keep_numbering();
     return detail::shared_handle<cudaGraphExec_t>::create("instantiating a graph", where, [=](cudaGraphExec_t* made) {
-      return cudaGraphInstantiateWithFlags(made, definition, 0);
+      return cudaGraphInstantiateWithFlags(made, definition, cudaGraphInstantiateFlagUseNodePriority);
     });
   }
 
   bool replace_with(detail::graph_handle captured, source_location where) {
     cudaGraphExecUpdateResultInfo outcome{};
     const bool patched = executable_.device() == captured.device() &&
-                         detail::succeeded(cudaGraphExecUpdate(executable(), captured.get(), &outcome));
+                         detail::succeeded(cudaGraphExecUpdate(executable_.get(), captured.get(), &outcome));
     if (!patched) executable_ = instantiate(captured.get(), where);
     definition_ = std::move(captured);
     return patched;
@@ -172,7 +207,7 @@ class graph {
     std::size_t count = 0;
     detail::expect(detail::get_capture_point(stream, &parent, &earlier, &count), replaying, where);
     cudaGraphNode_t node = nullptr;
-    const cudaError_t status = cudaGraphAddChildGraphNode(&node, parent, earlier, count, get());
+    const cudaError_t status = cudaGraphAddChildGraphNode(&node, parent, earlier, count, definition_.get());
     if (status == cudaErrorNotSupported && !detail::succeeded(status)) {
       detail::refuse(
           "a graph that allocates, loops or branches cannot be replayed into a capture; make its stream_buffers "
@@ -207,8 +242,8 @@ class graph {
 /// If other threads are at work, fork only into non-blocking streams: while a blocking stream is capturing, nobody can
 /// use the default one.
 ///
-///     const curail::graph step = curail::capture([&](curail::stream_ref on) { curail::launch<1, 32>(on, twice,
-///     buffer); }); step.launch();
+///     const curail::graph step = curail::capture([&](auto on) { curail::launch<1, 32>(on, twice, buffer); });
+///     step.launch();
 template <class Work>
 [[nodiscard]] graph capture(Work&& work, source_location where = source_location::current()) {
   graph captured;

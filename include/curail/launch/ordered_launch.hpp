@@ -1,0 +1,77 @@
+// The memory in a launch's arguments, and the launch's place in the order.
+#pragma once
+
+#include <cstddef>
+#include <curail/launch/preparation.hpp>
+#include <curail/order/hidden_views.hpp>
+#include <curail/order/ordered_call.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// Its members throw usage_error for a view whose memory has been freed.
+class launch_accesses : public access_list {
+ public:
+  explicit launch_accesses(const launch_request& request) noexcept : launch(request) {}
+
+  [[gnu::noinline]] CURAIL_DETAIL_LOCAL void add_view(std::size_t position, view_tag tag, const area& bytes,
+                                                      access_mode mode) {
+    if (try_add(tag, bytes, mode)) return;
+    refuse_launch(launch, text("argument %zu, the view %s", position, outlived_text(stale).c_str()));
+  }
+
+  [[gnu::noinline]] CURAIL_DETAIL_LOCAL void add_hidden(std::size_t position, const volatile void* object,
+                                                        std::size_t bytes) {
+    if (try_add_hidden(*this, object, bytes)) return;
+    refuse_launch(launch, text("in argument %zu, a view %s", position, outlived_text(stale).c_str()));
+  }
+
+  /// A pointer stands for its whole allocation. Only the driver knows where that ends unless curail made it, and is
+  /// asked if `may_ask`. Returns whether the allocation was found.
+  [[gnu::noinline]] bool add_pointer(const volatile void* pointer, access_mode mode, bool may_ask) {
+    if (pointer == nullptr) return false;
+    view_tag tag;
+    area bytes = area::from(pointer, 1);
+    {
+      const state_lock held;
+      if (const allocation_record* const record = allocations().holding(bytes.first)) {
+        tag = record->tag();
+        bytes = record->bytes;
+      }
+    }
+    const allocation_facts facts = !tag.is_owned() && may_ask ? facts_of(pointer) : allocation_facts();
+    if (facts.bytes != 0) bytes = {facts.first, facts.first + facts.bytes};
+    return try_add(tag, bytes, mode) && (tag.is_owned() || facts.bytes != 0);
+  }
+
+  const launch_request& launch;
+};
+
+/// Make one just before the launch, and call finish after.
+class [[nodiscard]] ordered_launch {
+ public:
+  [[gnu::noinline]] ordered_launch(launch_accesses& accesses, native_config& config)
+      : stream(stream_for(accesses.launch.plan.stream, accesses)),
+        call_(stream, accesses, complete(accesses), "a launch", accesses.launch.plan.where) {
+    config.set_stream(native(stream));
+  }
+
+  [[gnu::noinline]] ~ordered_launch() = default;
+  ordered_launch(const ordered_launch&) = delete;
+  ordered_launch& operator=(const ordered_launch&) = delete;
+
+  [[gnu::noinline]] void finish() { call_.finish(); }
+
+  const stream_ref stream;
+
+ private:
+  /// A kernel that shows no memory may be polling some that it was not given.
+  static ordered_call::kind complete(access_list& accesses) {
+    const ordered_call::kind what = accesses.empty() ? ordered_call::stall : ordered_call::launch;
+    add_indirect_accesses(accesses);
+    return what;
+  }
+
+  ordered_call call_;
+};
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

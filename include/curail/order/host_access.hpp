@@ -1,0 +1,93 @@
+// The rule for the host's own reads and writes of managed and pinned memory.
+#pragma once
+
+#include <curail/order/waits.hpp>
+#include <exception>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+/// Throws what went wrong in the work that it waits for.
+[[gnu::cold, gnu::noinline]] inline void wait_for_host_access(allocation_record& record, bool writes) {
+  if (this_thread.is_in_host_function) return;
+  access_list accesses;
+  accesses.add(record.tag(), record.bytes, writes, false, {});
+  try {
+    wait_on_host(accesses, false, any_device, "the host's access to a buffer", {});
+  } catch (const error& failure) {
+    if (failure.code() == cudaErrorNotPermitted) return;  // CUDA's answer inside a host function that is not curail's.
+    throw;
+  }
+  const state_lock held;
+  record.uses.drop_finished();
+  record.stops_host_reads.store(false);
+  record.stops_host_writes.store(false);
+  for (const use& each : record.uses) stop_host_access(record, each.mode);
+  for (const captured_use& each : record.captured) stop_host_access(record, each.made.mode);
+  allocation_record& unseen = allocations().unseen;
+  unseen.uses.drop_finished();
+  unseen.stops_host_reads.store(false);
+  for (const use& each : unseen.uses) stop_host_access(unseen, each.mode);
+}
+
+/// Returns `data` once the host may use it, or else the record's own address, with the exception in this_thread.
+///
+/// It claims to depend on its arguments alone, so that a loop over the elements calls it once and can be vectorised.
+/// The token keeps that honest: the compiler must load it again after any call that it cannot see into, as every launch
+/// is, and cannot know that it is the same.
+[[gnu::const, gnu::noinline]] inline const void* when_host_may_use(const void* data, allocation_record* record,
+                                                                   reload_token token, bool writes) noexcept {
+  asm("" : : "r"(token));  // Or the parameter could be optimised away.
+  if (record == nullptr) return data;
+  if (writes && record->may_hold_addresses) record->needs_scan.publish(true);
+  if ((writes ? record->stops_host_writes : record->stops_host_reads).load() ||
+      (record->is_exposed.load() && allocations().unseen.stops_host_reads.load())) {
+    try {
+      wait_for_host_access(*record, writes);
+    } catch (...) {
+      this_thread.host_access_failure = new std::exception_ptr(std::current_exception());  // NOLINT(*-at-new)
+      return record;
+    }
+  }
+  return data;
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_host_access_failure() {
+  auto* const stored = static_cast<std::exception_ptr*>(std::exchange(this_thread.host_access_failure, nullptr));
+  const std::exception_ptr failure = *stored;
+  delete stored;
+  std::rethrow_exception(failure);
+}
+
+/// The host is handing out the address of some elements, for its own use or for raw work. This cannot throw, and the
+/// address may be meant for a capture, so it refuses nothing. Inside with_scratch, it says what the algorithm touches.
+[[gnu::noinline]] inline void give_out(view_tag tag, const area& bytes, bool writes) noexcept {
+  if (access_list* const algorithm = this_thread.algorithm) {
+    static_cast<void>(algorithm->try_add(tag, bytes, mode_of(tag, writes)));  // It looks at `stale` afterwards.
+    return;
+  }
+  allocation_record* const record = tag.is_owned() && !tag.is_unordered() ? allocations().at(tag.slot()) : nullptr;
+  if (record == nullptr || !record->is_named_by(tag)) return;
+  if (!record->is_exposed.load()) expose(*record);
+  try {
+    if (record->is_host_visible && when_host_may_use(nullptr, record, record->token, writes) != nullptr) {
+      throw_host_access_failure();
+    }
+  } catch (const usage_error&) {  // NOLINT(bugprone-empty-catch)
+  } catch (const error& failure) {
+    hand_to_failure_handler(failure);
+  }
+}
+
+template <class Memory>
+void give_out(Memory& memory) noexcept {
+  give_out(memory.curail_tag(), area_of(memory), !std::is_const_v<element_of<Memory>>);
+}
+
+/// What an owner's data() returns.
+template <class Memory>
+auto* given_out(Memory& memory) noexcept {
+  detail::give_out(memory);
+  return memory.curail_data();
+}
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

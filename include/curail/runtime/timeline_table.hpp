@@ -1,0 +1,217 @@
+// Finds the timeline of a stream, and reuses those of streams that are gone.
+#pragma once
+
+#include <curail/runtime/marks.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+inline timeline*& bucket_of(cudaStream_t handle) noexcept {
+  return timelines().by_handle[reinterpret_cast<std::uintptr_t>(handle) % timeline_table::buckets];
+}
+inline timeline*& bucket_of(unsigned long long id) noexcept { return timelines().by_id[id % timeline_table::buckets]; }
+
+/// It needs the lock.
+inline void unlist(timeline& line) noexcept {
+  if (line.what == timeline::kind::closed) return;
+  timeline** link = line.what == timeline::kind::raw ? &bucket_of(line.id) : &bucket_of(line.handle);
+  while (*link != &line) link = &(*link)->next_in_bucket;
+  *link = line.next_in_bucket;
+  line.what = timeline::kind::closed;
+}
+
+/// Destroys the events of a closed timeline that has finished, and that the caller alone has borrowed.
+[[gnu::cold]] inline void destroy_events(timeline& line) noexcept {
+  const auto next_event = [&line] {
+    const state_lock held;
+    return take_event(line);
+  };
+  forget_if_reset(line);
+  // A failure means that the context has gone, and the event with it.
+  while (cudaEvent_t event = next_event()) static_cast<void>(succeeded(cudaEventDestroy(event)));
+}
+
+/// A timeline that nothing needs any more, borrowed, or null. Nobody says when a raw stream is destroyed, so among many
+/// an idle one goes too. It looks at a few in turn, which bounds both its time and their number.
+[[gnu::cold]] inline timeline* reusable_timeline(source_location where) {
+  constexpr std::size_t many = 256;
+  timeline_table& table = timelines();
+  for (int looks = 0; looks < 8; ++looks) {
+    point last;
+    bool is_among_many = false;
+    {
+      const state_lock held;
+      if (table.all.empty()) break;
+      timeline& line = *table.all[table.next_to_reuse++ % table.all.size()];
+      is_among_many = table.all.size() >= many;
+      if (line.what != timeline::kind::closed && (line.what != timeline::kind::raw || !is_among_many)) continue;
+      last = {&line, line.last_use > line.last_mark ? line.last_use : line.last_mark};
+    }
+    if (is_among_many) {
+      const relaxed_capture_mode relaxed;
+      const borrowed_mark end(last);
+      const cudaError_t status = end.event != nullptr ? cudaEventQuery(end.event) : cudaErrorNotReady;
+      if (status != cudaErrorNotReady) expect(status, "polling a stream", where), note_finished(end.covered);
+    }
+    const state_lock held;
+    timeline& line = *last.on;
+    const bool is_idle = line.borrowers == 0 && line.has_finished(line.last_use) && line.has_finished(line.last_mark);
+    if (!is_idle || line.what < timeline::kind::raw) continue;
+    unlist(line);
+    line.finished = next_tick();
+    ++line.borrowers;
+    return &line;
+  }
+  return nullptr;
+}
+
+/// Sets up a timeline for a stream of the current device, and lists it. It needs the lock.
+[[gnu::cold]] inline timeline& start_timeline(timeline* reused, timeline::kind what, cudaStream_t handle, int device,
+                                              unsigned long long id = 0) {
+  if (reused == nullptr) timelines().all.push_back(new timeline);
+  timeline& line = reused != nullptr ? *reused : *timelines().all.back();
+  line.what = what;
+  line.is_blocking = line.is_exposed = line.may_be_capturing = false;
+  line.device = device;
+  line.progress = &timelines().devices[device];
+  line.finished = what == timeline::kind::legacy ? 0 : next_tick();
+  line.clock.clear();
+  line.handle = handle;
+  line.id = id;
+  line.borrowers = 0;
+  if (what != timeline::kind::legacy) {
+    timeline*& bucket = what == timeline::kind::raw ? bucket_of(id) : bucket_of(handle);
+    line.next_in_bucket = bucket;
+    bucket = &line;
+  }
+  return line;
+}
+
+/// It needs the lock.
+inline timeline& default_timeline(int device) {
+  timeline*& line = timelines().devices[device].default_stream;
+  if (line == nullptr) {
+    line = &start_timeline(nullptr, timeline::kind::legacy, cudaStreamLegacy, device);
+    line->is_blocking = true;
+  }
+  return *line;
+}
+
+/// For a stream of the current device that curail owns from now on.
+[[gnu::cold, gnu::noinline]] inline timeline& open_timeline(cudaStream_t handle, bool is_blocking,
+                                                            source_location where) {
+  const int device = current_device(where);
+  timeline* const reused = reusable_timeline(where);
+  if (reused != nullptr) destroy_events(*reused);
+  const context_life context = context_life::current();
+  const state_lock held;
+  timeline& line = start_timeline(reused, timeline::kind::owned, handle, device, next_tick());
+  line.is_blocking = is_blocking;
+  line.context = context;
+  return line;
+}
+
+/// Before an owned stream is destroyed or given away. Its events last until its work is known to have finished.
+[[gnu::cold, gnu::noinline]] inline void close_timeline(timeline& line) noexcept {
+  bool needs_mark = false;
+  {
+    const state_lock held;
+    needs_mark = line.is_exposed || line.has_unmarked_use();
+  }
+  if (needs_mark) mark_end(line);
+  for (bool is_in_use = true; is_in_use;) {
+    const state_lock held;
+    unlist(line);
+    is_in_use = line.recorders != 0;
+  }
+}
+
+/// That of the owned stream with this handle, or null. It needs the lock.
+inline timeline* find_owned_timeline(cudaStream_t handle) noexcept {
+  timeline* line = bucket_of(handle);
+  while (line != nullptr && line->handle != handle) line = line->next_in_bucket;
+  return line;
+}
+
+/// A raw stream that is not capturing is known by its number, since a new stream may get a busy one's handle.
+/// The timeline is borrowed.
+[[gnu::noinline]] inline timeline& borrow_raw_timeline(cudaStream_t handle, source_location where) {
+  unsigned long long id = 0;
+  expect(cudaStreamGetId(handle, &id), "looking up a stream", where);
+  const auto find = [id] {
+    timeline* line = bucket_of(id);
+    while (line != nullptr && line->id != id) line = line->next_in_bucket;
+    if (line != nullptr) ++line->borrowers;
+    return line;
+  };
+  if (const state_lock held; timeline* const known = find()) return *known;
+
+  const int device = current_device(where);
+  timeline* const reused = reusable_timeline(where);
+  if (reused != nullptr) destroy_events(*reused);
+  const state_lock held;
+  if (timeline* const known = find()) {  // Another thread was quicker.
+    if (reused != nullptr) --reused->borrowers;
+    return *known;
+  }
+  timeline& line = start_timeline(reused, timeline::kind::raw, handle, device, id);
+  ++line.borrowers;
+  return line;
+}
+
+/// The timeline of a stream of the current device, for the length of a call.
+class borrowed_timeline {
+ public:
+  borrowed_timeline() noexcept = default;
+
+  /// Stays empty if the stream is capturing. `owned` is the timeline of a curail stream, or null.
+  [[gnu::noinline]] void borrow(cudaStream_t handle, timeline* owned, source_location where) {
+    bool may_be_capturing = true;
+    if (handle == cudaStreamLegacy) {
+      const int device = current_device(where);
+      const state_lock held;
+      line_ = &default_timeline(device);
+      ++line_->borrowers;
+      return;
+    }
+    {
+      const state_lock held;
+      if (owned == nullptr) owned = find_owned_timeline(handle);
+      if (owned != nullptr) may_be_capturing = owned->may_be_capturing || owned->is_exposed;
+    }
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    if (may_be_capturing) expect(cudaStreamIsCapturing(handle, &status), "looking up a stream", where);
+    const bool is_capturing = status != cudaStreamCaptureStatusNone;
+    if (owned == nullptr) {
+      if (!is_capturing) line_ = &borrow_raw_timeline(handle, where);
+      return;
+    }
+    const state_lock held;
+    owned->may_be_capturing = is_capturing;
+    if (!is_capturing) ++(line_ = owned)->borrowers;
+  }
+
+  ~borrowed_timeline() {
+    if (line_ != nullptr) give_back();
+  }
+  borrowed_timeline(const borrowed_timeline&) = delete;
+  borrowed_timeline& operator=(const borrowed_timeline&) = delete;
+
+  [[gnu::noinline]] void give_back() noexcept {
+    const state_lock held;
+    --line_->borrowers;
+    line_ = nullptr;
+  }
+
+  [[nodiscard]] timeline* get() const noexcept { return line_; }
+
+  /// All the work that the stream has been given. It is on no timeline if the stream is capturing.
+  [[nodiscard]] point end() const noexcept {
+    const state_lock held;
+    return {line_, next_tick()};
+  }
+
+ private:
+  timeline* line_ = nullptr;
+};
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -1,0 +1,50 @@
+// For tests of the ordering rule. A GPU runs the slow kernels for long enough that whatever fails to wait for them runs
+// first. The simulator and the emulator run no work until something waits for it.
+#pragma once
+
+#include <algorithm>
+
+#include "support/support.cuh"
+
+namespace support {
+
+/// Reads only after some 30 ms.
+static __global__ void slow_copy(cr::device_span<const int> from, cr::device_span<int> to) {
+  for (int i = 0; i < 300; ++i) __nanosleep(100'000);
+  for (const auto i : cr::grid_stride(to.size())) to[i] = from[i];
+}
+
+static __global__ void quick_copy(cr::device_span<const int> from, cr::device_span<int> to) {
+  for (const auto i : cr::grid_stride(to.size())) to[i] = from[i];
+}
+
+template <class Range>
+bool all_are(const Range& values, int wanted) {
+  return std::all_of(values.begin(), values.end(), [wanted](int value) { return value == wanted; });
+}
+
+/// A test fixture. Loading a kernel waits for the device, which would hide a missing wait, so this loads its own first.
+struct two_streams {
+  static constexpr std::size_t count = 64;
+
+  two_streams() { load(slow_fill<int>, add_to_each<int>, slow_copy, quick_copy); }
+
+  template <class... Kernels>
+  static void load(Kernels*... kernels) {
+    cudaFuncAttributes ignored{};
+    (cr::check(cudaFuncGetAttributes(&ignored, kernels)), ...);
+  }
+
+  /// Keeps the first stream busy for some 30 ms, and then sets the cells.
+  template <class Cells>
+  void write_slowly(Cells&& target, int value) const {
+    cr::launch<1, 32>(first, slow_fill<int>, target, value);
+  }
+
+  const cr::stream first{cr::non_blocking}, second{cr::non_blocking};
+  cr::device_buffer<int> cells = cr::device_buffer<int>(count), result = cr::device_buffer<int>(count);
+};
+
+}  // namespace support
+
+#define ORDER_CASE(name) TEST_CASE_FIXTURE(support::two_streams, name)
