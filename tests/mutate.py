@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Breaks one check or wait at a time in a copy of the headers, and expects a test to fail.
 
-    mutate.py checks|waits sim|gpu
+    mutate.py checks|waits sim|gpu [part of a header's name or text]
 
 It needs doctest on the include path, or a configured build/test.
 """
@@ -14,7 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-ORDERING = "runtime/ordering"
+ORDERING, PROGRAMS = "runtime/ordering", "order/programs"
+STREAMS, HOST, LIFETIMES = "order/between_streams", "order/host", "order/lifetimes"
 
 # Header, text, replacement, and the test that must notice.
 MUTATIONS = {
@@ -47,23 +48,47 @@ MUTATIONS = {
         ("launch/preparation.hpp", "grid.size() > most", "grid.size() > most + 1", "kernel/reference"),
     ],
     "waits": [
-        ("copy/transfer.hpp", 'Legacy, where);\n  wait_for_default_stream("a copy", where);', "Legacy, where);", ORDERING),
-        ("copy/transfer.hpp", '  wait_for_default_stream("a copy", where);\n  const staging_lease', "  const staging_lease", ORDERING),
-        ("copy/transfer.hpp", "if (from_host) wait", "if (false) wait", ORDERING),
+        ("copy/transfer.hpp", "from, where);\n  call.finish();", "from, where);", ORDERING),
+        ("copy/transfer.hpp", "  call.wait();\n  const staging_lease", "  const staging_lease", ORDERING),
+        ("copy/transfer.hpp", "if (from_host) call", "if (false) call", ORDERING),
         ("copy/staged_copy.hpp", "cudaEventSynchronize(event)", "cudaSuccess", "copy/staging"),
         ("copy/staged_copy.hpp", "cudaEventQuery(event)", "cudaSuccess", "copy/staging"),
-        ("copy/fill.hpp", 'enqueue_copy, where);\n  wait_for_default_stream("a fill", where);', "enqueue_copy, where);", ORDERING),
-        ("copy/fill.hpp", '"a fill", where);\n  wait_for_default_stream("a fill", where);', '"a fill", where);', ORDERING),
-        ("copy/fill.hpp", '  wait_for_default_stream("a fill", where);\n  for', "  for", ORDERING),
-        ("memory/managed_buffer.hpp", "if (stream == nullptr) wait", "if (false) wait", ORDERING),
-        ("runtime/waits.hpp", "if (!operand.empty())", "if (false)", ORDERING),
+        ("copy/fill.hpp", "enqueue_copy, where);\n  call.finish();", "enqueue_copy, where);", ORDERING),
+        ("copy/fill.hpp", '  wait_for_default_stream("a fill", where);', "", ORDERING),
+        ("copy/fill.hpp", "  call.wait();", "", ORDERING),
+        ("memory/managed_buffer.hpp", "call.finish();\n  }\n}", "}\n}", ORDERING),
+        ("order/blocking_call.hpp", "if (!operand.empty() && ", "if (false && ", ORDERING),
         ("memory/stream_buffer.hpp", "if (this->capacity() != 0) stream().wait", "if (false) stream().wait", ORDERING),
-        ("memory/allocation.hpp", "finish_wait(wait_by_freeing()", "finish_wait(cudaSuccess", "memory/growth"),
-        ("memory/appender.hpp", "curail::synchronize(where);", "", "memory/growth"),
+        ("memory/allocation.hpp", 'wait_for_device_by_freeing("waiting to move a buffer", where);', "", LIFETIMES),
+        ("memory/appender.hpp", "curail::synchronize(where);", "", HOST),
+        ("order/waits.hpp", "cudaStreamWaitEvent(stream, found.event, 0)", "cudaSuccess", PROGRAMS),
+        ("order/waits.hpp", "cudaEventSynchronize(found.event)", "cudaSuccess", PROGRAMS),
+        ("order/waits.hpp", "if (awaits_raw_work)", "if (false)", HOST),
+        ("order/uses.hpp", "(earlier != access_mode::read || ", "(earlier != access_mode::read && ", PROGRAMS),
+        ("order/uses.hpp", "earlier != access_mode::read || later != access_mode::read", "earlier != access_mode::read", PROGRAMS),
+        ("order/uses.hpp", "earlier != access_mode::read || later != access_mode::read", "later != access_mode::read", PROGRAMS),
+        ("order/uses.hpp", " || later == access_mode::release", "", LIFETIMES),
+        ("order/uses.hpp", "earlier == access_mode::allocate || ", "", LIFETIMES),
+        ("order/captures.hpp", "extend_capture_point(stream, each.node)", "cudaSuccess", STREAMS),
+        ("order/captures.hpp", "extend_capture_point(stream, end.nodes[index])", "cudaSuccess", STREAMS),
+        ("graph/conditional.hpp", "add_edge(after.graph, each.node, node_)", "cudaSuccess", STREAMS),
+        ("order/hidden_views.hpp", "accesses.add_variables();", "", STREAMS),
+        ("order/hidden_views.hpp", "if (follows_any)", "if (false)", STREAMS),
+        ("graph/graph_accesses.hpp", "if (has_raw_work)", "if (false)", HOST),
+        ("order/host_access.hpp", "      wait_for_host_access(*record, writes);", "", HOST),
+        ("order/ordered_call.hpp", "what == release && accesses_.has_exposed", "false", LIFETIMES),
+        ("order/ordered_call.hpp", "if (needs_sealing)", "if (false)", "order/polling"),
+        ("order/tracked_memory.hpp", "wait_before_release(tag_, area::everything());", "", "order/devices"),
+        ("runtime/timeline_table.hpp", "if (needs_mark)", "if (false)", STREAMS),
+        ("runtime/timed_region.hpp", "cudaStreamWaitEvent(stream, end.event, 0)", "cudaSuccess", HOST),
+        ("runtime/timed_region.hpp", "cudaStreamWaitEvent(handle, region->start_, 0)", "cudaSuccess", HOST),
+        ("memory/pooled_allocation.hpp", "      follow_every_use({});", "", LIFETIMES),
+        ("memory/pooled_allocation.hpp", "if (block_ != nullptr) follow_every_use(where);", "", LIFETIMES),
+        ("memory/growable.hpp", "if constexpr (is_stream_ordered) next.note_ready(where);", "", LIFETIMES),
         ("runtime/stream.hpp", "stream(cudaStreamDefault,", "stream(cudaStreamNonBlocking,", ORDERING),
         ("runtime/stream_ref.hpp", "cudaStreamWaitEvent(handle_, event, 0)", "cudaSuccess", ORDERING),
         ("runtime/stream_ref.hpp", "cudaStreamSynchronize(handle_)", "cudaSuccess", ORDERING),
-        ("runtime/event.hpp", 'cudaEventSynchronize(handle_.require("event", where))', "cudaSuccess", ORDERING),
+        ("runtime/event.hpp", 'cudaEventSynchronize(curail_handle(where))', "cudaSuccess", ORDERING),
         ("runtime/device.hpp", "cudaDeviceSynchronize()", "cudaSuccess", ORDERING),
     ],
 }
@@ -87,13 +112,13 @@ def build(backend, folder, mutation):
     return folder / "test"
 
 
-def main(kind, backend):
-    mutations = MUTATIONS[kind]
+def main(kind, backend, part=""):
+    mutations = [each for each in MUTATIONS[kind] if part in each[0] + each[1]]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         programs = list(pool.map(lambda i: build(backend, Path(scratch, str(i)), mutations[i]), range(len(mutations))))
         survivors = 0
         for program, (header, old, _, _) in zip(programs, mutations):
-            noticed = subprocess.run([program, "--abort-after=1"], capture_output=True).returncode != 0
+            noticed = subprocess.run(["timeout", "30", program, "--abort-after=1"], capture_output=True).returncode != 0
             survivors += not noticed
             print("noticed" if noticed else "NOT NOTICED", header, repr(old))
     print(f"{len(mutations) - survivors} of {len(mutations)} noticed")
@@ -101,4 +126,4 @@ def main(kind, backend):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) == 3 else __doc__)
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) in (3, 4) else __doc__)

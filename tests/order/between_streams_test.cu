@@ -244,4 +244,23 @@ ORDER_CASE("inside a capture the rule makes the edges") {
   }
 }
 
+ORDER_CASE("and in a raw capture, even one that began unnoticed") {
+  cudaStream_t handle = first.get();
+  cr::launch<1, 32>(first, support::add_to_each<int>, cells, 0);
+  first.synchronize();
+  cudaGraph_t raw = nullptr;
+  cr::check(cudaStreamBeginCapture(handle, cudaStreamCaptureModeThreadLocal));
+  cudaEvent_t fork = nullptr;
+  cr::check(cudaEventCreateWithFlags(&fork, cudaEventDisableTiming));
+  cr::check(cudaEventRecord(fork, handle));
+  second.wait(fork);
+  write_slowly(cells, 1);
+  cr::launch<1, 32>(second, quick_copy, cells, result);
+  first.wait(second);
+  cr::check(cudaStreamEndCapture(handle, &raw));
+  cr::check(cudaEventDestroy(fork));
+  cr::graph::adopt(raw).launch(second);
+  CHECK(all_are(result.to_vector(), 1));
+}
+
 }  // namespace between_streams_test

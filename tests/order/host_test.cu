@@ -6,6 +6,7 @@
 namespace host_test {
 
 using support::all_are;
+using support::launch_raw;
 using support::quick_copy;
 using support::slow_copy;
 
@@ -82,6 +83,13 @@ ORDER_CASE("time_ms covers every stream that its function uses") {
   CHECK(support::peek(pinned) == 1);
   static_cast<void>(cr::time_ms(second, [&] { write_slowly(pinned, 2); }));
   CHECK(support::peek(pinned) == 2);
+
+  cr::launch<1, 1>(second, support::slow_fill<int>, pinned, 3);  // The clock starts after this, and so does the work.
+  static_cast<void>(cr::time_ms(second, [&] {
+    cr::fill_async(first, cells, 0);
+    first.synchronize();
+    CHECK(support::peek(pinned) == 3);
+  }));
 }
 
 ORDER_CASE("a scoped_pin outlasts its copies, and a copy of its range follows them") {
@@ -101,13 +109,6 @@ ORDER_CASE("a scoped_pin outlasts its copies, and a copy of its range follows th
 __global__ void slow_store(int* cells, int value) {
   for (int i = 0; i < 300; ++i) __nanosleep(100'000);
   cells[threadIdx.x] = value;
-}
-
-template <class... Parameters>
-void launch_raw(cudaStream_t stream, unsigned threads, void (*kernel)(Parameters...),
-                std::type_identity_t<Parameters>... arguments) {
-  const cudaLaunchConfig_t config{1, threads, 0, stream, nullptr, 0};
-  cr::check(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
 ORDER_CASE("raw work on an address and a stream that curail gave out is waited for") {

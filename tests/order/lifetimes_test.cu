@@ -30,11 +30,34 @@ ORDER_CASE("it grows after them, and even unordered work follows its allocation"
   cr::launch<1, 32>(quick_copy, cr::unordered(growing), result);
   CHECK(all_are(result.to_vector(), 1));
 
+  cr::launch<1, 32>(first, support::slow_fill<int>, growing, 3);
+  cr::stream_buffer<int> moved(first, count);
+  cr::fill_async(first, moved, 4);
+  moved.reserve(2 * count);
+  cr::launch<1, 32>(second, quick_copy, cr::unordered(moved), result);
+  CHECK(all_are(result.to_vector(), 4));
+
   write_slowly(cells, 2);
   const cr::stream_buffer<int> late(first, count);
   cr::launch<1, 32>(second, quick_copy, cr::unordered(late), result);
   CHECK(all_are(result.to_vector(), 0));
   CHECK(first.is_done());
+}
+
+ORDER_CASE("it is freed after raw work on its address") {
+  {
+    cr::stream_buffer<int> lent(second, count);
+    second.synchronize();
+    support::launch_raw(first.get(), 32, slow_copy, {lent.data(), count}, result);
+  }
+  second.synchronize();
+  CHECK(first.is_done());
+}
+
+ORDER_CASE("any other buffer moves after all the device's work") {
+  write_slowly(cr::unordered(cells), 1);
+  cells.reserve(2 * count);
+  CHECK(all_are(cells.to_vector(), 1));
 }
 
 ORDER_CASE("a stream_buffer starts as zeros, whatever its memory held") {

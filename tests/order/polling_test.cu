@@ -11,21 +11,17 @@ __device__ long long now() {
 #ifdef __CUDA_ARCH__
   return clock64();
 #else
-  return 0;  // The simulator reports a kernel that spins in vain.
+  return 0;  // The simulator has no clock, and the test has a time limit.
 #endif
 }
 
-__global__ void await(cr::device_span<int> flag, cr::device_span<int> seen) {
-  for (const long long start = now(); atomicAdd(&flag[0], 0) == 0 && now() - start < 8'000'000'000;)
-    __nanosleep(10'000);
-  seen[0] = atomicAdd(&flag[0], 0);
+__device__ int poll(const volatile int& flag) {
+  for (const long long start = now(); flag == 0 && now() - start < 8'000'000'000;) __nanosleep(10'000);
+  return flag;
 }
 
-__global__ void await_volatile(const volatile int* flag, cr::device_span<int> seen) {
-  for (const long long start = now(); *flag == 0 && now() - start < 8'000'000'000;) __nanosleep(10'000);
-  seen[0] = *flag;
-}
-
+__global__ void await(cr::device_span<int> flag, cr::device_span<int> seen) { seen[0] = poll(flag[0]); }
+__global__ void await_volatile(const volatile int* flag, cr::device_span<int> seen) { seen[0] = poll(*flag); }
 __global__ void raise_flag(cr::device_span<int> flag) { atomicExch(&flag[0], 1); }
 
 /// Before the kernel is released, its stream's earlier work is needed by another stream and by the host.
@@ -53,6 +49,12 @@ TEST_CASE_FIXTURE(poller, "host") {
   SUBCASE("volatile") { start(first, await_volatile, host_flag); }
   SUBCASE("on the default stream") { start({}, await, cr::unordered(host_flag)); }
   __atomic_store_n(&host_flag[0], 1, __ATOMIC_RELEASE);
+  CHECK(seen[0] == 1);
+}
+
+TEST_CASE_FIXTURE(poller, "host, as in the manual") {
+  cr::launch<1, 1>(first, await, cr::unordered(host_flag), seen);
+  __atomic_store_n(&host_flag[0], 1, __ATOMIC_RELEASE);  // Does not wait for the kernel.
   CHECK(seen[0] == 1);
 }
 

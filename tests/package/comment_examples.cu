@@ -134,6 +134,11 @@ int beside_raw_cuda(cr::stream_ref stream, cr::device_span<float> buffer, dim3 g
   return count;
 }
 
+std::vector<float> half_moved(const cr::stream& stream, cr::device_buffer<float>& buffer, dim3 grid, dim3 block) {
+  kernel<<<grid, block, 0, stream.get()>>>(buffer.data());
+  return buffer.to_vector();
+}
+
 void with_cub(cr::stream_ref stream, cr::device_span<const float> values, cr::device_span<float> sum) {
   curail::with_scratch(stream, [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceReduce::Sum(scratch, bytes, values.data(), sum.data(), values.size(), stream.get());

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "support/order.cuh"
 #include "support/staging.hpp"
 
 namespace ordering_test {
@@ -111,7 +112,7 @@ TEST_CASE("a host fill and a prefetch wait too") {
   CHECK(host[0] == 2);
 
   cr::managed_buffer<int> managed(1);
-  cr::launch<1, 1>(slow_fill, managed, 3);
+  cr::launch<1, 1>(slow_fill, cr::unordered(managed), 3);
   managed.prefetch_to_host();
   CHECK(support::peek(managed) == 3);
 }
@@ -122,7 +123,7 @@ TEST_CASE("a stream waits for an event, and for another stream") {
   cr::pinned_buffer<int> seen(1);
   cr::event filled(cr::no_timing);
   for (const int value : {1, 2}) {
-    cr::launch<1, 1>(producer, slow_fill, cell, value);
+    cr::launch<1, 1>(producer, slow_fill, cr::unordered(cell), value);
     filled.record(producer);
     value == 1 ? consumer.wait(filled) : consumer.wait(producer);
     cr::memcpy_async(seen, cell, consumer);
@@ -153,20 +154,20 @@ TEST_CASE("the host waits for an event, a stream and the device") {
   CHECK(support::peek(cell) == 3);
 }
 
-TEST_CASE("a blocking call waits for a stream_buffer's own stream") {
+TEST_CASE("a blocking call waits for raw work on a stream_buffer's own stream") {
   const cr::stream stream(cr::non_blocking);
   cr::stream_buffer<int> cell(1, stream);
-  cr::launch<1, 1>(stream, slow_fill, cell, 77);
+  support::launch_raw(stream.get(), 1, slow_fill, cell, 77);
   CHECK(cell.to_vector()[0] == 77);
 }
 
-TEST_CASE("release_after keeps pool memory until another stream is done with it") {
+TEST_CASE("release_after keeps pool memory until raw work on another stream is done with it") {
   const cr::stream owner(cr::non_blocking), other(cr::non_blocking);
   const cr::memory_pool pool;
   {
     cr::stream_buffer<int> lent(1, owner, pool);
     other.wait(owner);
-    cr::launch<1, 1>(other, slow_fill, lent, 1);
+    support::launch_raw(other.get(), 1, slow_fill, lent, 1);
     lent.release_after(other);
   }
   cr::stream_buffer<int> reused(1, owner, pool);

@@ -23,6 +23,14 @@ bool all_are(const Range& values, int wanted) {
   return std::all_of(values.begin(), values.end(), [wanted](int value) { return value == wanted; });
 }
 
+/// Launches a kernel where curail does not see it.
+template <class... Parameters>
+void launch_raw(cudaStream_t stream, unsigned threads, void (*kernel)(Parameters...),
+                std::type_identity_t<Parameters>... arguments) {
+  const cudaLaunchConfig_t config{1, threads, 0, stream, nullptr, 0};
+  cr::check(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
 /// A test fixture. Loading a kernel waits for the device, which would hide a missing wait, so this loads its own first.
 struct two_streams {
   static constexpr std::size_t count = 64;

@@ -212,6 +212,7 @@ inline cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, un
                                            cudaDriverEntryPointQueryResult* found) {
   const std::string_view wanted = name;
   *function = model::driver_entry_point(wanted);
+  if (wanted == "cuEventRecord") *function = reinterpret_cast<void*>(model::api::cudaEventRecord);
   if (wanted == "cuMemsetD16Async") *function = reinterpret_cast<void*>(fill_words<u16>);
   if (wanted == "cuMemsetD32Async") *function = reinterpret_cast<void*>(fill_words<u32>);
   if (void* const driver = *function == nullptr ? dlopen("libcuda.so.1", RTLD_LAZY) : nullptr)

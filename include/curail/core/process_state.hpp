@@ -106,14 +106,23 @@ inline process_state& join_process_state() noexcept {
   return *known_process_state.load();
 }
 
-/// The part that `slot` points to. It is made on first use and never destroyed, so a global owner may outlive all else.
 template <class Part>
-Part& part_of_state(atomic<Part*>& slot) noexcept {
-  if (slot.load() == nullptr) [[unlikely]] {
-    const state_lock held;
-    if (slot.load() == nullptr) slot.store(new Part);  // NOLINT(bugprone-unhandled-exception-at-new)
-  }
+CURAIL_DETAIL_PROCESS_WIDE inline atomic<Part*> known_part;
+
+template <class Part>
+[[gnu::cold, gnu::noinline]] Part& join_part(atomic<Part*> process_state::* member) noexcept {
+  atomic<Part*>& slot = this_process().*member;
+  const state_lock held;
+  if (slot.load() == nullptr) slot.store(new Part);  // NOLINT(bugprone-unhandled-exception-at-new)
+  known_part<Part>.store(slot.load());
   return *slot.load();
+}
+
+/// A part is made on first use and never destroyed, so a global owner may outlive all else.
+template <class Part>
+[[gnu::always_inline]] inline Part& part_of_state(atomic<Part*> process_state::* member) noexcept {
+  Part* const known = known_part<Part>.load();
+  return known != nullptr ? *known : join_part(member);
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -27,13 +27,15 @@ class small_vector {
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] bool is_full() const noexcept { return size_ == capacity_; }
   [[nodiscard]] T* begin() const noexcept { return data_; }
   [[nodiscard]] T* end() const noexcept { return data_ + size_; }
   [[nodiscard]] T& back() const noexcept { return data_[size_ - 1]; }
   T& operator[](std::size_t index) const noexcept { return data_[index]; }
 
-  void push_back(T value) {
-    if (size_ == capacity_) {
+  /// The value must not be one of its own elements.
+  void push_back(const T& value) {
+    if (size_ == capacity_) [[unlikely]] {
       data_ = static_cast<T*>(doubled(static_cast<void*>(data_), capacity_ * element_bytes, local_));
       capacity_ *= 2;
     }

@@ -91,7 +91,7 @@ class body_recording {
   }
 
   /// The node stands for all that its body touches.
-  void order_node(source_location where) {
+  [[gnu::noinline]] void order_node(source_location where) {
     const capture_point after(outer_, where);
     if (after.count != 1 || !after.has(node_)) {
       refuse(

@@ -21,7 +21,7 @@ struct graph_accesses : graph_note {
   }
 
   /// The program is being given the graph's handle, and may replay it with a raw call.
-  [[gnu::cold]] void give_out() const noexcept {
+  [[gnu::noinline]] void give_out() const noexcept {
     for (const access& each : all) {
       if (each.tag.is_owned() && each.mode != access_mode::unordered && each.record->is_named_by(each.tag))
         expose(*each.record);
@@ -43,17 +43,19 @@ class open_capture {
   open_capture(const open_capture&) = delete;
   open_capture& operator=(const open_capture&) = delete;
 
-  void begin(cudaStream_t stream, source_location where) {
+  [[gnu::noinline]] void begin(cudaStream_t stream, source_location where) {
     record_ = &begin_capture_record(capture_point(stream, where).id);
   }
-  void finish(graph_accesses& touched) { end_capture_record(*std::exchange(record_, nullptr), &touched.all); }
+  [[gnu::noinline]] void finish(graph_accesses& touched) {
+    end_capture_record(*std::exchange(record_, nullptr), &touched.all);
+  }
 
  private:
   capture_record* record_ = nullptr;
 };
 
 /// No event can be recorded late on a stream that is capturing, nor on the default one while a blocking one is.
-[[gnu::cold, gnu::noinline]] inline void seal_before_capture(const stream_ref& stream, source_location where) {
+[[gnu::noinline]] inline void seal_before_capture(const stream_ref& stream, source_location where) {
   borrowed_timeline captured, legacy;
   legacy.borrow(cudaStreamLegacy, nullptr, where);
   seal(*legacy.get());

@@ -13,16 +13,13 @@ class launch_accesses : public access_list {
  public:
   explicit launch_accesses(const launch_request& request) noexcept : launch(request) {}
 
-  [[gnu::noinline]] CURAIL_DETAIL_LOCAL void add_view(std::size_t position, view_tag tag, const area& bytes,
-                                                      access_mode mode) {
-    if (try_add(tag, bytes, mode)) return;
-    refuse_launch(launch, text("argument %zu, the view %s", position, outlived_text(stale).c_str()));
+  CURAIL_DETAIL_LOCAL void add_view(std::size_t position, view_tag tag, const area& bytes, access_mode mode) {
+    if (!try_add(tag, bytes, mode)) refuse_stale("argument %zu, the view %s", position);
   }
 
   [[gnu::noinline]] CURAIL_DETAIL_LOCAL void add_hidden(std::size_t position, const volatile void* object,
                                                         std::size_t bytes) {
-    if (try_add_hidden(*this, object, bytes)) return;
-    refuse_launch(launch, text("in argument %zu, a view %s", position, outlived_text(stale).c_str()));
+    if (!try_add_hidden(*this, object, bytes)) refuse_stale("in argument %zu, a view %s", position);
   }
 
   /// A pointer stands for its whole allocation. Only the driver knows where that ends unless curail made it, and is
@@ -44,6 +41,12 @@ class launch_accesses : public access_list {
   }
 
   const launch_request& launch;
+
+ private:
+  [[noreturn, gnu::cold, gnu::noinline]] CURAIL_DETAIL_LOCAL void refuse_stale(const char* format,
+                                                                               std::size_t position) const {
+    refuse_launch(launch, text(format, position, outlived_text(stale).c_str()));
+  }
 };
 
 /// Make one just before the launch, and call finish after.
@@ -55,11 +58,10 @@ class [[nodiscard]] ordered_launch {
     config.set_stream(native(stream));
   }
 
-  [[gnu::noinline]] ~ordered_launch() = default;
   ordered_launch(const ordered_launch&) = delete;
   ordered_launch& operator=(const ordered_launch&) = delete;
 
-  [[gnu::noinline]] void finish() { call_.finish(); }
+  void finish() { call_.finish(); }
 
   const stream_ref stream;
 

@@ -18,7 +18,7 @@ class pooled_allocation {
   [[gnu::noinline]] pooled_allocation(std::size_t count, element_layout element, const stream_ref& on,
                                       const pool_handle* pool, bool is_zeroed, source_location where,
                                       const pooled_allocation* predecessor = nullptr)
-      : stream_(on), stream_keeper_(keep_alive(on)), graph_(this_thread.capture) {
+      : pooled_allocation(on) {
     if (pool != nullptr) pool_ = *pool;
     const std::size_t bytes = byte_count(count, element.bytes, where);
     if (bytes == 0) return;
@@ -32,9 +32,7 @@ class pooled_allocation {
     belongs_to_graph_ = is_capturing(native(on), where);
     tracked_ = {element.bytes, predecessor != nullptr ? &predecessor->tracked_ : nullptr, where};
     tracked_.record()->belongs_to_graph = belongs_to_graph_;
-    pooled_allocation made(std::move(*this));  // Its destructor runs if the rest throws.
-    made.allocate(bytes, element, source, is_zeroed, where);
-    swap(made);
+    allocate(bytes, element, source, is_zeroed, where);
     count_ = capacity_ = count;
   }
 
@@ -97,6 +95,10 @@ class pooled_allocation {
  private:
   static constexpr const char* allocating = "an allocation";
 
+  /// Once this has run, so does the destructor, even if the constructor that called it throws.
+  explicit pooled_allocation(const stream_ref& on) noexcept
+      : stream_(on), stream_keeper_(keep_alive(on)), graph_(this_thread.capture) {}
+
   struct whole_access : access_list {
     whole_access(view_tag tag, access_mode mode) { static_cast<void>(try_add(tag, area::everything(), mode)); }
   };
@@ -125,7 +127,7 @@ class pooled_allocation {
   }
 
   /// If the stream cannot be made to wait, the host does.
-  [[nodiscard]] cudaError_t free_in_order() const noexcept {
+  [[nodiscard]] cudaError_t free_in_order() noexcept {
     cudaError_t ordered = cudaSuccess;
     try {
       follow_every_use({});
@@ -134,7 +136,7 @@ class pooled_allocation {
       tracked_.wait_for_other_devices();
       static_cast<void>(succeeded(wait_by_freeing()));
     }
-    tracked_.withdraw();
+    tracked_ = {};
     const cudaError_t freed = cudaFreeAsync(block_, native(stream_));
     return freed != cudaSuccess ? freed : ordered;
   }
@@ -147,7 +149,7 @@ class pooled_allocation {
 
   /// A stream that is capturing can free only a graph's memory, and a graph's memory that outlives the capture is used
   /// on the streams of its replays. In both cases only a wait for the device puts the release in order.
-  [[nodiscard]] cudaError_t free() const noexcept {
+  [[nodiscard]] cudaError_t free() noexcept {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     const cudaError_t asked = cudaStreamIsCapturing(native(stream_), &capture);
     const bool is_closed = !succeeded(asked) && asked == cudaErrorStreamCaptureImplicit;
@@ -163,7 +165,7 @@ class pooled_allocation {
     const bool capture_failed = graph_.shared_state() != nullptr && graph_.get() == nullptr;
     if (is_unallocated || capture_failed) return cudaSuccess;  // It never ran.
     tracked_.wait_for_other_devices();
-    tracked_.withdraw();
+    tracked_ = {};
     const cudaError_t waited = wait_by_freeing();
     const cudaError_t freed = free_on_new_stream();
     return freed != cudaSuccess ? freed : waited;

@@ -31,21 +31,12 @@ class access_list {
   /// Returns false, and sets `stale`, if the memory has been freed. `is_hosts` says that it came as a host range.
   // NOLINTNEXTLINE(misc-no-recursion): once, for a texture over other memory.
   [[nodiscard, gnu::noinline]] bool try_add(view_tag tag, const area& bytes, access_mode mode, bool is_hosts = false) {
-    if (bytes.empty()) return true;
-    if (is_stale(tag)) return stale = tag, false;
-    allocation_record& record = record_of(tag, bytes.first);
-    if (record.aliased.record != nullptr) {
-      const view_tag memory = record.aliased.tag;
-      return try_add(memory, record.aliased.bytes, memory.is_unordered() ? access_mode::unordered : mode);
-    }
-    all_.push_back({&record, tag, bytes, mode});
+    allocation_record* const record = tag.is_owned() ? allocations().at(tag.slot()) : nullptr;
+    const bool is_plain = record != nullptr && record->is_named_by(tag) && record->aliased.record == nullptr &&
+                          !record->is_exposed.load() && !is_hosts && !bytes.empty() && !all_.is_full();
+    if (!is_plain) return try_add_any(tag, bytes, mode, is_hosts);
     has_unordered |= mode == access_mode::unordered;
-    has_hosts |= is_hosts;
-    has_framework |= tag.from() == view_tag::origin::framework;
-    const bool is_ordinary_host_memory = is_hosts && record.site == nullptr;
-    if (record.is_exposed.load() && mode != access_mode::unordered && !is_ordinary_host_memory) {
-      add_unseen(access_mode::read);
-    }
+    all_.push_back({record, tag, bytes, mode});
     return true;
   }
 
@@ -93,6 +84,26 @@ class access_list {
   bool has_exposed = false;
 
  private:
+  // NOLINTNEXTLINE(misc-no-recursion)
+  [[nodiscard, gnu::noinline]] bool try_add_any(view_tag tag, const area& bytes, access_mode mode, bool is_hosts) {
+    if (bytes.empty()) return true;
+    if (is_stale(tag)) return stale = tag, false;
+    allocation_record& record = record_of(tag, bytes.first);
+    if (record.aliased.record != nullptr) {
+      const view_tag memory = record.aliased.tag;
+      return try_add(memory, record.aliased.bytes, memory.is_unordered() ? access_mode::unordered : mode);
+    }
+    all_.push_back({&record, tag, bytes, mode});
+    has_unordered |= mode == access_mode::unordered;
+    has_hosts |= is_hosts;
+    has_framework |= tag.from() == view_tag::origin::framework;
+    const bool is_ordinary_host_memory = is_hosts && record.site == nullptr;
+    if (record.is_exposed.load() && mode != access_mode::unordered && !is_ordinary_host_memory) {
+      add_unseen(access_mode::read);
+    }
+    return true;
+  }
+
   std::size_t unseen_at_ = 0;
   small_vector<access, 8> all_;
 };

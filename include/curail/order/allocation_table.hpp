@@ -206,7 +206,7 @@ class allocation_table {
   allocation_record* pages_[view_tag::most_slots / page_records]{};
 };
 
-inline allocation_table& allocations() noexcept { return part_of_state(this_process().allocations); }
+inline allocation_table& allocations() noexcept { return part_of_state(&process_state::allocations); }
 
 /// Whether the tag names an owner's memory that has been freed or has moved.
 inline bool is_stale(view_tag tag) noexcept {

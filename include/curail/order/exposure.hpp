@@ -24,7 +24,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 }
 
 /// For a graph that curail did not capture, which may name any memory that exists.
-[[gnu::cold]] inline void expose_everything() noexcept {
+[[gnu::noinline]] inline void expose_everything() noexcept {
   const state_lock held;
   const allocation_table& table = allocations();
   for (std::uint32_t slot = 0; slot < table.slots(); ++slot) {

@@ -20,7 +20,9 @@ class [[nodiscard]] ordered_call {
                                  source_location where)
       : accesses_(accesses), stream_(native(stream)), line_(owned_timeline(stream)), where_(where) {
     if (what == launch && accesses.has_unordered) what = stall;
-    if ((what != launch && (what != stall || !accesses.empty())) || !has_nothing_to_do(what)) order(what, action);
+    const bool may_be_simple =
+        what == launch || (what == stall && accesses.empty()) || (what == release && !accesses.has_exposed);
+    if (!may_be_simple || !has_nothing_to_do(what)) order(what, action);
   }
 
   /// Work that failed half way may have queued a part.
@@ -51,13 +53,17 @@ class [[nodiscard]] ordered_call {
     const timeline& line = *line_;
     if (line.may_be_capturing || this_thread.timing != nullptr || delays_other_marks(line)) return false;
     if (what == stall) return !line.has_unmarked_use();
-    wait_list waits;
     for (const access& each : accesses_) {
       const allocation_record& record = *each.record;
       if (record.eager_marks != 0 || !record.captured.empty()) return false;
-      if (!record.uses.is_all_on(&line) && add_conflicts(waits, line, each, false)) return false;
+      if (!record.uses.is_all_on(&line) && has_conflicts(line, each)) return false;
     }
     return true;
+  }
+
+  [[gnu::noinline]] static bool has_conflicts(const timeline& line, const access& later) {
+    wait_list waits;
+    return add_conflicts(waits, line, later, false);
   }
 
   [[gnu::noinline]] static bool add_conflicts(wait_list& waits, const timeline& line, const access& later,
@@ -126,7 +132,12 @@ class [[nodiscard]] ordered_call {
     }
     const state_lock held;
     is_eager_ ? keep_event(line, made, is_recorded) : void(made.at = next_tick());
-    for (const access& each : accesses_) note_use(*each.record, {each.bytes, {&line, made.at}, each.mode});
+    for (const access& each : accesses_) {
+      allocation_record& record = *each.record;
+      if (!record.uses.renew(each.bytes, {&line, made.at}, each.mode))
+        record.uses.add({each.bytes, {&line, made.at}, each.mode});
+      stop_host_access(record, each.mode);
+    }
     if (line.last_use < made.at) line.last_use = made.at;
     line.last_user = pthread_self();
     if (!is_recorded && line.is_blocking && stream_ != cudaStreamLegacy) line.progress->has_blocking_work = true;

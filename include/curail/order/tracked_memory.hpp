@@ -7,7 +7,7 @@
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// Waits for every use of a range, unordered ones too, before it is freed or unpinned.
-[[gnu::cold, gnu::noinline]] inline void wait_before_release(view_tag tag, const area& bytes) noexcept {
+[[gnu::noinline]] inline void wait_before_release(view_tag tag, const area& bytes) noexcept {
   try {
     access_list all;
     if (all.try_add(tag, bytes, access_mode::release))
@@ -66,7 +66,7 @@ class tracked_memory {
   }
 
   /// For memory that has been in use without an owner.
-  [[gnu::cold]] void take_over_uses() const {
+  [[gnu::noinline]] void take_over_uses() const {
     const state_lock held;
     for (const use& each : allocations().outside.uses) {
       if (each.bytes.meets(record_->bytes)) note_use(*record_, each);
@@ -75,7 +75,7 @@ class tracked_memory {
   }
 
   /// For memory that lives on without an owner. Its views stay usable.
-  [[gnu::cold]] void hand_over_uses() const noexcept {
+  [[gnu::noinline]] void hand_over_uses() const noexcept {
     if (record_ == nullptr) return;
     const state_lock held;
     expose(*record_);

@@ -43,6 +43,15 @@ class use_list {
   /// If so, work on that stream has nothing to wait for.
   [[nodiscard]] bool is_all_on(const timeline* line) const noexcept { return only_on_ == line || uses_.empty(); }
 
+  /// Whether the last use is the same as this one, and has now been given its tick.
+  [[nodiscard]] bool renew(const area& bytes, point queued, access_mode mode) noexcept {
+    if (only_on_ != queued.on || uses_.empty()) return false;
+    use& last = uses_.back();
+    if (last.mode != mode || last.bytes != bytes || last.queued.at > queued.at) return false;
+    last.queued.at = queued.at;
+    return true;
+  }
+
   [[gnu::noinline]] void add(const use& added) {
     if (is_all_on(added.queued.on)) {
       only_on_ = added.queued.on;

@@ -7,7 +7,7 @@
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// The tag for a view of a variable. Launches pay nothing for variables until the first call.
-[[gnu::cold, gnu::noinline]] inline view_tag variables_tag(source_location where) {
+[[gnu::noinline]] inline view_tag variables_tag(source_location where) {
   allocation_table& table = allocations();
   const state_lock held;
   if (table.variables.load() == nullptr) {

@@ -16,7 +16,7 @@ class timed_region {
   timed_region& operator=(const timed_region&) = delete;
 
   /// For a stream that is not capturing, and whose device is current.
-  [[gnu::cold, gnu::noinline]] static void note_stream(timeline& line, cudaStream_t handle, source_location where) {
+  [[gnu::noinline]] static void note_stream(timeline& line, cudaStream_t handle, source_location where) {
     for (timed_region* region = this_thread.timing; region != nullptr; region = region->outer_) {
       bool is_listed = &line == region->own_;
       for (const timeline* const other : region->others_) is_listed |= other == &line;
@@ -27,7 +27,7 @@ class timed_region {
   }
 
   /// Makes the timed stream wait for the others.
-  [[gnu::cold, gnu::noinline]] void join(cudaStream_t stream, int device, source_location where) const {
+  [[gnu::noinline]] void join(cudaStream_t stream, int device, source_location where) const {
     const device_scope scope(device, where);
     for (timeline* const other : others_) {
       const borrowed_mark end([other] {

@@ -103,7 +103,7 @@ struct timeline_table {
   timeline* by_id[buckets]{};      ///< Raw ones.
 };
 
-inline timeline_table& timelines() noexcept { return part_of_state(this_process().timelines); }
+inline timeline_table& timelines() noexcept { return part_of_state(&process_state::timelines); }
 
 inline tick next_tick() noexcept {
   atomic<tick>& now = timelines().now;

@@ -97,8 +97,7 @@ inline timeline& default_timeline(int device) {
 }
 
 /// For a stream of the current device that curail owns from now on.
-[[gnu::cold, gnu::noinline]] inline timeline& open_timeline(cudaStream_t handle, bool is_blocking,
-                                                            source_location where) {
+[[gnu::noinline]] inline timeline& open_timeline(cudaStream_t handle, bool is_blocking, source_location where) {
   const int device = current_device(where);
   timeline* const reused = reusable_timeline(where);
   if (reused != nullptr) destroy_events(*reused);
@@ -111,7 +110,7 @@ inline timeline& default_timeline(int device) {
 }
 
 /// Before an owned stream is destroyed or given away. Its events last until its work is known to have finished.
-[[gnu::cold, gnu::noinline]] inline void close_timeline(timeline& line) noexcept {
+[[gnu::noinline]] inline void close_timeline(timeline& line) noexcept {
   bool needs_mark = false;
   {
     const state_lock held;
@@ -132,30 +131,35 @@ inline timeline* find_owned_timeline(cudaStream_t handle) noexcept {
   return line;
 }
 
-/// A raw stream that is not capturing is known by its number, since a new stream may get a busy one's handle.
-/// The timeline is borrowed.
-[[gnu::noinline]] inline timeline& borrow_raw_timeline(cudaStream_t handle, source_location where) {
-  unsigned long long id = 0;
-  expect(cudaStreamGetId(handle, &id), "looking up a stream", where);
-  const auto find = [id] {
-    timeline* line = bucket_of(id);
-    while (line != nullptr && line->id != id) line = line->next_in_bucket;
-    if (line != nullptr) ++line->borrowers;
-    return line;
-  };
-  if (const state_lock held; timeline* const known = find()) return *known;
+/// That of the raw stream with this number, borrowed, or null. It needs the lock.
+inline timeline* borrow_known_timeline(unsigned long long id) noexcept {
+  timeline* line = bucket_of(id);
+  while (line != nullptr && line->id != id) line = line->next_in_bucket;
+  if (line != nullptr) ++line->borrowers;
+  return line;
+}
 
+[[gnu::cold, gnu::noinline]] inline timeline& borrow_new_timeline(cudaStream_t handle, unsigned long long id,
+                                                                  source_location where) {
   const int device = current_device(where);
   timeline* const reused = reusable_timeline(where);
   if (reused != nullptr) destroy_events(*reused);
   const state_lock held;
-  if (timeline* const known = find()) {  // Another thread was quicker.
+  if (timeline* const known = borrow_known_timeline(id)) {  // Another thread was quicker.
     if (reused != nullptr) --reused->borrowers;
     return *known;
   }
   timeline& line = start_timeline(reused, timeline::kind::raw, handle, device, id);
   ++line.borrowers;
   return line;
+}
+
+/// A raw stream that is not capturing is known by its number, since a new stream may get a busy one's handle.
+inline timeline& borrow_raw_timeline(cudaStream_t handle, source_location where) {
+  unsigned long long id = 0;
+  expect(cudaStreamGetId(handle, &id), "looking up a stream", where);
+  if (const state_lock held; timeline* const known = borrow_known_timeline(id)) return *known;
+  return borrow_new_timeline(handle, id, where);
 }
 
 /// The timeline of a stream of the current device, for the length of a call.
