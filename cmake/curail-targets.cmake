@@ -44,6 +44,10 @@ if(CUDAToolkit_FOUND AND NOT TARGET curail::curail)
 
   if(CURAIL_CHECKED) # As in cmake -DCURAIL_CHECKED=ON.
     target_compile_definitions(curail::curail INTERFACE CURAIL_CHECKED=1)
+  elseif(DEFINED CURAIL_CHECKED)
+    target_compile_definitions(curail::curail INTERFACE CURAIL_DETAIL_NO_DEBUG_CHECKS)
+  else()
+    target_compile_definitions(curail::curail INTERFACE "$<$<CONFIG:Debug>:CURAIL_DETAIL_DEBUG_BUILD>")
   endif()
   if(CURAIL_TRAP_ON_FAULT)
     target_compile_definitions(curail::curail INTERFACE CURAIL_TRAP_ON_FAULT=1)

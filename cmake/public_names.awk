@@ -29,7 +29,7 @@ hidden != "" {
   print ""
   next
 }
-/^(inline namespace|}  \/\/ namespace) CURAIL_DETAIL_MODE/ { print ""; next }
+/^(inline namespace|}  \/\/ namespace) CURAIL_DETAIL_(MODE|TYPES)/ { print ""; next }
 /^namespace curail/ {
   print "namespace " ($2 == "curail::sim" ? $2 : "curail") " { /** @addtogroup " topic " */ /** @{ */"
   next

@@ -102,6 +102,11 @@ foreach(backend IN LISTS curail_backends)
     curail_test(runtime.fatal.${case} ${backend} $<TARGET_FILE:fatal_${backend}> --test-case=${case})
     curail_forbid(runtime.fatal.${case} ${backend} curail:)
   endforeach()
+  curail_test(runtime.fatal.thrown_crash ${backend} $<TARGET_FILE:fatal_${backend}> --test-case=thrown_crash)
+  foreach(case callback crash)
+    curail_test(runtime.fatal.unthrown_${case} ${backend} bash "${CMAKE_CURRENT_SOURCE_DIR}/support/fails_saying.sh"
+      $<TARGET_FILE:fatal_${backend}> "curail: " "1 passed" -- --test-case=unthrown_${case})
+  endforeach()
 endforeach()
 add_custom_target(thread_tests DEPENDS threads_sim)
 
@@ -130,6 +135,11 @@ if(gpu IN_LIST curail_backends)
   curail_program(with_gpu gpu support/with_gpu.cpp)
   add_suite("" gpu ${thread_files} kernel/large runtime/exhaustion launch/no_code interop/interop texture/texture
     texture/sweep)
+  set(hardware_files runtime/waits launch/priorities)
+  if(90 IN_LIST curail_cards)
+    list(APPEND hardware_files launch/clusters)
+  endif()
+  add_suite(hardware gpu ${hardware_files})
   curail_program(runaway_rdc_gpu gpu view/runaway_test.cu)
   target_link_libraries(runaway_rdc_gpu PRIVATE test_main)
   set_target_properties(runaway_rdc_gpu PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
@@ -140,10 +150,14 @@ if(gpu IN_LIST curail_backends)
   endif()
   set_tests_properties(gpu.runtime.model gpu.runtime.exhaustion gpu.runtime.ordering gpu.sim.raw_runtime
     gpu.sim.raw_capture gpu.memory.lifetime gpu.copy.operands gpu.runtime.captures gpu.runtime.fault_delivery
-    gpu.memory.growth
+    gpu.memory.growth gpu.runtime.waits gpu.launch.priorities gpu.order.between_streams gpu.order.host gpu.order.lifetimes
     PROPERTIES RUN_SERIAL ON) # They count the card's free memory, or time against a slow kernel.
-  if(curail_emulates) # Their threads spin, which is slow beside other work.
-    set_tests_properties(emulated.runtime.fault_delivery emulated.runtime.ordering PROPERTIES RUN_SERIAL ON)
+  if(curail_emulates)
+    curail_test(texture.other_device emulated curail-run --devices 2 $<TARGET_FILE:texture_gpu> --no-skip --test-case=other_device)
+  endif()
+  if(curail_emulates) # Their threads spin, which is slow beside other work, or they count on work staying queued.
+    set_tests_properties(emulated.runtime.fault_delivery emulated.runtime.ordering emulated.runtime.waits
+      emulated.order.between_streams emulated.order.host PROPERTIES RUN_SERIAL ON)
   endif()
 
   foreach(name first second)

@@ -31,7 +31,7 @@ MUTATIONS = {
         ("view/device_view.hpp", " || pitch % alignof(T) != 0", "", "view/view"),
         ("view/tensor_layout.hpp", "older.stride != continuing", "false", "view/tensor"),
         ("view/tensor_layout.hpp", "most <= INT32_MAX", "true", "view/tensor"),
-        ("view/append_view.hpp", "place >= room_.size()", "place > room_.size()", "memory/growth"),
+        ("view/append_view.hpp", "place < rooms_.first.size()", "place <= rooms_.first.size()", "memory/growth"),
         ("copy/strided_overlap.hpp", "step < reach", "step == 0", "copy/strided"),
         ("copy/strided_overlap.hpp", "if (from.steps[axis] > 0)", "if (false)", "copy/strided"),
         ("checked/checked_graph.hpp", " || end > buffer + present_bytes", "", "view/checked_tensor"),

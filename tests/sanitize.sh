@@ -2,6 +2,7 @@
 # Runs compute-sanitizer on a GPU, after `cmake --workflow --preset test`.
 #   sanitize.sh suite    its four tools on the examples and the tests that do not fault on purpose
 #   sanitize.sh cost     memcheck's time for the kernels that checked mode is timed on, after the bench preset
+#   sanitize.sh loop     a loop on the device in plain CUDA under memcheck, alone and then beside another process
 set -euo pipefail
 cd "$(dirname "$0")/../build"
 
@@ -25,14 +26,15 @@ export -f is_clean check_program
 case ${1:-} in
   suite)
     # Left out: faults on purpose (fatal to checked_tensor), forks and signals (process, plugins), a guard that the
-    # tool's threads switch off (beside_raw), all of the card's memory (exhaustion, large), NCCL's own kernels, and
+    # tool's threads switch off (beside_raw), all of the card's memory (exhaustion, large), NCCL's own kernels,
+    # tests that need kernels to overlap, which the tools prevent (polling to lifetimes), and
     # racecheck on many host threads (threads, fault_delivery) and on CUB's own shared memory (libraries). initcheck does
     # not count the cudaMemcpyBatchAsync of a stream_buffer's append as a write (growth, model).
     programs=$(find test/examples test/tests -maxdepth 1 -type f -name '*_gpu' |
-      grep -vE '/(with|fatal|diagnosis|no_code|.*raw_wait|runaway.*|checked_arguments|checked_tensor|process|plugins|beside_raw|exhaustion|large|nccl)_gpu')
-    with_loops='/(15_device_loop|conditional|fault_delivery)_gpu'
+      grep -vE '/(with|fatal|diagnosis|no_code|.*raw_wait|runaway.*|checked_arguments|checked_tensor|process|plugins|beside_raw|exhaustion|large|nccl|polling|waits|between_streams|host|lifetimes)_gpu')
+    with_loops='/(15_device_loop|conditional|fault_delivery|texture)_gpu'
     for tool in initcheck memcheck racecheck synccheck; do printf "$tool %s\n" $programs; done |
-      grep -vE "racecheck.*(threads|fault_delivery|libraries)_gpu|initcheck.*growth_gpu|/model_gpu|memcheck.*$with_loops" |
+      grep -vE "racecheck.*(threads|programs|fault_delivery|libraries)_gpu|initcheck.*growth_gpu|/model_gpu|memcheck.*$with_loops" |
       xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1
     # Under memcheck, a loop on the device can lose its context while another process uses the card.
     for program in $(grep -E "$with_loops" <<<"$programs"); do check_program memcheck "$program" || status=1; done
@@ -41,5 +43,12 @@ case ${1:-} in
     exit "${status:-0}"
     ;;
   cost) compute-sanitizer --tool memcheck bench/tests/bench/bench_checked --benchmark_filter='add|true' ;;
-  *) echo "usage: $0 suite|cost" >&2 && exit 2 ;;
+  loop)
+    nvcc -arch=native ../tests/runtime/plain_loop.cu -o plain_loop
+    compute-sanitizer ./plain_loop
+    ./plain_loop busy &
+    compute-sanitizer ./plain_loop || true
+    wait
+    ;;
+  *) echo "usage: $0 suite|cost|loop" >&2 && exit 2 ;;
 esac

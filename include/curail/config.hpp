@@ -32,15 +32,23 @@
 #define CURAIL_DETAIL_SIMULATED false
 #endif
 
-// Views, and whatever hands one out, live in this second inline namespace. Errors, streams and process-wide state do
-// not, so checked and unchecked files share them.
+// Two more inline namespaces. MODE holds the functions that differ with checks, and TYPES the views and owners, so that
+// a kernel template has a name in each mode. Errors, streams and process-wide state are in neither. Checks that a debug
+// build implies leave the types as they are, so that its files link with any that ask for nothing.
 // CURAIL_DETAIL_AS_ONE_GPU lets curail's own tests run, on the simulator, what an unchecked build runs on one GPU.
 #if (defined(CURAIL_SIMULATOR) && !defined(CURAIL_DETAIL_AS_ONE_GPU)) || defined(CURAIL_DETAIL_WANTS_CHECKS) || \
     defined(CURAIL_DETAIL_WANTS_TRAPS)
 #define CURAIL_DETAIL_MODE checked_mode
+#define CURAIL_DETAIL_TYPES checked_mode
+#define CURAIL_DETAIL_CHECKED true
+#elif !defined(CURAIL_CHECKED) && !defined(CURAIL_DETAIL_NO_DEBUG_CHECKS) && \
+    (defined(__CUDACC_DEBUG__) || defined(CURAIL_DETAIL_DEBUG_BUILD))
+#define CURAIL_DETAIL_MODE checked_mode
+#define CURAIL_DETAIL_TYPES unchecked_mode
 #define CURAIL_DETAIL_CHECKED true
 #else
 #define CURAIL_DETAIL_MODE unchecked_mode
+#define CURAIL_DETAIL_TYPES unchecked_mode
 #define CURAIL_DETAIL_CHECKED false
 #endif
 
@@ -203,8 +211,12 @@ inline bool copy_reading_at_once([[maybe_unused]] void* to, [[maybe_unused]] con
 
 inline unsigned active_lanes() noexcept { return __activemask(); }
 
+template <size_t Alignment>
+void* dynamic_shared_data() noexcept {
+  return sim::detail::dynamic_shared_data();
+}
+
 using sim::detail::dynamic_shared_bytes;
-using sim::detail::dynamic_shared_data;
 using sim::detail::fail_assertion;
 using sim::detail::grid_id;
 using sim::detail::launch_unseen;
@@ -215,10 +227,20 @@ using unwatched_scope = sim::detail::kernel_scope;
 
 #elif defined(__CUDACC__)
 
-// One byte array for every element type. A larger alignment would cost every kernel in the file shared memory.
-__device__ inline void* dynamic_shared_data() noexcept {
-  extern __shared__ __align__(16) unsigned char curail_dynamic_shared[];
-  return curail_dynamic_shared;
+// One byte array for every element type. A larger alignment costs every kernel in the file shared memory, so it has its
+// own.
+template <size_t Alignment>
+__device__ void* dynamic_shared_data() noexcept {
+  if constexpr (Alignment <= 16) {
+    extern __shared__ __align__(16) unsigned char curail_dynamic_shared[];
+    return curail_dynamic_shared;
+  } else if constexpr (Alignment <= 128) {
+    extern __shared__ __align__(128) unsigned char curail_dynamic_shared_128[];
+    return curail_dynamic_shared_128;
+  } else {
+    extern __shared__ __align__(1024) unsigned char curail_dynamic_shared_1024[];
+    return curail_dynamic_shared_1024;
+  }
 }
 
 __device__ inline unsigned dynamic_shared_bytes() noexcept {
@@ -262,6 +284,7 @@ __device__ inline void require_kernel() noexcept {}
 #else
 
 unsigned active_lanes() noexcept;
+template <size_t Alignment>
 void* dynamic_shared_data() noexcept;
 unsigned dynamic_shared_bytes() noexcept;
 void require_kernel() noexcept;

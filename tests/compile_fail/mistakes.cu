@@ -20,6 +20,16 @@ __global__ void staged() {
   cells[{0, 0}] = 1;
 }
 
+template <std::size_t Alignment>
+__global__ void aligned() {
+  cr::dynamic_shared<float, Alignment>()[0] = 1;
+}
+
+template <class Result>
+__global__ void pushing(cr::append_view<float> out) {
+  [[maybe_unused]] const Result added = out.push_back(1);
+}
+
 template <class T>
 struct holder {
   T member;
@@ -124,6 +134,18 @@ void mistakes(cr::device_buffer<float>& floats, cr::device_buffer<int>& ints, co
   cr::launch<1, 1>(staged<128, 128>);
 #elif defined(TWINS)
   cr::launch<1, 1>(staged<128, 96>);
+#endif
+
+#ifdef MISTAKE_SHARED_ALIGNMENT  // dynamic shared memory is aligned to a power of two up to 1024 bytes
+  cr::launch<1, 1>(aligned<2048>);
+#elif defined(TWINS)
+  cr::launch<1, 1>(aligned<1024>);
+#endif
+
+#ifdef MISTAKE_APPENDED_AS_INT  // push_back gives a bool or a size_t
+  cr::launch<1, 1>(pushing<int>, cr::appender(floats).view());
+#elif defined(TWINS)
+  cr::launch<1, 1>(pushing<bool>, cr::appender(floats).view());
 #endif
 
   // Arguments

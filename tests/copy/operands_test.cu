@@ -51,6 +51,20 @@ TEST_CASE("a device variable, or a part of one, needs no symbol()") {
   CHECK(copy.to_vector() == std::vector{1, 14, 3, 11, 12, 13});
 }
 
+__device__ char huge[20 << 20];
+char huge_on_host[20 << 20];
+
+TEST_CASE("so does a part far into one, which is found without a search") {
+  constexpr std::size_t far = (19 << 20) + 3;
+  const cr::device_buffer<char> cells{1, 2};
+  cr::memcpy(std::span(huge).subspan(far, 2), cells);
+  CHECK(cr::to_vector(cr::symbol(huge).subspan(far, 2)) == std::vector<char>{1, 2});
+  cr::memcpy(std::span(huge_on_host).subspan(far, 2), cells);
+  CHECK(huge_on_host[far + 1] == 2);
+  const cr::detail::area found = cr::detail::object_at(reinterpret_cast<std::uintptr_t>(&huge_on_host[far]));
+  CHECK(found.covers(cr::detail::area::from(huge_on_host, sizeof huge_on_host)));
+}
+
 TEST_CASE("a host variable stays the host's, and somebody else's error stays in its slot") {
   const cr::device_buffer<int> cells{1, 2, 3, 4};
   REQUIRE(cudaSetDevice(1000) == cudaErrorInvalidDevice);

@@ -43,6 +43,12 @@ TEST_CASE("strides, their absence and byte_offset are honoured, and a mismatch n
   CHECK(cr::to_vector(cr::from_dlpack<int, 2>(good.dl_tensor)) == std::vector{1, 2, 3, 4, 5, 6});
   CHECK(cr::from_dlpack<int, 2>(DLManagedTensor{good.dl_tensor, nullptr, nullptr}).data() == cells.data() + 1);
   CHECK(READ_WITH(tensor.strides = strides) == std::vector{1, 3, 5, 0, 2, 4});
+  std::int64_t as_from_cupy[] = {(1LL << 62) - 1, 2}, expanded[] = {0, 1};
+  CHECK(READ_WITH(tensor.strides = as_from_cupy) == std::vector{1, 3, 5, 0, 2, 4});
+  CHECK_REFUSED(READ_WITH(tensor.strides = expanded), "may alias along axis 0");
+  CHECK_REFUSED(READ_WITH(managed.flags = DLPACK_FLAG_BITMASK_IS_COPIED), "is a copy");
+  cr::pinned_buffer<int> pinned{6, 5, 4, 3, 2, 1, 0};
+  CHECK(READ_WITH((tensor.device.device_type = kDLCPU, tensor.data = pinned.data())) == std::vector{5, 4, 3, 2, 1, 0});
   CHECK_REFUSED(READ_WITH(tensor.device.device_type = kDLCPU), "is on the CPU", "wants a CUDA device");
   CHECK_REFUSED(READ_WITH(tensor.device.device_type = kDLROCM), "device type 10", "wants a CUDA device");
   CHECK_REFUSED(READ_WITH(tensor.device.device_id = 3), "CUDA device 3", "device 0");

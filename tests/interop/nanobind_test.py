@@ -2,10 +2,13 @@
 """The nanobind example, which must be on the path.
 
     nanobind_test.py Protocol     needs NumPy, and runs on the simulator too
-    nanobind_test.py Libraries    needs a GPU, PyTorch and CuPy
+    nanobind_test.py Libraries    needs a GPU, PyTorch, CuPy and JAX
 """
 import ctypes
+import faulthandler
 import gc
+import os
+import time
 import unittest
 
 import arrays
@@ -27,6 +30,15 @@ class Recorder:
         return self.tensor.__dlpack__(stream=stream)
 
 
+def disguised(capsule):
+    """Makes a capsule of NumPy's claim a CUDA device."""
+    pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
+    pointer_in.restype, pointer_in.argtypes = ctypes.c_void_p, (ctypes.py_object, ctypes.c_char_p)
+    device_type_offset = 40
+    ctypes.c_int.from_address(pointer_in(capsule, b"dltensor_versioned") + device_type_offset).value = 2
+    return capsule
+
+
 class Protocol(unittest.TestCase):
     def test_a_returned_tensor_is_an_argument(self):
         matrix = arrays.hilbert(2, 3)
@@ -42,6 +54,19 @@ class Protocol(unittest.TestCase):
         producer = Recorder(arrays.hilbert(1, 1))
         self.assertEqual(arrays.at(producer, 0, 0), 1)
         self.assertEqual(producer.streams, [1])
+
+    def test_a_copy_is_not_written(self):
+        class Copying(Recorder):
+            def __dlpack__(self, stream, max_version, copy=None):
+                self.streams.append(copy)
+                return disguised(numpy.zeros((1, 1), numpy.float32).__dlpack__(max_version=max_version, copy=True))
+
+        import numpy
+
+        producer = Copying(arrays.hilbert(1, 1))
+        with self.assertRaisesRegex(RuntimeError, "is a copy, so its owner would see no write"):
+            arrays.fill(producer, 1)
+        self.assertEqual(producer.streams, [False])
 
     def test_refusals(self):
         import numpy
@@ -75,12 +100,7 @@ class Protocol(unittest.TestCase):
                 return 2, 0
 
             def __dlpack__(self, stream, max_version):
-                capsule = numpy.broadcast_to(numpy.float32(0), (1, 1)).__dlpack__(max_version=max_version)
-                pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
-                pointer_in.restype, pointer_in.argtypes = ctypes.c_void_p, (ctypes.py_object, ctypes.c_char_p)
-                device_type_offset = 40
-                ctypes.c_int.from_address(pointer_in(capsule, b"dltensor_versioned") + device_type_offset).value = 2
-                return capsule
+                return disguised(numpy.broadcast_to(numpy.float32(0), (1, 1)).__dlpack__(max_version=max_version))
 
         with self.assertRaisesRegex(RuntimeError, "is read-only, and the view wants a writable one"):
             arrays.fill(Disguised(), 1)
@@ -117,9 +137,41 @@ class Libraries(unittest.TestCase):
             (torch.zeros(2, 2, device="cuda").half(), "elements of float16, and the view wants float32"),
             (cupy.zeros((2, 2, 2), cupy.float32), "has rank 3, and the view wants rank 2"),
             (torch.zeros(1, 2, device="cuda").expand(3, 2), "may alias along axis 0"),
+            (torch._neg_view(torch.zeros(2, 2, device="cuda")), "negated or conjugated lazily"),
         ):
             with self.subTest(message), self.assertRaisesRegex(RuntimeError, message):
-                arrays.fill(array, 1)
+                arrays.twice(array)
+
+    def test_a_jax_array_is_only_read(self):
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        import jax.numpy
+
+        ones = jax.numpy.ones((2, 2))
+        with self.assertRaisesRegex(RuntimeError, "is read-only"):
+            arrays.twice(ones)
+        self.assertEqual(arrays.at(ones, 1, 1), 1)
+
+    def test_reversed_and_pinned_arrays(self):
+        counting = cupy.arange(6, dtype=cupy.float32).reshape(2, 3)
+        self.assertEqual(arrays.at(counting[::-1, ::-1], 0, 1), 4)
+        pinned = torch.ones(2, 2).pin_memory()
+        arrays.twice(pinned)
+        self.assertEqual(pinned.tolist(), [[2, 2]] * 2)
+
+    def test_autograd_hears_of_a_write(self):
+        weight, values = torch.ones(2, 2, device="cuda", requires_grad=True), torch.ones(2, 2, device="cuda")
+        total = (weight * values).sum()
+        arrays.twice(values)
+        with self.assertRaisesRegex(RuntimeError, "modified by an inplace operation"):
+            total.backward()
+
+    def test_dropping_a_tensor_lets_a_python_callback_finish(self):
+        faulthandler.dump_traceback_later(30, exit=True)
+        self.addCleanup(faulthandler.cancel_dump_traceback_later)
+        matrix, log = arrays.hilbert(2, 2), []
+        cupy.cuda.Stream.null.launch_host_func(lambda _: (time.sleep(0.2), log.append("done")), None)
+        del matrix
+        self.assertEqual(log, ["done"])
 
     def test_our_work_follows_the_producers_stream(self):
         values = torch.zeros(8, 8, device="cuda")

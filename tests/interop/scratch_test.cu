@@ -52,4 +52,19 @@ TEST_CASE("an algorithm runs once, with memory from where the caller says, which
          allocator.returned == 34));
 }
 
+TEST_CASE("inside a capture the graph keeps the memory, and no allocator lends it again") {
+  counting_allocator allocator;
+  std::vector<std::size_t> given;
+  const auto in_use = [] { return cr::synchronize(), cr::default_pool().usage().used_bytes; };
+  const std::size_t before = in_use();
+  cr::graph graph =
+      cr::capture([&](cr::stream_ref on) { cr::with_scratch(on, allocator, algorithm{on, 3000, &given}); });
+  graph.launch();
+  graph.launch();
+  CHECK((allocator.lent == 0 && in_use() >= before + 3000));
+  graph.launch();
+  graph = {};
+  CHECK(in_use() == before);
+}
+
 }  // namespace scratch_test

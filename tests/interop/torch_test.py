@@ -85,6 +85,25 @@ class Operators(unittest.TestCase):
         graph.replay()
         self.assertTrue(torch.equal(found, table[[3] * 4]))
 
+    def test_writable_views(self):
+        weight, values = torch.ones(4, device="cuda", requires_grad=True), torch.ones(4, device="cuda", dtype=torch.int)
+        total = (weight * values).sum()
+        ops.fill(values, 2)
+        with self.assertRaisesRegex(RuntimeError, "modified by an inplace operation"):
+            total.backward()
+        with torch.inference_mode():
+            ops.fill(values.clone(), 3)
+        with self.assertRaisesRegex(RuntimeError, "may alias along axis 0"):
+            ops.fill(values[:1].expand(4), 1)
+
+    def test_a_pinned_tensor_is_ready_when_the_call_returns(self):
+        source, found = random(1, 1, 8, 8), torch.zeros(1, 1, 8, 8).pin_memory()
+        ops.copy(found, source)
+        source += 1
+        torch.cuda._sleep(SLOW_CYCLES)
+        ops.copy(found, source)
+        self.assertEqual(found.tolist(), source.tolist())
+
     def test_graph_capture(self):
         rows, weight, bias = (random(*shape, dtype=torch.half) for shape in ((32, 256), (256,), (256,)))
         counts = torch.zeros(100_000, device="cuda", dtype=torch.int)

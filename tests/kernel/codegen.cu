@@ -60,6 +60,12 @@ __global__ void stride_curail(float factor, cr::device_span<const float> x, cr::
   for (const auto i : cr::grid_stride(y.size())) y[i] += factor * x[i];
 }
 __global__ void stride_by_hand(float factor, const float* x, float* y, size_t n) {
+  const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
+  const size_t block = (size_t{(blockIdx.z * gridDim.y) + blockIdx.y} * gridDim.x) + blockIdx.x;
+  const size_t first = (block * threads) + ((((threadIdx.z * blockDim.y) + threadIdx.y) * blockDim.x) + threadIdx.x);
+  for (size_t i = first; i < n; i += size_t{gridDim.z * gridDim.y} * gridDim.x * threads) y[i] += factor * x[i];
+}
+__global__ void stride_of_flat_launch(float factor, const float* x, float* y, size_t n) {
   for (size_t i = along_x(); i < n; i += size_t{gridDim.x} * blockDim.x) y[i] += factor * x[i];
 }
 

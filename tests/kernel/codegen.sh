@@ -17,4 +17,8 @@ for arch in 80 90; do
     (($(resource $ours REG) <= $(resource $theirs REG))) || fail "more registers"
     (($(resource $ours STACK) + $(resource $ours LOCAL) == 0)) || fail "local memory"
   done
+  # From the target of the branch that goes back, to that branch.
+  loop() { cuobjdump -sass -fun "$1" kernels.cubin | grep -oP '/\*\K[0-9a-f]{4}\*/ +@.* BRA 0x[0-9a-f]+' | tail -n 1 | sed -E 's,\*/.* 0x, - 0x,; s/^/0x/'; }
+  echo "sm_$arch stride's loop: $((($(loop stride_curail)) / 16 + 1)) instructions; for a flat launch $((($(loop stride_of_flat_launch)) / 16 + 1))"
+  ((0 < $(loop stride_curail) && $(loop stride_curail) <= $(loop stride_of_flat_launch))) || fail "a longer loop"
 done

@@ -134,4 +134,48 @@ TEST_CASE_TEMPLATE("wide access pads a short source and stops at a short destina
   CHECK(to.to_vector() == wanted);
 }
 
+__global__ void count_visits(cr::device_span<int> flat, cr::device_view<int, 2> image, cr::device_view<int, 3> volume) {
+  for (const auto i : cr::grid_stride(flat.size())) atomicAdd(&flat[i], 1);
+  for (const auto at : cr::grid_stride(image.shape())) atomicAdd(&image[at], 1);
+  for (const auto at : cr::grid_stride(volume.shape())) atomicAdd(&volume[at], 1);
+}
+
+TEST_CASE("grid_stride visits each element once in a launch of any shape") {
+  support::generator random(25);
+  for (int round = 0; round < 30; ++round) {
+    const auto side = [&](std::size_t most) { return static_cast<unsigned>(random.between(1, most)); };
+    const dim3 grid{side(3), side(3), side(3)}, block = round == 0 ? dim3{32, 8} : dim3{side(9), side(5), side(3)};
+    cr::device_buffer<int> flat(side(2000));
+    cr::pitched_buffer<int, 2> image({side(30), side(60)});
+    cr::pitched_buffer<int, 3> volume({side(12), side(12), side(12)});
+    cr::launch(cr::config(grid, block), count_visits, flat, image, volume);
+    REQUIRE(flat.to_vector() == std::vector(flat.size(), 1));
+    REQUIRE(image.to_vector() == std::vector(image.size(), 1));
+    REQUIRE(volume.to_vector() == std::vector(volume.size(), 1));
+  }
+}
+
+struct alignas(128) tile {
+  char bytes[128];
+};
+
+template <class T, std::size_t Alignment>
+__global__ void use_aligned_shared(std::size_t* misalignment) {
+  __shared__ volatile char before[24];
+  const cr::device_span<T> all = cr::dynamic_shared<T, Alignment>();
+  before[0] = 0;
+  all[all.size() - 1] = T{};
+  *misalignment = (reinterpret_cast<std::uintptr_t>(all.data()) % (Alignment < alignof(T) ? alignof(T) : Alignment)) +
+                  static_cast<std::size_t>(before[0]);
+}
+
+TEST_CASE("dynamic shared memory has its type's alignment, or a larger one that is asked for") {
+  cr::device_value<std::size_t> misalignment(1);
+  for (const auto kernel :
+       {use_aligned_shared<tile, 1>, use_aligned_shared<float, 128>, use_aligned_shared<char, 1024>}) {
+    cr::launch(cr::config(1, 1).shared<tile>(9), kernel, misalignment);
+    CHECK(misalignment.get() == 0);
+  }
+}
+
 }  // namespace device_code_test

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <tuple>
 #include <vector>
 
 #include "support/support.cuh"
@@ -284,6 +285,62 @@ TEST_CASE("an appender notices a changed buffer and a missing commit, and serves
   }
   REQUIRE(support::failure_log::seen.size() == 1);
   CHECK(support::says(support::failure_log::seen[0], {"without a commit"}));
+}
+
+__global__ void push_rows(cr::append_view<int, double, char> rows, cr::device_span<std::size_t> places) {
+  const auto i = cr::global_index();
+  const auto added = rows.push_back(static_cast<int>(i), 0.5 * static_cast<double>(i), static_cast<char>(i % 100));
+  const std::size_t index = added;
+  places[i] = added ? index : *added;
+}
+
+TEST_CASE("one appender keeps the rows of several columns together, and says where each went") {
+  constexpr std::size_t count = 640;
+  const cr::stream stream;
+  cr::device_buffer<int> keys{-1};
+  cr::stream_buffer<double> halves(stream, 1);
+  cr::managed_buffer<char> letters(1);
+  cr::device_buffer<std::size_t> places(count);
+  keys.reserve(2 * count);
+  halves.reserve(count + 1);
+  letters.reserve(count);
+  cr::appender to_rows(keys, halves, letters);
+  cr::launch<count / 64, 64>(push_rows, to_rows, places);
+  CHECK_SAYS(cr::capacity_error, to_rows.commit(), "the capacity is 640");
+  CHECK(std::ranges::count(places.to_vector(), SIZE_MAX) == 1);
+
+  letters.reserve(count + 1);
+  cr::launch<count / 64, 64>(push_rows, to_rows, places);
+  REQUIRE(to_rows.commit() == count);
+  const auto found_keys = keys.to_vector();
+  const auto found_halves = halves.to_vector();
+  const auto found_places = places.to_vector();
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t row = found_places[i];
+    REQUIRE(std::tuple(found_keys.at(row), found_halves.at(row), letters[row]) ==
+            std::tuple(static_cast<int>(i), 0.5 * static_cast<double>(i), static_cast<char>(i % 100)));
+  }
+  to_rows.clear();
+  CHECK((keys.empty() && halves.empty() && letters.empty()));
+  keys.resize(1);
+  CHECK_REFUSED(to_rows.view(), "one size, and have 1 and 0");
+  CHECK_REFUSED(cr::appender(keys, keys), "one buffer for two columns");
+}
+
+TEST_CASE("with no handler, the next wait throws for elements that were never committed") {
+  cr::device_buffer<int> cells;
+  cr::device_value<unsigned> refused;
+  cells.reserve(8);
+  for (const bool is_replayed : {false, true}) {
+    {
+      cr::appender to_cells(cells);
+      const cr::graph graph =
+          cr::capture([&](cr::stream_ref on) { cr::launch<1, 2>(on, push_ranks<int>, to_cells, refused); });
+      if (is_replayed) to_cells.commit(), graph.launch();
+    }
+    CHECK_REFUSED(cells.to_vector(), "without a commit");
+    CHECK_NOTHROW(cr::synchronize());
+  }
 }
 
 }  // namespace growth_test

@@ -62,6 +62,7 @@ TEST_CASE_FIXTURE(poller, "copy") {
   SUBCASE("queued") {
     start(first, await, cr::unordered(device_flag));
     cr::memcpy_async(second, device_flag, one);
+    second.synchronize();
   }
   SUBCASE("blocking") {
     start(first, await_volatile, device_flag);

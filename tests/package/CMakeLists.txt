@@ -54,7 +54,7 @@ if(has_nanobind)
 endif()
 
 if(gpu IN_LIST curail_backends)
-  python_has(has_libraries nanobind torch cupy)
+  python_has(has_libraries nanobind torch cupy jax)
   if(has_libraries)
     set(in_environment ${CMAKE_COMMAND} -E env ${environment} "TORCH_EXTENSIONS_DIR=${CMAKE_CURRENT_BINARY_DIR}/torch")
     curail_test(interop.nanobind gpu ${in_environment} "WORK=${CMAKE_CURRENT_BINARY_DIR}/nanobind_gpu"
@@ -70,7 +70,7 @@ if(gpu IN_LIST curail_backends)
   target_link_libraries(comment_examples PRIVATE curail::curail)
 
   add_script(dropin_gpu ${CMAKE_CXX_COMPILER} dropin_gpu.sh ${compilers})
-  run_on_gpu(dropin_gpu mixed_files shared_libraries checked_first_rdc_false unchecked_first_rdc_false
+  run_on_gpu(dropin_gpu mixed_files debug_build shared_libraries checked_first_rdc_false unchecked_first_rdc_false
     checked_first_rdc_true unchecked_first_rdc_true)
   run_on_gpu(consumers cuda_only/app cxx_only/app subdirectory/app)
   run_on_gpu(moving 0_plain/heat 1_launch/heat 2_memory/heat)

@@ -45,7 +45,8 @@ fi
 if [ -n "${NVCC:-}" ]; then
   export CUDACXX=$NVCC CUDAARCHS=$ARCH CUDAToolkit_ROOT=${NVCC%/bin/nvcc}
   build cuda_only
-  build cxx_only
+  build cxx_only -DCMAKE_BUILD_TYPE=Debug
+  grep -q DEBUG_BUILD cxx_only/compile_commands.json || fail "a Debug build has no checks"
   build subdirectory "-DCURAIL_SOURCE=$SOURCE" -DWITH_CUDA=ON
   ! readelf -d cuda_only/app cxx_only/app | grep -F libcuda.so || fail "curail::curail needs the driver library"
 else

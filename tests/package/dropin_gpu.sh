@@ -23,5 +23,9 @@ for form in -rdc=false -rdc=true; do
   nvcc $form unchecked.o checked.o -o "unchecked_first_rdc_${form#*=}"
 done
 
+nvcc -G -c "$from/debug.cu" -DWANTS_CHECKS=true
+nvcc -G -cuda "$from/debug.cu" -DWANTS_CHECKS=false -DCURAIL_CHECKED=0
+"$CXX" "${strict[@]}" -I . -isystem "$CUDA_INCLUDE" "$from/debug_host.cpp" debug.o "$CUDART" -ldl -lrt -pthread -o debug_build
+
 nvcc -cubin "$from/beside_cccl.cu"
 nvcc -c "$from/beside_cccl.cu" -include curail/curail.hpp

@@ -47,7 +47,7 @@ if [ -n "${NVCC:-}" ]; then
   "$CXX" "${strict[@]}" -I . -isystem "$CUDA_INCLUDE" -fsyntax-only "$SOURCE/tests/sim/toolkit_signatures.cpp"
   find curail/texture* -name '*.hpp' | compile_each "${runtime[@]}"
   # The adapters that need more than the toolkit come first in their own tests and examples.
-  for header in $(ls curail/interop/* | grep -vE 'dlpack|torch|nanobind'); do
+  for header in $(ls curail/interop/* | grep -vE 'dlpack|torch|nanobind|borrowed_array'); do
     echo "#include <$header>" >"$WORK/alone.cu"
     "$NVCC" -std=c++20 -I . -Werror all-warnings -cubin "$WORK/alone.cu" -o "$WORK/alone.cubin"
   done

@@ -97,6 +97,16 @@ TEST_CASE("what a body cannot do is refused by name") {
   CHECK_REFUSED(looping([](cr::stream_ref on) { cr::stream_buffer<int>(on, 1); }), "cannot allocate");
   CHECK_REFUSED(looping([&](cr::stream_ref on) { event.record(on); }), "event with timing");
   CHECK_REFUSED(looping([&](cr::stream_ref) { static_cast<void>(count.get()); }), "cannot be captured");
+  int on_host[1];
+  const auto download = [&](cr::stream_ref on) { cr::memcpy_async(on, on_host, count); };
+  CHECK_REFUSED(looping(download), "cannot copy pageable host memory");
+  const cr::graph downloading = cr::capture(download),
+                  calling = cr::capture([](cr::stream_ref on) { on.enqueue([] {}); });
+  const cr::graph nested = cr::capture([&](cr::stream_ref on) { calling.launch(on); });
+  CHECK_REFUSED(looping([&](cr::stream_ref on) { downloading.launch(on); }), "cannot copy pageable host memory");
+  CHECK_REFUSED(looping([&](cr::stream_ref on) { nested.launch(on); }), "cannot call the host");
+  CHECK_REFUSED(looping([](cr::stream_ref on) { cr::check(cudaLaunchHostFunc(on, [](void*) {}, nullptr)); }),
+                "cannot call the host");
   CHECK_THROWS_AS(looping([](cr::stream_ref) { throw std::range_error("the caller's"); }), std::range_error);
 
   const cr::stream stream;
@@ -105,6 +115,23 @@ TEST_CASE("what a body cannot do is refused by name") {
   CHECK_REFUSED(cr::capture([&](cr::stream_ref s) { loop.launch(s); }), "loops or branches");
   loop.launch(stream);
   CHECK(count.get() == 1);
+}
+
+TEST_CASE("a body that gives work to an outer stream is refused") {
+  cr::device_value<int> count;
+  const cr::stream side(cr::non_blocking);
+  const auto with_body = [&](auto work) {
+    return cr::capture([&](cr::stream_ref outer) {
+      side.wait(outer);
+      cr::capture_if(outer, below(count, 0), [&](cr::stream_ref) { work(outer); });
+      outer.wait(side);
+    });
+  };
+  CHECK_REFUSED(with_body(adding(count, 1)), "an outer stream");
+  CHECK_REFUSED(with_body([&](cr::stream_ref) { cr::fill_async(side, count, 1); }), "an outer stream");
+  CHECK_REFUSED(with_body([&](cr::stream_ref outer) { cr::check(cudaMemsetAsync(count.data(), 1, 4, outer)); }),
+                "an outer stream");
+  CHECK(count.get() == 0);
 }
 
 TEST_CASE("a loop may be part of a raw capture") {

@@ -84,4 +84,23 @@ TEST_CASE("reset") {
   CHECK(support::survives_round_trip(100'000, 0, random));
 }
 
+// CTest requires the status 1 of these two, and 0 of the third.
+
+TEST_CASE("unthrown_callback") {
+  const cr::stream stream;
+  stream.enqueue([] { throw std::range_error("nobody waits"); });
+  CHECK(cudaDeviceSynchronize() == cudaSuccess);
+}
+
+TEST_CASE("unthrown_crash") {
+  const cr::device_buffer<int> cell(1);
+  CHECK_NOTHROW(cr::launch<1, 1>(crash, cr::unchecked(reinterpret_cast<int*>(8))));
+}
+
+TEST_CASE("thrown_crash") {
+  const cr::device_buffer<int> cell(1);
+  cr::launch<1, 1>(crash, cr::unchecked(reinterpret_cast<int*>(8)));
+  CHECK_THROWS_AS(cr::synchronize(), cr::error);
+}
+
 }  // namespace fatal_test

@@ -121,4 +121,60 @@ TEST_CASE("the fault of a raw launch, replayed or not, goes to the next wait") {
   }
 }
 
+__global__ void nothing() {}
+
+/// Launches on each stream, with a fault in some, and returns how many waits did not throw just their own stream's.
+int count_wrong_waits(const std::vector<cr::stream>& streams, cr::device_span<int> cells, int first_index) {
+  const auto index_for = [&](std::size_t at) {
+    return (at + static_cast<std::size_t>(first_index)) % 3 == 0 ? first_index + static_cast<int>(at) : 0;
+  };
+  for (std::size_t at = 0; at < streams.size(); ++at)
+    cr::launch<1, 1>(streams[at], store, cells.subspan(at, 1), index_for(at));
+  int wrong = 0;
+  for (std::size_t at = 0; at < streams.size(); ++at)
+    wrong += fault_of([&] { streams[at].synchronize(); }) != index_for(at) ? 1 : 0;
+  return wrong;
+}
+
+std::vector<cr::stream> non_blocking_streams(std::size_t count) {
+  std::vector<cr::stream> streams;
+  while (streams.size() < count) streams.emplace_back(cr::non_blocking);
+  return streams;
+}
+
+TEST_CASE("the wait on the faulting stream throws, whatever other threads launch meanwhile") {
+  std::atomic<int> wrong{0}, working{8};
+  const std::string failures = support::run_together(12, [&](int thread) {
+    const std::vector<cr::stream> streams = non_blocking_streams(4);
+    cr::device_buffer<int> cell(streams.size());
+    const cudaLaunchConfig_t raw{1, 1, 0, thread < 8 ? nullptr : streams[0].get(), nullptr, 0};
+    for (int round = 1; thread < 8 && round <= (cr::is_simulated ? 3 : 60); ++round) {
+      wrong += count_wrong_waits(streams, cell, (1000 * round) + (10 * thread));
+    }
+    if (thread < 8) --working;
+    while (thread >= 8 && working != 0) {
+      for (int i = 0; i < 20; ++i) cr::check(cudaLaunchKernelEx(&raw, nothing));
+      cr::check(cudaStreamSynchronize(raw.stream));
+    }
+  });
+  CHECK(failures == "");
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("and among more than a thousand streams") {
+  cr::device_buffer<int> cells(1100);
+  CHECK(count_wrong_waits(non_blocking_streams(cells.size()), cells, 1) == 0);
+}
+
+TEST_CASE("a stream that has followed one stream does not take another's fault") {
+  cr::device_buffer<int> cell(1), other(1);
+  const std::vector<cr::stream> streams = non_blocking_streams(3);
+  cr::launch<1, 1>(streams[0], store, cell, 0);
+  cr::launch<1, 1>(streams[1], store, cell, 0);
+  cr::launch<1, 1>(streams[2], store, other, 7);
+  cr::check(cudaDeviceSynchronize());
+  CHECK(fault_of([&] { streams[1].synchronize(); }) == 0);
+  CHECK(fault_of([&] { streams[2].synchronize(); }) == 7);
+}
+
 }  // namespace fault_delivery_test

@@ -1,4 +1,5 @@
 #include <stdexcept>
+#include <thread>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -85,6 +86,17 @@ TEST_CASE("devices describe themselves") {
   CHECK(gpu.can_access(gpu));
   CHECK_REFUSED(cr::device(cr::device_count()), "the devices are 0 to " + std::to_string(cr::device_count() - 1));
   CHECK_REFUSED(cr::device_guard(-1), "no device -1");
+}
+
+TEST_CASE("with no handler, a wait throws what a host function threw") {
+  const cr::stream stream(cr::non_blocking), other(cr::non_blocking);
+  stream.enqueue([] { throw std::range_error("the first"); });
+  stream.enqueue([] { throw cr::usage_error("curail: the second"); });
+  cr::check(cudaStreamSynchronize(stream.get()));
+  std::thread([&] { CHECK_NOTHROW(other.synchronize()); }).join();
+  CHECK_SAYS(cr::error, stream.synchronize(), "a host callback threw: the first");
+  CHECK_REFUSED(other.synchronize(), "the second");
+  CHECK_NOTHROW(cr::synchronize());
 }
 
 }  // namespace streams_test

@@ -58,11 +58,11 @@ SIMULATOR_CASE("memory is finite, managed memory too") {
   CHECK_SAYS(cr::out_of_memory, (cr::pitched_buffer<char, 2>({1000, 1000})), "1000000 bytes");
 }
 
-SIMULATOR_CASE("a buffer that cannot double grows by what it needs") {
+SIMULATOR_CASE("a buffer that cannot double takes part of what is left") {
   sim::set_memory_bytes(0, 1 << 20);
   cr::device_buffer<char> cells(400'000, 1);
   cells.resize(500'000);
-  CHECK((cells.capacity() == 500'000 && cells.to_vector()[399'999] == 1));
+  CHECK((cells.capacity() == 575'000 && cells.to_vector()[399'999] == 1));
   CHECK_SAYS(cr::out_of_memory, cells.resize(600'000), "600000 bytes");
 }
 
@@ -251,6 +251,19 @@ SIMULATOR_CASE("staging is lazy and bounded, and gives way to the plain copy") {
   CHECK(pinned_by({3, 4096, 10'000, 0}, 100'000) == 0);
   CHECK(cudaPeekAtLastError() == cudaSuccess);
   cr::set_staging({});
+}
+
+SIMULATOR_CASE("growth stays amortised when there is no room to double") {
+  cr::device_buffer<char> growing(1 << 20, cr::uninitialized);
+  const cr::memory_info now = cr::device::current().memory();
+  sim::set_memory_bytes(0, now.total_bytes - now.free_bytes + (1 << 20) + 50'000);
+  int moves = 0;
+  for (int round = 0; round < 10'000; ++round) {
+    const std::size_t before = growing.capacity();
+    growing.resize(growing.size() + 1, cr::uninitialized);
+    moves += growing.capacity() != before ? 1 : 0;
+  }
+  CHECK(moves == 1);
 }
 
 }  // namespace machines_test

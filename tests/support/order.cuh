@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 
 #include "support/support.cuh"
 
@@ -35,7 +36,19 @@ void launch_raw(cudaStream_t stream, unsigned threads, void (*kernel)(Parameters
 struct two_streams {
   static constexpr std::size_t count = 64;
 
-  two_streams() { load(slow_fill<int>, add_to_each<int>, slow_copy, quick_copy); }
+  two_streams() {
+    load(slow_fill<int>, add_to_each<int>, slow_copy, quick_copy);
+    run_idle_work_after(0);  // Or a busy host would find work done that nothing has waited for.
+  }
+  ~two_streams() { run_idle_work_after(250); }
+  two_streams(const two_streams&) = delete;
+  two_streams& operator=(const two_streams&) = delete;
+
+  static void run_idle_work_after([[maybe_unused]] int milliseconds) {
+#ifdef CURAIL_SIMULATOR
+    cr::sim::set_idle_time(std::chrono::milliseconds(milliseconds));
+#endif
+  }
 
   template <class... Kernels>
   static void load(Kernels*... kernels) {

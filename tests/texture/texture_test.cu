@@ -231,4 +231,50 @@ ORDER_CASE("textures are ordered, and refused once they are gone") {
   CHECK_REFUSED((cr::launch<1, count>(fetch_all, row, result)), "argument 1", "made at", "order.cuh");
 }
 
+TEST_CASE("a range that is pinned only in part is copied whole") {
+  const std::vector values = counting<int>(5 * 700);
+  std::vector<int> host = values;
+  const std::span front(host.data(), 1500);
+  const cr::scoped_pin pin(front);
+  const cr::texture<int, 2> picture({700, 5}, host);
+  const cr::texture<int, 3> volume({70, 10, 5}, host);
+  const cr::texture<int, 1> line(cr::shape<1>(host.size()), host);
+  CHECK((picture.to_vector() == values && volume.to_vector() == values && line.to_vector() == values));
+  host.assign(host.size(), 0);
+  cr::memcpy(host, volume);
+  CHECK(host == values);
+}
+
+__global__ void fetch_last(cr::texture_view<unsigned char, 1, cr::texture_layout::indexed> row, int* found) {
+  *found = row[row.shape().x - 1];
+}
+
+TEST_CASE("borrowed memory may be as wide as CUDA allows, and its pitch no wider") {
+  cr::device_buffer<unsigned char> bytes((1 << 28) + 512, cr::uninitialized);
+  cr::fill(bytes.subspan(bytes.size() - 1, 1), 9);
+  const cr::borrowed_texture<unsigned char, 1> row(bytes);
+  cr::device_value<int> found;
+  cr::launch<1, 1>(fetch_last, row, found);
+  CHECK(found.get() == 9);
+  const cr::device_view<unsigned char, 2> far_apart(bytes.data(), {8, 2}, 1 << 21);
+  CHECK_REFUSED((cr::borrowed_texture<unsigned char, 2>(far_apart)), "pitch of 2097152 bytes is more than 2097120");
+}
+
+__global__ void decline(cr::condition again) { again.set(false); }
+
+TEST_CASE("the body of a loop cannot copy a texture") {
+  cr::texture<int, 2> picture({8, 8});
+  const cr::device_buffer<int> cells(64);
+  const auto test = [](cr::stream_ref on, cr::condition again) { cr::launch<1, 1>(on, decline, again); };
+  const auto body = [&](cr::stream_ref on) { cr::memcpy_async(on, picture, cells); };
+  CHECK_REFUSED(cr::capture([&](cr::stream_ref on) { cr::capture_while(on, test, body); }), "cannot copy a texture");
+}
+
+TEST_CASE("other_device" * doctest::skip()) {
+  const cr::texture<int, 2> picture({8, 8});
+  const cr::device_guard guard(1);
+  cr::device_buffer<int> cells(64);
+  CHECK_REFUSED((cr::launch<1, 64>(sample_all, picture, cells)), "a texture of device 0, and runs on device 1");
+}
+
 }  // namespace texture_test

@@ -101,8 +101,7 @@ class checked_graph : public graph_note {
 
   void before_replay(const stream_ref& stream, source_location where) const override {
     require_unchanged_memory(where);
-    if (!is_capturing(native(stream), where))
-      fault_origins::note_launch(native(stream), owner_of(stream), origin_, where);
+    if (!is_capturing(native(stream), where)) fault_origins::note_launch(stream, origin_, where);
   }
 
  private:

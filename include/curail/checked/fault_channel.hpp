@@ -9,6 +9,9 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// The number that the host gave a stream, or a captured graph. 0 is none.
 using origin_id = unsigned;
 
+/// How many recent streams and graphs are told apart.
+inline constexpr unsigned most_origins = 4096;
+
 /// For a kernel that curail did not launch.
 inline constexpr origin_id unknown_origin = 1;
 
@@ -16,14 +19,14 @@ inline constexpr origin_id unknown_origin = 1;
 struct fault_record {
   origin_id origin;  ///< 0 while the record is free.
   unsigned complete;
-  bool is_guess;  ///< The kernel only resembles the one that this origin launched.
+  bool is_guess;  ///< The kernel only resembles one that this origin, a graph, launched.
   unsigned long long grid_id;
   bad_access access;
 };
 
 /// Lies in host memory that the device can write, so a wait reads it without a copy, even after a sticky error.
 struct fault_records {
-  static constexpr unsigned capacity = 256;
+  static constexpr unsigned capacity = most_origins;
 
   unsigned any_complete;  ///< Spares most waits the search.
   unsigned overflowed;    ///< A fault found every record taken.
@@ -31,11 +34,16 @@ struct fault_records {
 };
 
 /// A kernel cannot know its stream, but knows its place in the order of launches. So a tiny kernel goes just before
-/// each checked launch, and leaves this.
+/// each checked launch and leaves this. Other threads' kernels can come between the two, so outside graphs another one
+/// follows, and says where the launch must have been by.
 struct announcement {
-  unsigned long long grid_id;
+  static constexpr unsigned long long not_yet = ~0ULL, never = 0;
+
+  unsigned long long grid_id;  ///< The earliest that the launch can have.
+  unsigned long long end;      ///< The closing kernel's, or one of the two above.
   origin_id origin;
   unsigned shape;
+  fault_record* claimed;  ///< By a later kernel than the earliest, which the closing one has to confirm.
 };
 
 __host__ __device__ constexpr unsigned shape_digest(dim3 grid, dim3 block) noexcept {
@@ -49,13 +57,16 @@ struct warp_tally {
   unsigned long long spare_cell;
 };
 
-/// Lies in device memory. Each table is indexed by a remainder, and an entry says whom it is about.
+/// Lies in device memory. Hash tables; each entry stores its key.
 struct launch_tables {
   static constexpr unsigned launches = 256;
   static constexpr unsigned blocks = 4096;
   static constexpr unsigned warps = 16384;
 
-  announcement announcements[launches];
+  static constexpr unsigned branches = 256;
+
+  announcement announcements[branches + most_origins];  ///< For the branches of graphs, and then one for each origin.
+  unsigned last_announcement;
   unsigned replays[blocks];  ///< A graph's kernels keep their grid_id, so this tells replays apart.
 
   /// An unannounced kernel has one number in every replay, so the host clears these when it takes such a fault.
@@ -73,9 +84,11 @@ struct fault_channel {
   launch_tables* tables;
 };
 
+enum class announcing { start, start_in_graph, end };
+
 /// Queues the announcing kernel. It is set by the checked .cu files of each executable or shared library.
 CURAIL_DETAIL_LOCAL inline cudaError_t (*queue_announcement)(cudaStream_t stream, launch_tables* tables, unsigned place,
-                                                             announcement told, bool is_replayed) = nullptr;
+                                                             announcement told, announcing what) = nullptr;
 
 /// Lists one checked file's channel, for as long as that file is loaded.
 class checked_file {

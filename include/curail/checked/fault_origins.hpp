@@ -3,7 +3,7 @@
 
 #include <curail/checked/fault_channel.hpp>
 #include <curail/runtime/fault_hooks.hpp>
-#include <curail/runtime/shared_handle.hpp>
+#include <curail/runtime/stream_ref.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -16,7 +16,8 @@ struct fault_origin {
   const void* thread = nullptr;  ///< The latest to launch; null once it has ended.
   bool is_graph = false;
   bool is_blocking = false;
-  bool follows_others = false;
+  bool follows_others = false;  ///< By a wait for an event that curail knows nothing of.
+  point earliest{};             ///< Just before its oldest launch that is not known to have finished.
 };
 
 /// Remembers the latest origins. The fault of one that has been forgotten goes to any wait.
@@ -28,7 +29,10 @@ class CURAIL_DETAIL_PROCESS_WIDE fault_origins {
   }
 
   /// Notes that this thread queues checked kernels on a stream of the current device: itself, or by replaying `graph`.
-  static origin_id note_launch(cudaStream_t stream, handle_watcher owner, origin_id graph, source_location where) {
+  static origin_id note_launch(const stream_ref& on, origin_id graph, source_location where) {
+    cudaStream_t stream = native(on);
+    const handle_watcher owner = owner_of(on);
+    const point end = end_of(on, where);
     const int device = current_device(where);
     unsigned flags = 0;
     if (stream != cudaStreamLegacy) expect(cudaStreamGetFlags(stream, &flags), "looking up a stream", where);
@@ -36,6 +40,7 @@ class CURAIL_DETAIL_PROCESS_WIDE fault_origins {
     const lock held(table_mutex);
     fault_origin* origin = graph != 0 ? find(graph) : find(stream, device);
     if (origin == nullptr) origin = &add(graph != 0 ? graph : new_id());
+    if (origin->earliest.on != end.on || has_finished(origin->earliest)) origin->earliest = end;
     origin->is_graph = graph != 0;
     origin->device = device;
     origin->stream = stream;
@@ -66,6 +71,7 @@ class CURAIL_DETAIL_PROCESS_WIDE fault_origins {
     if (same_device && (work.what == awaited::whole_device || is_on(*origin, work.stream))) return true;
     if (origin->thread != nullptr && origin->thread != &this_thread) return false;
     if (fault.is_guess || work.what != awaited::one_stream || origin->stream_owner.is_destroyed()) return true;
+    if (has_finished(origin->earliest)) return true;
     const fault_origin* const waited = find(work.stream, work.device);
     if (waited != nullptr && waited->follows_others) return true;
     if (work.stream == cudaStreamLegacy) return same_device && origin->is_blocking;
@@ -81,6 +87,11 @@ class CURAIL_DETAIL_PROCESS_WIDE fault_origins {
       }
     }
   };
+
+  static bool has_finished(point queued) noexcept {
+    const state_lock held;
+    return queued.on == nullptr || queued.on->has_finished(queued.at);
+  }
 
   static bool is_on(const fault_origin& origin, cudaStream_t stream) noexcept {
     return origin.stream == stream && !origin.stream_owner.is_destroyed() &&
@@ -105,7 +116,7 @@ class CURAIL_DETAIL_PROCESS_WIDE fault_origins {
   static fault_origin& add(origin_id id) noexcept { return table[added++ % capacity] = {id}; }
   static unsigned used() noexcept { return added < capacity ? static_cast<unsigned>(added) : capacity; }
 
-  static constexpr unsigned capacity = 1024;
+  static constexpr unsigned capacity = most_origins;
   static inline mutex table_mutex;
   static inline fault_origin table[capacity];
   static inline unsigned long long added = 0;

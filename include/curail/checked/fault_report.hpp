@@ -13,16 +13,29 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 
 static __device__ fault_channel this_files_channel;
 
-static __global__ void announce_launch(launch_tables* tables, unsigned place, announcement told, bool is_replayed) {
+/// The simulator calls it as a plain function, while no kernel runs.
+static __global__ void announce_launch(launch_tables* tables, unsigned place, announcement told, announcing what) {
+  announcement& own = tables->announcements[place];
+  if (what == announcing::end) {
+    own.end = grid_id();
+    CURAIL_DETAIL_ON_DEVICE_ELSE(__threadfence(), void());
+    fault_record* const record = *static_cast<fault_record* volatile*>(&own.claimed);
+    if (record == nullptr || record->grid_id < grid_id() || record->origin != told.origin) return;
+    CURAIL_DETAIL_ON_DEVICE_ELSE(atomicCAS(&record->origin, told.origin, unknown_origin),
+                                 record->origin = unknown_origin);
+    return;
+  }
   told.grid_id = grid_id() + 1;
-  tables->announcements[place % launch_tables::launches] = told;
-  if (is_replayed) ++tables->replays[told.grid_id % launch_tables::blocks];
+  own = told;
+  unsigned& last = tables->last_announcement;
+  if (last < place) CURAIL_DETAIL_ON_DEVICE_ELSE(atomicMax(&last, place), last = place);
+  if (what == announcing::start_in_graph) ++tables->replays[told.grid_id % launch_tables::blocks];
 }
 
 static const checked_file this_file([] {
   queue_announcement = [](cudaStream_t stream, launch_tables* tables, unsigned place, announcement told,
-                          bool replayed) {
-    return launch_unseen(stream, announce_launch, tables, place, told, replayed);
+                          announcing what) {
+    return launch_unseen(stream, announce_launch, tables, place, told, what);
   };
   return [](const fault_channel& channel, cudaStream_t stream) {
     return cudaMemcpyToSymbolAsync(this_files_channel, &channel, sizeof channel, 0, cudaMemcpyHostToDevice, stream);
@@ -54,26 +67,39 @@ __device__ inline unsigned least_count(const launch_tables& tables, unsigned lau
   return entry >> 32 == launch ? static_cast<unsigned>(entry) : 0;
 }
 
-/// Claims the record of this launch's origin, or returns null if an earlier fault of that origin has it. Work of
-/// another thread can come between an announcement and its launch, so a near one of the same shape will do.
-__device__ inline fault_record* claim_record(const fault_channel& channel) noexcept {
-  origin_id origin = unknown_origin;
-  unsigned nearest = 16;
+/// The announcement of this launch, or null. Checked launches are made one at a time, so it can only be the latest
+/// before it.
+__device__ inline announcement* find_announcement(launch_tables& tables) noexcept {
+  announcement* latest = nullptr;
+  unsigned long long nearest = ~0ULL;
   CURAIL_DETAIL_ROLLED
-  for (const announcement& told : channel.tables->announcements) {
-    const unsigned long long distance = grid_id() - fresh(told.grid_id);
-    if (distance >= nearest || fresh(told.shape) != shape_digest(gridDim, blockDim)) continue;
-    nearest = static_cast<unsigned>(distance);
-    origin = fresh(told.origin);
+  for (announcement* told = tables.announcements + fresh(tables.last_announcement) + 1;
+       told-- != tables.announcements;) {
+    const unsigned long long first = fresh(told->grid_id);
+    if (first == 0 || first > grid_id() || grid_id() - first >= nearest) continue;
+    nearest = grid_id() - first;
+    latest = told;
   }
+  if (latest == nullptr || fresh(latest->shape) != shape_digest(gridDim, blockDim)) return nullptr;
+  const unsigned long long end = fresh(latest->end);
+  return (end == announcement::never ? nearest < 16 : grid_id() < end) ? latest : nullptr;
+}
+
+/// Claims the record of this launch's origin, or returns null if an earlier fault of that origin has it.
+__device__ inline fault_record* claim_record(const fault_channel& channel) noexcept {
+  announcement* const told = find_announcement(*channel.tables);
+  const origin_id origin = told != nullptr ? fresh(told->origin) : unknown_origin;
   CURAIL_DETAIL_ROLLED
   for (unsigned step = 0; step < fault_records::capacity; ++step) {
     fault_record* const record = &channel.records->records[(origin + step) % fault_records::capacity];
     const origin_id holder = atomicCAS(&record->origin, 0U, origin);
     if (holder == origin) return nullptr;
     if (holder != 0) continue;
-    record->is_guess = nearest != 0;
+    const bool is_later = told != nullptr && fresh(told->grid_id) != grid_id();
+    record->is_guess = told == nullptr || (is_later && fresh(told->end) == announcement::never);
     record->grid_id = grid_id();
+    __threadfence_system();
+    if (is_later) told->claimed = record;
     return record;
   }
   channel.records->overflowed = 1;

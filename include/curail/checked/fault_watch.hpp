@@ -154,11 +154,11 @@ class report_at_exit {
         watch->disconnect();
       }
       for (fault_record fault{}; watch->take(fault, [](const fault_record& /*all*/) { return true; }); any = true) {
-        hand_to_failure_handler(kernel_fault(
-            fault.access, text("%s; no curail wait followed it", fault_text(fault.access).c_str()).c_str(), {}));
+        report(kernel_fault(fault.access,
+                            text("%s; no curail wait followed it", fault_text(fault.access).c_str()).c_str(), {}));
       }
     }
-    if (any) std::exit(EXIT_FAILURE);  // The C library goes on with the remaining handlers, and takes this status.
+    if (any) fail_at_exit();
   }
 
  private:
@@ -197,10 +197,11 @@ inline void throw_any_fault(const awaited& given, cudaError_t status, source_loc
       const device_scope scope(device, where);
       if (!context_is_lost && taken.is_guess && watch->is_alive()) watch->clear_counts(where);
     } catch (const error& failure) {  // The fault came first and says more.
-      if (!failure.is_sticky()) hand_to_failure_handler(failure);
+      if (!failure.is_sticky()) report_caught(failure);
     }
     const text message("%s%s", fault_text(taken.access).c_str(),
-                       watch->take_overflow() ? "; more streams have faults than the 256 that are kept" : "");
+                       watch->take_overflow() ? "; more streams have faults than the 4096 that are kept" : "");
+    deferred_failures::note_thrown(status);
     throw kernel_fault(taken.access, message.c_str(), where, context_is_lost ? status : cudaErrorInvalidValue);
   }
 }

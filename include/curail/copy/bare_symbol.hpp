@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <curail/copy/symbol_table.hpp>
 #include <curail/core/count.hpp>
 #include <curail/runtime/current_device.hpp>
 
@@ -13,39 +14,38 @@ extern "C" CURAIL_DETAIL_LOCAL char __bss_start[], _end[];  // NOLINT(bugprone-r
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// CUDA knows a variable only by its first address, so this tries the addresses below a given one. Nothing writes to a
-/// stand-in, so the first byte that is not 0 ends the search.
+/// CUDA knows a variable only by its first address, which the symbol table gives. In a stripped program this tries the
+/// addresses below the given one. Nothing writes to a stand-in, so the first byte that is not 0 ends that search.
 class CURAIL_DETAIL_LOCAL stand_in_search {
  public:
-  static constexpr std::size_t farthest = std::size_t{16} << 20;
-
   struct variable {
     std::uintptr_t first;
     std::size_t bytes;  ///< 0 for none.
   };
 
   /// The nearest variable at or below the address, which need not reach it.
-  static variable below(std::uintptr_t address) noexcept {
+  [[gnu::cold, gnu::noinline]] static variable below(std::uintptr_t address) noexcept {
     const lock held(memory_mutex);
     for (const searched& each : memory) {
-      if (each.highest == address) return each.found;
+      if (each.highest == address || (each.is_object && each.lowest <= address && address <= each.highest))
+        return each.found;
+    }
+    if (const area object = object_at(address); !object.empty()) {
+      return (memory[next_place++ % capacity] = {object.first, object.end - 1, starting_at(object.first), true}).found;
     }
     variable found{};
     std::uintptr_t at = address;
-    for (; at >= reinterpret_cast<std::uintptr_t>(__bss_start) && address - at <= farthest;
-         at = next_try(at, address)) {
+    for (; at >= reinterpret_cast<std::uintptr_t>(__bss_start); at = next_try(at, address)) {
       // An earlier search may have stepped over a short variable, so it counts only where this one takes long steps
       // too.
       if (const searched* const known = address - at >= near_bytes ? remembered(at) : nullptr) {
         found = known->found;
         break;
       }
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      const void* const candidate = reinterpret_cast<const void*>(at);
-      if (std::size_t bytes = 0; succeeded(cudaGetSymbolSize(&bytes, candidate))) found = {at, bytes};
-      if (found.bytes != 0 || !is_zero(candidate)) break;
+      found = starting_at(at);
+      if (found.bytes != 0 || !is_zero(at)) break;
     }
-    memory[next_place++ % capacity] = {at, address, found};
+    memory[next_place++ % capacity] = {at, address, found, false};
     return found;
   }
 
@@ -53,7 +53,14 @@ class CURAIL_DETAIL_LOCAL stand_in_search {
   struct searched {
     std::uintptr_t lowest, highest;
     variable found;
+    bool is_object;
   };
+
+  static variable starting_at(std::uintptr_t address) noexcept {
+    std::size_t bytes = 0;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return {address, succeeded(cudaGetSymbolSize(&bytes, reinterpret_cast<const void*>(address))) ? bytes : 0};
+  }
 
   /// The longer a variable is, the more strictly it is aligned.
   static std::uintptr_t next_try(std::uintptr_t at, std::uintptr_t from) noexcept {
@@ -62,8 +69,8 @@ class CURAIL_DETAIL_LOCAL stand_in_search {
     return (at - 1) / step * step;
   }
 
-  __attribute__((no_sanitize("address", "thread"))) static bool is_zero(const void* byte) noexcept {
-    return *static_cast<const volatile char*>(byte) == 0;
+  __attribute__((no_sanitize("address", "thread"))) static bool is_zero(std::uintptr_t byte) noexcept {
+    return *reinterpret_cast<const volatile char*>(byte) == 0;  // NOLINT(performance-no-int-to-ptr)
   }
 
   static const searched* remembered(std::uintptr_t at) noexcept {

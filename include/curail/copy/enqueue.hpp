@@ -64,12 +64,16 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 }
 
 /// enqueue_copy for a caller who must not be held up. CUDA copies from host to host during the call, having waited for
-/// the stream, so between pinned ranges a host callback does the copy.
+/// the stream, so between pinned ranges a host callback does the copy, unless it is being captured.
 inline void enqueue_copy_without_blocking(region to, region from, cudaStream_t stream, source_location where) {
+  const auto is_pageable = [where](const region& side) {
+    return side.kind.is_hosts && attributes_of(side.data, where).type == cudaMemoryTypeUnregistered;
+  };
+  if (is_recording() && (is_pageable(to) || is_pageable(from))) note_unrepeatable("copy pageable host memory", where);
   const auto is_pinned = [where](const region& side) {
     return !side.kind.is_on_device && attributes_of(side.data, where).type == cudaMemoryTypeHost;
   };
-  if (to.kind.is_on_device || !is_pinned(from) || !is_pinned(to)) {
+  if (to.kind.is_on_device || is_recording() || !is_pinned(from) || !is_pinned(to)) {
     enqueue_copy(to, from, stream, where);
     return;
   }

@@ -33,7 +33,7 @@ inline void copy_async_from_snapshot(region to, region from, const stream_ref& s
     }
     region snapshot = from.reshaped(from.sides);
     snapshot.data = bytes.data();
-    enqueue_copy(to, snapshot, call.stream(), where);
+    enqueue_copy_without_blocking(to, snapshot, call.stream(), where);
     enqueue_callback(call.stream(), [kept = std::move(bytes)] {}, where);
   }
   call.finish();

@@ -29,6 +29,14 @@ struct staging_options {
 
 namespace detail {
 
+/// A ring that has been outgrown stays until the last is freed, since unpinning it would wait for the whole device.
+struct staging_mapping {
+  char* pages;
+  std::size_t bytes;
+  char* ring;
+  staging_mapping* outgrown;
+};
+
 /// Plain data, so that it belongs to no shared library and is never destroyed.
 struct staging_state {
   atomic<unsigned> holder;  ///< The thread that has a lease, or 0.
@@ -39,7 +47,7 @@ struct staging_state {
   staging_options options{0};
   bool has_given_threads = false;  ///< Otherwise each copy asks for the default, which depends on its caller.
   std::size_t bytes_seen = 0;
-  char* mapping = nullptr;
+  staging_mapping* mappings = nullptr;  ///< The ring's comes first.
   char* ring = nullptr;
   std::size_t ring_bytes = 0;
   staging_crew crew;
@@ -103,13 +111,14 @@ class [[nodiscard]] staging_lease {
   static bool pin_ring(std::size_t slot_count) noexcept {
     const std::size_t bytes = slot_count * staging.options.slot_bytes;
     if (staging.ring_bytes < bytes) {
-      free_ring();
       void* const mapping =
           mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
       if (mapping == MAP_FAILED) return false;
-      staging.mapping = static_cast<char*>(mapping);
-      staging.ring = staging.mapping + (-reinterpret_cast<std::uintptr_t>(mapping) % huge_page);
+      staging.ring = static_cast<char*>(mapping) + (-reinterpret_cast<std::uintptr_t>(mapping) % huge_page);
       staging.ring_bytes = bytes;
+      // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
+      staging.mappings =
+          new staging_mapping{static_cast<char*>(mapping), bytes + huge_page, staging.ring, staging.mappings};
       madvise(staging.ring, bytes, MADV_HUGEPAGE);  // Huge pages are far quicker to pin.
     }
     cudaPointerAttributes found{};
@@ -139,22 +148,24 @@ class [[nodiscard]] staging_lease {
   };
 
   [[gnu::noinline]] static void free_ring() noexcept {
-    if (staging.mapping == nullptr) return;
-    const relaxed_capture_mode relaxed;
-    // A failure means that the runtime or the context has gone, and the pages are then no longer pinned.
-    if (cudaPointerAttributes found{};
-        succeeded(cudaPointerGetAttributes(&found, staging.ring)) && found.type == cudaMemoryTypeHost) {
-      static_cast<void>(succeeded(cudaHostUnregister(staging.ring)));
+    while (const staging_mapping* const last = staging.mappings) {
+      const relaxed_capture_mode relaxed;
+      // A failure means that the runtime or the context has gone, and the pages are then no longer pinned.
+      if (cudaPointerAttributes found{};
+          succeeded(cudaPointerGetAttributes(&found, last->ring)) && found.type == cudaMemoryTypeHost) {
+        static_cast<void>(succeeded(cudaHostUnregister(last->ring)));
+      }
+      munmap(last->pages, last->bytes);
+      staging.mappings = last->outgrown;
+      delete last;
     }
-    munmap(staging.mapping, staging.ring_bytes + huge_page);
-    staging.mapping = nullptr;
     staging.ring_bytes = 0;
   }
 
   /// A forked child has neither the threads nor, as far as CUDA is concerned, the ring.
   static void forget_parent() noexcept {
     new (&staging.crew) staging_crew;
-    staging.mapping = nullptr;
+    staging.mappings = nullptr;
     staging.ring_bytes = 0;
     staging.waiters.store(0);
     staging.holder.store(0);
@@ -172,8 +183,8 @@ class [[nodiscard]] staging_lease {
   return detail::staging_lease::options();
 }
 
-/// Waits for a staged copy in progress, frees the threads and the ring, and applies the options to later copies.
-/// Throws usage_error for more than 64 threads, or a slot outside 4 KiB to 1 GiB.
+/// Waits for a staged copy in progress, frees the threads and the ring, which waits for the device, and applies the
+/// options to later copies. Throws usage_error for more than 64 threads, or a slot outside 4 KiB to 1 GiB.
 inline void set_staging(const staging_options& options, source_location where = source_location::current()) {
   constexpr unsigned most_threads = detail::staging_crew::most_workers + 1;
   constexpr std::size_t smallest_slot = 4096;
@@ -194,7 +205,8 @@ inline void set_staging(const staging_options& options, source_location where = 
   detail::staging.smallest_copy.store(options.threads == 0 ? SIZE_MAX : options.threshold_bytes);
 }
 
-/// Waits for a staged copy in progress, and frees the threads and the ring. Later copies set them up again.
+/// Waits for a staged copy in progress, and frees the threads and the ring, which waits for the device. Later copies
+/// set them up again.
 inline void release_staging() noexcept {
   const detail::staging_lease lease;
   if (lease.is_held()) detail::staging_lease::release();

@@ -17,12 +17,13 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// It comes from CUDA's own pool, which gives it back at the next wait.
 class scratch_memory {
  public:
-  static constexpr std::size_t most_bytes = std::size_t{256} << 20;
+  static constexpr std::size_t most_bytes = std::size_t{16} << 20;
 
   scratch_memory(std::size_t bytes, cudaStream_t stream, source_location where) : stream_(stream) {
-    expect(cudaMallocAsync(&data_, bytes, stream), "allocating a strided copy's buffer", where);
+    if (is_recording()) note_unrepeatable("allocate or free memory, as a strided copy with the host does", where);
+    expect(cudaMallocAsync(&data_, bytes, stream), "allocating a copy's buffer", where);
   }
-  ~scratch_memory() { expect_in_destructor(cudaFreeAsync(data_, stream_), "freeing a strided copy's buffer"); }
+  ~scratch_memory() { expect_in_destructor(cudaFreeAsync(data_, stream_), "freeing a copy's buffer"); }
   scratch_memory(const scratch_memory&) = delete;
   scratch_memory& operator=(const scratch_memory&) = delete;
 

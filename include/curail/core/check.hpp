@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdio>
+#include <curail/core/deferred_failures.hpp>
 #include <curail/core/message.hpp>
 #include <curail/core/threading.hpp>
 
@@ -14,11 +15,23 @@ namespace detail {
 
 CURAIL_DETAIL_PROCESS_WIDE inline atomic<failure_handler> installed_failure_handler{nullptr};
 
-inline void hand_to_failure_handler(const error& failure) noexcept {
+/// Call it where an exception has been caught that cannot be thrown on.
+[[gnu::cold, gnu::noinline]] inline void report_caught(const error& failure, failure_owner owner = {}) noexcept {
   if (const failure_handler handler = installed_failure_handler.load()) {
     handler(failure);
   } else {
     static_cast<void>(std::fprintf(stderr, "%s\n", failure.what()));
+    deferred_failures::add(failure, std::current_exception(), owner);
+  }
+}
+
+/// For a failure where nothing may be thrown.
+template <class Error>
+[[gnu::cold, gnu::noinline]] void report(const Error& failure, failure_owner owner = {}) noexcept {
+  try {
+    throw failure;
+  } catch (const error& thrown) {
+    report_caught(thrown, owner);
   }
 }
 
@@ -50,6 +63,7 @@ inline void hand_to_failure_handler(const error& failure) noexcept {
 [[noreturn, gnu::cold, gnu::noinline]] inline void fail(cudaError_t status, const char* action, const text& reason,
                                                         source_location where) {
   const text message = failure_text(status, action, reason, where);
+  deferred_failures::note_thrown(status);
   if (status == cudaErrorMemoryAllocation) throw out_of_memory(message.c_str(), where);
   throw error(status, message.c_str(), where);
 }
@@ -73,7 +87,7 @@ void sparing_last_error(Calls calls) noexcept {
 /// expect() for destructors. A global owner may outlive the runtime, which has then released everything itself.
 [[gnu::noinline]] inline void expect_in_destructor(cudaError_t status, const char* action) noexcept {
   if (succeeded(status) || status == cudaErrorCudartUnloading) return;
-  hand_to_failure_handler(error(status, failure_text(status, action, explain(status), {}).c_str(), {}));
+  report(error(status, failure_text(status, action, explain(status), {}).c_str(), {}));
 }
 
 }  // namespace detail
@@ -88,7 +102,8 @@ inline void(check)(cudaError_t status, source_location where = source_location::
 }
 
 /// Sets the function that receives the failures of destructors and host callbacks, and returns the previous one.
-/// nullptr stands for the default, which prints one line to stderr.
+/// nullptr stands for the default, which prints one line to stderr and leaves the failure for the next wait to throw.
+/// If none does, the program's exit status is 1.
 inline failure_handler set_failure_handler(failure_handler handler) noexcept {
   return detail::installed_failure_handler.exchange(handler);
 }

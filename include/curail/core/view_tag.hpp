@@ -24,6 +24,9 @@ class view_tag {
   static constexpr std::uint32_t most_slots = 1U << 21;
   static constexpr std::uint32_t generations = 1U << 21;
 
+  /// In place of a framework's generation: Python may read the memory as soon as the call returns.
+  static constexpr std::uint32_t pinned_tensor = generations - 1;
+
   constexpr view_tag() noexcept = default;
 
   /// A borrowed view has no slot. It keeps its element's size there, and the driver's allocation number or 0 as its

@@ -1,6 +1,7 @@
 // Loops and branches that a graph takes on the device, on CUDA's conditional nodes.
 #pragma once
 
+#include <curail/graph/executable.hpp>
 #include <curail/graph/graph_accesses.hpp>
 #include <curail/runtime/stream.hpp>
 #include <type_traits>
@@ -72,7 +73,7 @@ class body_recording {
   body_recording(const body_recording&) = delete;
   body_recording& operator=(const body_recording&) = delete;
 
-  void track(source_location where) { accesses_.begin(native(own), where); }
+  void track(source_location where) { this_thread.body_id = accesses_.begin(native(own), where); }
 
   void finish(source_location where) {
     cudaGraph_t body = body_;
@@ -86,6 +87,7 @@ class body_recording {
  private:
   cudaError_t end() noexcept {
     this_thread.around_body = was_around_;
+    this_thread.body_id = outer_body_id_;
     cudaGraph_t same = std::exchange(body_, nullptr);
     return cudaStreamEndCapture(native(own), &same);
   }
@@ -93,12 +95,7 @@ class body_recording {
   /// The node stands for all that its body touches.
   [[gnu::noinline]] void order_node(source_location where) {
     const capture_point after(outer_, where);
-    if (after.count != 1 || !after.has(node_)) {
-      refuse(
-          "the body of a loop or a branch on the device gave work to the outer stream, where it would run outside "
-          "the condition; use the stream that the body is given",
-          where);
-    }
+    if (after.count != 1 || !after.has(node_)) refuse_work_outside_body(where);
     graph_accesses touched;
     accesses_.finish(touched);
     access_list accesses;
@@ -112,24 +109,10 @@ class body_recording {
     note_captured(outer_, accesses, where);
   }
 
-  /// CUDA would say only "not supported", when the whole graph is instantiated.
+  /// For raw work, which could not be refused when it was queued.
   static void refuse_what_cannot_repeat(cudaGraph_t body, source_location where) {
-    struct node_list {
-      ~node_list() { delete[] all; }
-      std::size_t count = 0;
-      cudaGraphNode_t* all = nullptr;
-    } nodes;
-    expect(cudaGraphGetNodes(body, nullptr, &nodes.count), capturing_conditional, where);
-    if (nodes.count == 0) return;
-    nodes.all = new cudaGraphNode_t[nodes.count];
-    expect(cudaGraphGetNodes(body, nodes.all, &nodes.count), capturing_conditional, where);
-    for (std::size_t index = 0; index < nodes.count; ++index) {
-      cudaGraphNodeType type{};
-      expect(cudaGraphNodeGetType(nodes.all[index], &type), capturing_conditional, where);
-      const char* const what = forbidden_in_body(type);
-      if (what != nullptr)
-        refuse(text("the body of a loop or a branch on the device cannot %s; do that outside it", what), where);
-    }
+    const char* const what = find_node(body, forbidden_in_body, capturing_conditional, where);
+    if (what != nullptr) refuse_in_body(what, where);
   }
 
   static const char* forbidden_in_body(cudaGraphNodeType type) noexcept {
@@ -145,6 +128,7 @@ class body_recording {
   open_capture accesses_;
   cudaGraph_t body_ = nullptr;
   cudaGraph_t was_around_ = this_thread.around_body;
+  unsigned long long outer_body_id_ = this_thread.body_id;
 };
 
 template <class Test, class Body>
@@ -174,7 +158,8 @@ void capture_conditional(const stream_ref& outer, cudaGraphConditionalNodeType t
 /// test(stream_ref, condition) launches the kernel that sets the condition, and is recorded twice: before the loop, and
 /// after the body. body(stream_ref) queues launches, copies, fills, and further loops and branches.
 /// Each must use the stream that it is given. Nothing is waited for. Throws usage_error if `stream` is not capturing,
-/// or if the body allocates, calls the host or records an event with timing.
+/// or if the body uses an outer stream, allocates, calls the host, copies pageable memory or a texture, or records an
+/// event with timing.
 ///
 ///     const auto decide = [&](auto on, auto again) { curail::launch<1, 1>(on, test, error, again); };
 ///     curail::capture_while(stream, decide, [&](auto on) { curail::launch(on, everywhere, improve, x, error); });

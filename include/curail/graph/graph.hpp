@@ -1,6 +1,7 @@
 #pragma once
 
 #include <curail/graph/escape_guard.hpp>
+#include <curail/graph/executable.hpp>
 #include <curail/graph/graph_accesses.hpp>
 #include <curail/order/blocking_call.hpp>
 #include <curail/runtime/stream.hpp>
@@ -23,6 +24,7 @@ class recording {
     this_thread.capture = graph_.shared_state();
     this_thread.capture_has_raw_work = may_have_raw_work(stream);
     this_thread.capture_may_stall = false;
+    this_thread.unrepeatable = nullptr;
   }
 
   void track(source_location where) { accesses_.begin(stream_, where); }
@@ -50,6 +52,7 @@ class recording {
     auto* const touched = new graph_accesses;
     graph_.shared_state()->add(touched);
     accesses_.finish(*touched);
+    touched->unrepeatable = this_thread.unrepeatable;
     touched->has_raw_work = this_thread.capture_has_raw_work;
     touched->may_stall = this_thread.capture_may_stall || touched->has_raw_work;
     return graph_;
@@ -103,7 +106,7 @@ class graph {
   /// curail cannot see what it touches, so a replay is ordered against the work on every buffer that exists now.
   [[nodiscard]] static graph adopt(cudaGraph_t handle, source_location where = source_location::current()) {
     graph adopted;
-    adopted.executable_ = instantiate(handle, where);
+    adopted.executable_ = {handle, where};
     adopted.definition_ = detail::graph_handle::adopt(handle, where);
     auto* const touched = new detail::graph_accesses;
     adopted.definition_.shared_state()->add(touched);
@@ -115,16 +118,16 @@ class graph {
   /// CUDA's graph, which this still owns. It is null if there is no work.
   [[nodiscard]] cudaGraph_t get() const noexcept { return give_out(), definition_.get(); }
   /// CUDA's instantiated graph, which this still owns. It is null if there is no work.
-  [[nodiscard]] cudaGraphExec_t executable() const noexcept { return give_out(), executable_.get(); }
+  [[nodiscard]] cudaGraphExec_t executable() const noexcept { return give_out(), executable_.handle.get(); }
 
   /// Queues one replay, after the earlier work on its memory, and does not wait. On a stream that is capturing, the
   /// work becomes part of that graph. Throws usage_error if a buffer that the graph uses has been freed or has moved.
   void launch(stream_ref stream = {}, source_location where = source_location::current()) const {
-    cudaGraphExec_t handle = executable_.require("graph", where);
+    cudaGraphExec_t handle = executable_.handle.require("graph", where);
     detail::access_list accesses;
     touched().add_to(accesses, "replay the graph", where);
     stream = detail::stream_for(stream, accesses);
-    const detail::device_scope scope = detail::enter_stream(stream, replaying, where, executable_.device());
+    const detail::device_scope scope = detail::enter_stream(stream, replaying, where, executable_.handle.device());
     detail::prepare_replay(definition_, stream, where);
     detail::ordered_call call(stream, accesses,
                               touched().may_stall ? detail::ordered_call::stall : detail::ordered_call::launch,
@@ -144,7 +147,7 @@ class graph {
   template <class Work>
   bool update(Work&& work, source_location where = source_location::current()) {
     detail::require_no_capture("a capture", where);
-    const detail::device_scope scope(executable_.device(), where);
+    const detail::device_scope scope(executable_.handle.device(), where);
     const stream own(non_blocking, stream_priority::normal, where);
     return update(own, std::forward<Work>(work), where);
   }
@@ -158,7 +161,7 @@ class graph {
     if (detail::native(stream) == cudaStreamLegacy || detail::native(stream) == cudaStreamPerThread) {
       detail::refuse("a default stream cannot be captured; make a stream, or give capture none", where);
     }
-    const detail::device_scope scope = detail::enter_stream(stream, "a capture", where, executable_.device());
+    const detail::device_scope scope = detail::enter_stream(stream, "a capture", where, executable_.handle.device());
     detail::watch_for_faults(where);
     const auto record = [&] {
       detail::recording open(stream, where);
@@ -184,24 +187,17 @@ class graph {
     if (definition_.shared_state() != nullptr) touched().give_out();
   }
 
-  static detail::shared_handle<cudaGraphExec_t> instantiate(cudaGraph_t definition, source_location where) {
-    const detail::relaxed_capture_mode relaxed;
-    const detail::optional_lock in_order = detail::keep_numbering();
-    return detail::shared_handle<cudaGraphExec_t>::create("instantiating a graph", where, [=](cudaGraphExec_t* made) {
-      return cudaGraphInstantiateWithFlags(made, definition, cudaGraphInstantiateFlagUseNodePriority);
-    });
-  }
-
   bool replace_with(detail::graph_handle captured, source_location where) {
     cudaGraphExecUpdateResultInfo outcome{};
-    const bool patched = executable_.device() == captured.device() &&
-                         detail::succeeded(cudaGraphExecUpdate(executable_.get(), captured.get(), &outcome));
-    if (!patched) executable_ = instantiate(captured.get(), where);
+    const bool patched = executable_.handle.device() == captured.device() &&
+                         detail::succeeded(cudaGraphExecUpdate(executable_.handle.get(), captured.get(), &outcome));
+    if (!patched) executable_ = {captured.get(), where};
     definition_ = std::move(captured);
     return patched;
   }
 
   void nest_in(cudaStream_t stream, source_location where) const {
+    if (touched().unrepeatable != nullptr) detail::note_unrepeatable(touched().unrepeatable, where);
     cudaGraph_t parent = nullptr;
     const cudaGraphNode_t* earlier = nullptr;
     std::size_t count = 0;
@@ -221,7 +217,7 @@ class graph {
 
   [[noreturn]] void fail_replay(cudaError_t status, source_location where) const {
     if (status == cudaErrorMemoryAllocation) {  // It keeps what it could get.
-      static_cast<void>(detail::succeeded(cudaDeviceGraphMemTrim(executable_.device())));
+      static_cast<void>(detail::succeeded(cudaDeviceGraphMemTrim(executable_.handle.device())));
     }
     detail::fail(status, replaying,
                  status == cudaErrorInvalidValue
@@ -232,7 +228,7 @@ class graph {
   }
 
   detail::graph_handle definition_;
-  detail::shared_handle<cudaGraphExec_t> executable_;
+  detail::graph_executable executable_;
 };
 
 /// Calls `work(stream_ref)`, and returns a graph of what it queued on that stream and on streams that waited for it.

@@ -31,6 +31,7 @@ struct graph_accesses : graph_note {
   small_vector<access> all;
   bool has_raw_work = false;
   bool may_stall = false;
+  const char* unrepeatable = nullptr;  ///< See note_unrepeatable.
 };
 
 /// The record of a capture that curail has begun.
@@ -43,8 +44,9 @@ class open_capture {
   open_capture(const open_capture&) = delete;
   open_capture& operator=(const open_capture&) = delete;
 
-  [[gnu::noinline]] void begin(cudaStream_t stream, source_location where) {
-    record_ = &begin_capture_record(capture_point(stream, where).id);
+  /// Returns the capture's id.
+  [[gnu::noinline]] unsigned long long begin(cudaStream_t stream, source_location where) {
+    return (record_ = &begin_capture_record(capture_point(stream, where).id))->id;
   }
   [[gnu::noinline]] void finish(graph_accesses& touched) {
     end_capture_record(*std::exchange(record_, nullptr), &touched.all);

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <curail/memory/stream_buffer.hpp>
+#include <curail/runtime/stream.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -54,6 +55,8 @@ class sized_algorithm {
   /// At least 1, since CUB takes a null pointer for the question again, and does no work.
   [[nodiscard]] std::size_t bytes() const noexcept { return bytes_ != 0 ? bytes_ : 1; }
 
+  void add_scratch(view_tag tag) { static_cast<void>(accesses_.try_add(tag, area::everything(), access_mode::write)); }
+
   template <class Call>
   void run(const stream_ref& stream, void* scratch, Call& call) {
     add_indirect_accesses(accesses_);
@@ -72,6 +75,30 @@ class sized_algorithm {
 };
 
 }  // namespace detail
+
+namespace detail::inline CURAIL_DETAIL_MODE {
+
+/// Scratch memory that lasts as long as the graph which this thread is capturing.
+struct scratch_of_graph : graph_note {
+  [[nodiscard]] static stream_buffer<std::byte>& make(std::size_t bytes, source_location where) {
+    auto* const made = new scratch_of_graph;
+    this_thread.capture->add(made);
+    struct outside_capture {
+      ~outside_capture() { this_thread.capture = graph, this_thread.body_id = body; }
+      handle_state* graph = std::exchange(this_thread.capture, nullptr);
+      unsigned long long body = std::exchange(this_thread.body_id, 0);
+    } const paused;
+    const relaxed_capture_mode relaxed;
+    const stream own(non_blocking, stream_priority::normal, where);
+    made->memory = {own, bytes, uninitialized, where};
+    expect(reaching(end_of(own, where), cudaStreamSynchronize(native(own))), "allocating scratch memory", where);
+    return made->memory;
+  }
+
+  stream_buffer<std::byte> memory;
+};
+
+}  // namespace detail::inline CURAIL_DETAIL_MODE
 
 inline namespace CURAIL_DETAIL_MODE {
 
@@ -102,7 +129,8 @@ void with_scratch(stream_ref stream, const memory_pool& pool, Call call,
 }
 
 /// Runs a CUB algorithm with scratch memory from an allocator, such as `torch_allocator()`. It does not wait, and
-/// throws `error` if the call fails. The allocator gets its memory back either way.
+/// throws `error` if the call fails. The allocator gets its memory back either way. Inside `capture` it is not
+/// asked, since it would lend that memory again between replays: the graph keeps some from `default_pool()`.
 template <stream_allocator Allocator, class Call>
 void with_scratch(stream_ref stream, Allocator&& allocator, Call call,
                   source_location where = source_location::current()) {
@@ -116,6 +144,11 @@ void with_scratch(stream_ref stream, Allocator&& allocator, Call call,
   const detail::device_scope scope = detail::enter_stream(stream, "an algorithm", where);
   detail::sized_algorithm algorithm(call, where);
   const std::size_t bytes = algorithm.bytes();
+  if (detail::this_thread.capture != nullptr) {
+    stream_buffer<std::byte>& kept = detail::scratch_of_graph::make(bytes, where);
+    algorithm.add_scratch(kept.curail_tag());
+    return algorithm.run(stream, kept.curail_data(), call);
+  }
   void* const memory = allocator.allocate(stream.get(), bytes);
   if (memory == nullptr) {
     detail::fail(cudaErrorMemoryAllocation, detail::text("allocating %zu bytes of scratch memory", bytes).c_str(),

@@ -15,7 +15,7 @@
 namespace curail::inline CURAIL_DETAIL_ABI {
 namespace detail {
 
-inline foreign_tensor foreign_tensor_of(const DLTensor& given, bool is_read_only) noexcept {
+inline foreign_tensor foreign_tensor_of(const DLTensor& given, std::uint64_t flags) noexcept {
   void* const data = given.data != nullptr ? static_cast<char*>(given.data) + given.byte_offset : nullptr;
   return {data,
           given.device.device_type,
@@ -24,7 +24,8 @@ inline foreign_tensor foreign_tensor_of(const DLTensor& given, bool is_read_only
           given.ndim,
           given.shape,
           given.strides,
-          is_read_only};
+          (flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0,
+          (flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0};
 }
 
 }  // namespace detail
@@ -33,11 +34,12 @@ inline namespace CURAIL_DETAIL_MODE {
 
 /// A view of the tensor, which must outlive it. It waits for nothing: ordering work after the producer's is up to you.
 /// Throws usage_error, with what it found and what it wanted, for another element type, lane count or rank, for
-/// misaligned elements, and for memory that is not the current device's, pinned or managed.
+/// misaligned elements, for overlapping ones unless T is const, and for memory that is not the current device's, pinned
+/// or managed.
 template <class T, int Rank>
 [[nodiscard]] tensor_view<T, Rank> from_dlpack(const DLTensor& given,
                                                source_location where = source_location::current()) {
-  return detail::view_of<T, Rank>(detail::foreign_tensor_of(given, false), where);
+  return detail::view_of<T, Rank>(detail::foreign_tensor_of(given, 0), where);
 }
 
 /// A view of a tensor in the struct that DLPack had before version 1. It refuses what the DLTensor form does, and the
@@ -49,7 +51,7 @@ template <class T, int Rank>
 }
 
 /// A view of a versioned tensor. Besides what the DLTensor form refuses, it refuses another major version, and a
-/// read-only tensor unless T is const. The caller still calls the deleter.
+/// read-only or copied tensor unless T is const. The caller still calls the deleter.
 template <class T, int Rank>
 [[nodiscard]] tensor_view<T, Rank> from_dlpack(const DLManagedTensorVersioned& given,
                                                source_location where = source_location::current()) {
@@ -57,8 +59,7 @@ template <class T, int Rank>
     detail::refuse_tensor(detail::text("has DLPack version %u.%u", given.version.major, given.version.minor),
                           detail::text("version %d", DLPACK_MAJOR_VERSION), where);
   }
-  return detail::view_of<T, Rank>(
-      detail::foreign_tensor_of(given.dl_tensor, (given.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0), where);
+  return detail::view_of<T, Rank>(detail::foreign_tensor_of(given.dl_tensor, given.flags), where);
 }
 
 /// Gives the tensor to a consumer, whose call of the deleter waits for the device and frees it. It first waits for

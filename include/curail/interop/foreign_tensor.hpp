@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <curail/copy/strided_overlap.hpp>
 #include <curail/runtime/current_device.hpp>
 #include <curail/view/tensor_view.hpp>
 #include <type_traits>
@@ -84,6 +85,7 @@ struct foreign_tensor {
   const std::int64_t* extents;
   const std::int64_t* strides;  ///< Null for row-major.
   bool is_read_only = false;
+  bool is_copy = false;  ///< The producer made it for us, and will never see it again.
 };
 
 [[noreturn, gnu::cold]] inline void refuse_tensor(const text& found, const text& wanted, source_location where) {
@@ -101,11 +103,26 @@ inline void require_rank(std::int64_t found, int wanted, source_location where) 
   if (found != wanted) refuse_tensor(text("has rank %td", found), text("rank %d", wanted), where);
 }
 
+/// PyTorch's pinned tensors say that they are on the CPU.
+inline bool is_reachable_host_memory(const void* data, source_location where) {
+  const cudaMemoryType type = data != nullptr ? attributes_of(data, where).type : cudaMemoryTypeUnregistered;
+  return type == cudaMemoryTypeHost || type == cudaMemoryTypeManaged;
+}
+
+/// CuPy divides a negative stride in bytes as an unsigned number.
+inline std::ptrdiff_t signed_stride(std::int64_t given, std::size_t element_bytes) noexcept {
+  const auto bytes = static_cast<std::size_t>(given) * element_bytes;
+  return bytes / element_bytes == static_cast<std::size_t>(given) ? as_written(bytes) / as_written(element_bytes)
+                                                                  : given;
+}
+
 inline void require_match(const foreign_tensor& given, element_code element, int rank, bool writes,
                           source_location where) {
-  if (given.device_type == foreign_tensor::host) refuse_tensor("is on the CPU", "a CUDA device", where);
-  if (given.device_type != foreign_tensor::cuda && given.device_type != foreign_tensor::pinned &&
-      given.device_type != foreign_tensor::managed) {
+  if (given.device_type == foreign_tensor::host) {
+    if (!is_reachable_host_memory(given.data, where))
+      refuse_tensor("is on the CPU", "a CUDA device or pinned memory", where);
+  } else if (given.device_type != foreign_tensor::cuda && given.device_type != foreign_tensor::pinned &&
+             given.device_type != foreign_tensor::managed) {
     refuse_tensor(text("is on DLPack device type %d", given.device_type), "a CUDA device", where);
   }
   if (given.device_type == foreign_tensor::cuda) require_current_device(given.device_index, where);
@@ -116,13 +133,17 @@ inline void require_match(const foreign_tensor& given, element_code element, int
   require_rank(given.rank, rank, where);
   if (given.extents == nullptr) refuse_tensor("has a null shape", text("%d extents", rank), where);
   if (writes && given.is_read_only) refuse_tensor("is read-only", "a writable one; make its elements const", where);
+  if (writes && given.is_copy)
+    refuse_tensor("is a copy, so its owner would see no write", "the original; make its elements const", where);
 }
 
 /// The same view, whose calls run on PyTorch's current stream unless they name another.
 template <class View>
-View as_frameworks(const View& view) noexcept {
+View as_frameworks(const View& view, bool is_pinned) noexcept {
   const view_tag tag = view.curail_tag();
-  return tag.is_owned() ? view : view.curail_with({view_tag::origin::framework, 0, tag.generation()});
+  return tag.is_owned() ? view
+                        : view.curail_with(
+                              {view_tag::origin::framework, 0, is_pinned ? view_tag::pinned_tensor : tag.generation()});
 }
 
 inline namespace CURAIL_DETAIL_MODE {
@@ -133,8 +154,12 @@ tensor_view<T, Rank> view_at(T* data, const std::int64_t* lengths, const std::in
   for (int axis = 0; axis < Rank; ++axis) sides[axis] = static_cast<std::size_t>(lengths[axis]);
   const auto dense = tensor_layout<Rank>::dense(sides);
   axis_values<Rank, std::ptrdiff_t> strides;
-  for (int axis = 0; axis < Rank; ++axis) strides[axis] = steps != nullptr ? steps[axis] : dense.axes[axis].stride;
-  return {data, sides, strides, where};
+  for (int axis = 0; axis < Rank; ++axis)
+    strides[axis] = steps != nullptr ? signed_stride(steps[axis], sizeof(T)) : dense.axes[axis].stride;
+  const tensor_view<T, Rank> view(data, sides, strides, where);
+  if (!std::is_const_v<T> && !view.empty())
+    require_distinct_elements(strided_region_of(view, region_of(view), sides), where);
+  return view;
 }
 
 template <class T, int Rank>

@@ -8,7 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <curail/interop/foreign_tensor.hpp>
+#include <curail/interop/borrowed_array.hpp>
 #include <curail/memory/device_tensor.hpp>
 #include <exception>
 #include <memory>
@@ -16,97 +16,6 @@
 #include <vector>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
-
-/// An argument of one call. DLPack cannot order the producer's later work, or its reuse of the memory, after ours, so
-/// the call ends with a wait. That one cannot throw, so until then each checked launch waits too.
-class borrowed_array {
- public:
-  explicit borrowed_array(nanobind::handle source)
-      : torch_stream_(torch_stream_of(source)),
-        is_captured_(torch_stream_ != nullptr && is_capturing(torch_stream_, {})) {
-    const nanobind::object capsule = ask_for_capsule(source);
-    nanobind::ndarray<> writable;
-    is_read_only_ = !nanobind::try_cast(capsule, writable, false);
-    array_ = is_read_only_ ? nanobind::cast<nanobind::ndarray<nanobind::ro>>(capsule, false)
-                           : nanobind::ndarray<nanobind::ro>(writable);
-    ++this_thread.python_arrays;
-    if (torch_stream_ != nullptr) this_thread.python_stream = torch_stream_;
-  }
-
-  ~borrowed_array() {
-    if (--this_thread.python_arrays == 0) this_thread.python_stream = nullptr;
-  }
-
-  borrowed_array(const borrowed_array&) = delete;
-  borrowed_array& operator=(const borrowed_array&) = delete;
-
-  [[nodiscard]] foreign_tensor describe() const noexcept {
-    const nanobind::dlpack::dtype element = array_.dtype();
-    return {const_cast<void*>(array_.data()),
-            array_.device_type(),
-            array_.device_id(),
-            {element.code, element.bits, element.lanes},
-            static_cast<std::int64_t>(array_.ndim()),
-            array_.shape_ptr(),
-            array_.stride_ptr(),
-            is_read_only_};
-  }
-
-  /// Makes work on the view follow the producer's.
-  template <class View>
-  [[nodiscard]] View ordered(const View& view) {
-    tag_ = view.curail_tag();
-    bytes_ = area_of(view);
-    access_list produced;
-    produced.add(tag_, bytes_, true, false, {});
-    ordered_call(torch_stream_, produced, ordered_call::copy, "borrowing an array", {}).finish();
-    return torch_stream_ != nullptr ? as_frameworks(view) : view;
-  }
-
-  static void give_back(void* borrowed) noexcept {
-    const std::unique_ptr<borrowed_array> owned(static_cast<borrowed_array*>(borrowed));
-    if (owned->is_captured_) return;
-    const nanobind::gil_scoped_release others_may_run;
-    expect_in_destructor(cudaStreamSynchronize(cudaStreamLegacy), "waiting for the work on a Python array");
-    wait_before_release(owned->tag_, owned->bytes_);
-  }
-
- private:
-  /// PyTorch's current stream for one of its CUDA tensors, and otherwise null.
-  static cudaStream_t torch_stream_of(nanobind::handle source) {
-    const nanobind::object torch = nanobind::module_::import_("sys").attr("modules").attr("get")("torch");
-    if (torch.is_none() || !nanobind::isinstance(source, torch.attr("Tensor")) ||
-        !nanobind::cast<bool>(source.attr("is_cuda"))) {
-      return nullptr;
-    }
-    const auto handle = nanobind::cast<std::uintptr_t>(torch.attr("cuda").attr("current_stream")().attr("cuda_stream"));
-    return native(reinterpret_cast<cudaStream_t>(handle));  // NOLINT(performance-no-int-to-ptr)
-  }
-
-  /// Raw launches in the function use the default stream, which a capture must leave alone.
-  [[nodiscard]] nanobind::object ask_for_capsule(nanobind::handle source) const {
-    constexpr int legacy_default_stream = 1, no_ordering = -1;
-    const int place = nanobind::cast<int>(source.attr("__dlpack_device__")()[0]);
-    const bool has_streams = place == foreign_tensor::cuda || place == foreign_tensor::managed;
-    const nanobind::object stream =
-        has_streams ? nanobind::object(nanobind::int_(is_captured_ ? no_ordering : legacy_default_stream))
-                    : nanobind::none();
-    try {
-      return source.attr("__dlpack__")(nanobind::arg("stream") = stream,
-                                       nanobind::arg("max_version") = nanobind::make_tuple(1, 1));
-    } catch (const nanobind::python_error& failure) {  // The protocol's way to find a producer from before version 1.
-      if (!failure.matches(PyExc_TypeError)) throw;
-    }
-    return source.attr("__dlpack__")(nanobind::arg("stream") = stream);
-  }
-
-  cudaStream_t torch_stream_;
-  bool is_captured_;
-  view_tag tag_;
-  area bytes_;
-  nanobind::ndarray<nanobind::ro> array_;
-  bool is_read_only_ = false;
-};
 
 /// A device_tensor of any type, as Python holds it. Each library that adopts it keeps it alive.
 struct python_tensor {
@@ -183,8 +92,8 @@ struct type_caster<curail::tensor_view<T, Rank, Layout, Offset>> {
     using curail::detail::borrowed_array;
     if (!hasattr(source, "__dlpack__")) return false;
     try {
-      auto borrowed = std::make_unique<borrowed_array>(source);
-      view_ = borrowed->ordered(Value(curail::detail::view_of<T, Rank>(borrowed->describe(), {}), {}));
+      auto borrowed = std::make_unique<borrowed_array>(source, !std::is_const_v<T>);
+      view_ = borrowed->accept(Value(curail::detail::view_of<T, Rank>(borrowed->describe(), {}), {}));
       capsule keeper(borrowed.release(), borrowed_array::give_back);
       if (cleanup != nullptr) cleanup->append(keeper.release().ptr());
     } catch (...) {  // This function may not throw, but the conversion may.
@@ -226,7 +135,10 @@ struct type_caster<curail::device_tensor<T, Rank>> {
       python_tensor::bind();
       const int device = tensor.empty() ? curail::detail::current_device({}) : tensor.device_index();
       const curail::extents<Rank> sides = tensor.extents();
-      const auto owner = std::make_shared<Value>(std::move(tensor));
+      const std::shared_ptr<Value> owner(new Value(std::move(tensor)), [](Value* dropped) {
+        const gil_scoped_release others_may_run;  // Freeing waits for the device, which may be waiting for Python.
+        delete dropped;
+      });
       return cast(python_tensor{owner->data(),
                                 owner->curail_tag(),
                                 device,

@@ -40,10 +40,13 @@ constexpr c10::ScalarType torch_type_of() noexcept {
 
 inline void require_torch_match(const at::TensorBase& given, c10::ScalarType element, int rank, source_location where) {
   if (!given.defined()) refuse_tensor("is undefined", "a CUDA tensor", where);
-  if (!given.is_cuda()) refuse_tensor(text("is on %s", given.device().str().c_str()), "a CUDA device", where);
-  require_current_device(given.get_device(), where);
   if (given.layout() != c10::kStrided || given.is_nested())
     refuse_tensor("is sparse or nested", "a strided one", where);
+  if (given.is_cuda()) {
+    require_current_device(given.get_device(), where);
+  } else if (!given.is_cpu() || !is_reachable_host_memory(given.const_data_ptr(), where)) {
+    refuse_tensor(text("is on %s", given.device().str().c_str()), "a CUDA device or pinned memory", where);
+  }
   if (given.is_neg() || given.is_conj()) {
     refuse_tensor("is negated or conjugated lazily", "its stored values; call resolve_neg or resolve_conj", where);
   }
@@ -108,20 +111,23 @@ inline namespace CURAIL_DETAIL_MODE {
 /// A call that is given the view and names no stream runs on PyTorch's current one.
 /// T may be CUDA's half or fp8 type or PyTorch's own.
 /// Throws usage_error, with what it found and what it wanted, for another element type or rank, for a tensor that is
-/// not on the current CUDA device, and for one that is sparse, nested or lazily negated.
+/// neither pinned nor on the current CUDA device, for one that is sparse, nested or lazily negated, and for a writable
+/// view of elements that overlap. A writable view counts as a change for autograd. A call that is given a pinned tensor
+/// waits.
 template <class T, int Rank>
 [[nodiscard]] tensor_view<T, Rank> to_tensor_view(const at::TensorBase& tensor,
                                                   source_location where = source_location::current()) {
   detail::require_torch_match(tensor, detail::torch_type_of<T>(), Rank, where);
   detail::allocations().framework_stream.store([] { return c10::cuda::getCurrentCUDAStream().stream(); });
-  const std::int64_t* const sides = tensor.sizes().data();
+  T* data = nullptr;
   if constexpr (std::is_const_v<T>) {
-    return detail::as_frameworks(
-        detail::view_at<T, Rank>(static_cast<T*>(tensor.const_data_ptr()), sides, tensor.strides().data(), where));
+    data = static_cast<T*>(tensor.const_data_ptr());
   } else {
-    return detail::as_frameworks(
-        detail::view_at<T, Rank>(static_cast<T*>(tensor.mutable_data_ptr()), sides, tensor.strides().data(), where));
+    data = static_cast<T*>(tensor.mutable_data_ptr());
   }
+  const auto view = detail::view_at<T, Rank>(data, tensor.sizes().data(), tensor.strides().data(), where);
+  if (!std::is_const_v<T> && !tensor.is_inference()) tensor.unsafeGetTensorImpl()->bump_version();
+  return detail::as_frameworks(view, tensor.is_cpu());
 }
 
 }  // namespace CURAIL_DETAIL_MODE

@@ -10,12 +10,35 @@ namespace detail {
 
 struct stride_end {};
 
+/// A thread's place among those of some axes of the launch, and how many those are.
+struct stride_axis {
+  std::size_t first;
+  std::size_t step;
+};
+
+/// A loop's last axis takes all the launch's axes from its own on. Blocks stay whole, so that accesses coalesce.
+template <int Rank>
+__device__ stride_axis last_stride_axis() noexcept {
+  unsigned thread = threadIdx.z, threads = blockDim.z, row = blockIdx.z, rows = gridDim.z;
+  if constexpr (Rank < 3) {
+    thread = (thread * blockDim.y) + threadIdx.y, threads *= blockDim.y;
+    row = (row * gridDim.y) + blockIdx.y, rows *= gridDim.y;
+  }
+  std::size_t block = row, blocks = rows;
+  if constexpr (Rank < 2) {
+    thread = (thread * blockDim.x) + threadIdx.x, threads *= blockDim.x;
+    block = (block * gridDim.x) + blockIdx.x, blocks *= gridDim.x;
+  }
+  return {(block * threads) + thread, blocks * threads};
+}
+
 /// A range that is its own iterator. An axis that runs out starts again and steps the next; the last one ends the loop.
 template <int Rank, bool Flat>
 class stride_range {
  public:
   __device__ explicit stride_range(const shape<Rank>& extent) noexcept
       : extent_(padded(extent, 1)), first_(padded(global_coord<Rank>(), 0)), at_(first_) {
+    at_.*last = last_stride_axis<Rank>().first;
     if constexpr (Rank == 2) {
       if (first_.x >= extent_.x) at_.y = extent_.y;
     } else if constexpr (Rank == 3) {
@@ -26,15 +49,7 @@ class stride_range {
   [[nodiscard]] __device__ stride_range begin() const noexcept { return *this; }
   [[nodiscard]] __device__ stride_end end() const noexcept { return {}; }
 
-  __device__ bool operator!=(stride_end /*end*/) const noexcept {
-    if constexpr (Rank == 1) {
-      return at_.x < extent_.x;
-    } else if constexpr (Rank == 2) {
-      return at_.y < extent_.y;
-    } else {
-      return at_.z < extent_.z;
-    }
-  }
+  __device__ bool operator!=(stride_end /*end*/) const noexcept { return at_.*last < extent_.*last; }
 
   __device__ auto operator*() const noexcept {
     if constexpr (Flat) {
@@ -49,19 +64,24 @@ class stride_range {
   }
 
   __device__ stride_range& operator++() noexcept {
-    at_.x += std::size_t{gridDim.x} * blockDim.x;
-    if (Rank > 1 && at_.x >= extent_.x) {
+    if constexpr (Rank > 1) {
+      at_.x += std::size_t{gridDim.x} * blockDim.x;
+      if (at_.x < extent_.x) return *this;
       at_.x = first_.x;
-      at_.y += std::size_t{gridDim.y} * blockDim.y;
-      if (Rank > 2 && at_.y >= extent_.y) {
-        at_.y = first_.y;
-        at_.z += std::size_t{gridDim.z} * blockDim.z;
-      }
     }
+    if constexpr (Rank > 2) {
+      at_.y += std::size_t{gridDim.y} * blockDim.y;
+      if (at_.y < extent_.y) return *this;
+      at_.y = first_.y;
+    }
+    at_.*last += last_stride_axis<Rank>().step;
     return *this;
   }
 
  private:
+  using axis = std::size_t triple::*;
+  static constexpr axis last = Rank == 1 ? &triple::x : (Rank == 2 ? &triple::y : &triple::z);
+
   triple extent_;
   triple first_;
   triple at_;
@@ -69,8 +89,8 @@ class stride_range {
 
 }  // namespace detail
 
-/// The indices below `count` that this thread should handle, so that a grid of any size visits each once. They are of
-/// type size_t, and the launch must have one dimension. A negative count gives none.
+/// The indices below `count` that this thread should handle, so that a launch of any size and shape visits each once.
+/// They are of type size_t. A negative count gives none.
 ///
 ///     for (const auto i : curail::grid_stride(values.size())) values[i] *= 2;
 template <detail::integer_like Count>
@@ -79,8 +99,7 @@ template <detail::integer_like Count>
   return detail::stride_range<1, true>(shape<1>(count));
 }
 
-/// The coordinates in `extent` that this thread should handle, so that a grid of any size visits each once. The launch
-/// must have at most `Rank` dimensions.
+/// The coordinates in `extent` that this thread should handle, so that a launch of any size and shape visits each once.
 template <int Rank>
 [[nodiscard]] __device__ detail::stride_range<Rank, false> grid_stride(const shape<Rank>& extent) noexcept {
   return detail::stride_range<Rank, false>(extent);

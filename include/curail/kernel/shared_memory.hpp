@@ -4,7 +4,7 @@
 #include <curail/core/limits.hpp>
 #include <curail/view/device_span.hpp>
 
-namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 
 /// An array for shared memory, with one to three sides, whose indices checked mode tests. Declare it `__shared__`. Its
 /// elements start out unwritten.
@@ -56,12 +56,15 @@ class shared_array {
   alignas(T) unsigned char bytes_[has_sides && is_small ? count * sizeof(T) : 1];
 };
 
-/// The dynamic shared memory that the launch asked for with `.shared<T>(count)`, aligned to 16 bytes. Every call
-/// returns the same bytes, whatever T is.
-template <class T>
+/// The dynamic shared memory that the launch asked for with `.shared<T>(count)`. It is aligned to 16 bytes, to T and to
+/// `Alignment`, up to 1024; a bulk tensor copy needs 128. Calls with one alignment return the same bytes, whatever T
+/// is. Calls with different ones may begin at different bytes, so divide the memory from one call.
+template <class T, std::size_t Alignment = alignof(T)>
 [[nodiscard]] __device__ device_span<T> dynamic_shared() noexcept {
-  static_assert(alignof(T) <= 16, "curail: dynamic shared memory is aligned to 16 bytes; use a shared_array for more");
-  return {static_cast<T*>(detail::dynamic_shared_data()), detail::dynamic_shared_bytes() / sizeof(T)};
+  constexpr std::size_t alignment = Alignment < alignof(T) ? alignof(T) : Alignment;
+  static_assert(alignment <= 1024 && (Alignment & (Alignment - 1)) == 0,
+                "curail: dynamic shared memory is aligned to a power of two up to 1024 bytes");
+  return {static_cast<T*>(detail::dynamic_shared_data<alignment>()), detail::dynamic_shared_bytes() / sizeof(T)};
 }
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES

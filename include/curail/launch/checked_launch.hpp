@@ -52,36 +52,52 @@ inline void wait_if_asked(const stream_ref& stream, source_location where) {
   stream.synchronize(where);
 }
 
-/// Queues the kernel that tells the device whose the next launch is, and keeps other threads' launches from coming
-/// between the two.
+/// Queues the kernels that tell the device whose the launch between them is, and keeps other threads' checked launches
+/// from coming between.
 class [[nodiscard]] announced_launch {
  public:
   CURAIL_DETAIL_LOCAL announced_launch(const launch_request& launch, const stream_ref& stream,
-                                       const cudaLaunchConfig_t& config) {
+                                       const cudaLaunchConfig_t& config)
+      : launch_(launch), stream_(config.stream) {
     if (queue_announcement == nullptr) return;  // This library has no checked kernel of its own.
     const source_location where = launch.plan.where;
-    const bool is_replayed = is_capturing(config.stream, where);
+    const bool is_replayed = is_capturing(stream_, where);
     origin_id origin = unknown_origin;
     const checked_graph* const graph = is_replayed ? checked_graph::current() : nullptr;
     if (!is_replayed) {
-      origin = fault_origins::note_launch(config.stream, owner_of(stream), 0, where);
+      origin = fault_origins::note_launch(stream, 0, where);
     } else if (graph != nullptr) {
       origin = graph->origin();
     }
-    // The branches of a graph run side by side, and so need places of their own. The first has its graph's, where no
-    // other recent origin announces.
-    const bool is_branch = is_replayed && (graph == nullptr || !graph->is_first_branch(config.stream));
+    // The branches of a graph run side by side, and so need places of their own. The first has its graph's.
+    const bool is_branch = is_replayed && (graph == nullptr || !graph->is_first_branch(stream_));
     const auto branch =
-        static_cast<unsigned>((reinterpret_cast<std::uintptr_t>(config.stream) * 0x9E37'79B9'7F4A'7C15) >> 56);
-    const cudaError_t status = queue_announcement(
-        config.stream, fault_watches[current_watch(where)].load()->tables(), origin + (is_branch ? branch : 0),
-        {0, origin, shape_digest(config.gridDim, config.blockDim)}, is_replayed);
-    // With no code for this device, the launch itself will say so.
-    if (!succeeded(status) && status != cudaErrorNoKernelImageForDevice) fail_launch(launch, status);
+        static_cast<unsigned>((reinterpret_cast<std::uintptr_t>(stream_) * 0x9E37'79B9'7F4A'7C15) >> 56);
+    place_ =
+        is_branch ? (origin + branch) % launch_tables::branches : launch_tables::branches + (origin % most_origins);
+    told_ = {0, is_replayed ? announcement::never : announcement::not_yet, origin,
+             shape_digest(config.gridDim, config.blockDim), nullptr};
+    queue(is_replayed ? announcing::start_in_graph : announcing::start);
+  }
+
+  /// After the launch.
+  CURAIL_DETAIL_LOCAL void close() const {
+    if (told_.end == announcement::not_yet) queue(announcing::end);
   }
 
  private:
+  CURAIL_DETAIL_LOCAL void queue(announcing what) const {
+    launch_tables* const tables = fault_watches[current_watch(launch_.plan.where)].load()->tables();
+    const cudaError_t status = queue_announcement(stream_, tables, place_, told_, what);
+    // With no code for this device, the launch itself will say so.
+    if (!succeeded(status) && status != cudaErrorNoKernelImageForDevice) fail_launch(launch_, status);
+  }
+
   optional_lock in_order_ = keep_numbering();
+  const launch_request& launch_;
+  cudaStream_t stream_;
+  unsigned place_ = 0;
+  announcement told_{};
 };
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

@@ -82,6 +82,10 @@ inline bool is_limited_by_registers(const cudaFuncAttributes& kernel, int regist
     }
     return text("its __launch_bounds__ allow at most %d threads a block", kernel.maxThreadsPerBlock);
   }
+  if (status == cudaErrorInvalidClusterSize && kernel.requiredClusterWidth != 0) {
+    return text("its __cluster_dims__ are %d x %d x %d, and the grid must be a multiple of them",
+                kernel.requiredClusterWidth, kernel.requiredClusterHeight, kernel.requiredClusterDepth);
+  }
   if (launch.plan.cluster.size() > 1 && attribute(cudaDevAttrClusterLaunch) == 0) {
     return "this device has no clusters, which need compute capability 9.0";
   }

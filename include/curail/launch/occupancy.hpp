@@ -23,7 +23,8 @@ CURAIL_DETAIL_LOCAL launch_shape best_block(void (*kernel)(Parameters...), std::
 /// If not even one block fits, the launch says why.
 CURAIL_DETAIL_LOCAL inline void fit_grid(launch_plan& plan) {
   const launch_request launch{plan, plan.resident_kernel};
-  if (const std::size_t count = count_resident_blocks(launch, allow_shared_memory(launch))) plan.grid = count;
+  const std::size_t count = count_resident_blocks(launch, allow_shared_memory(launch));
+  if (count != 0) plan.grid = {count / plan.cluster.y / plan.cluster.z, plan.cluster.y, plan.cluster.z};
 }
 
 /// Any grid will do for a plain launch, so that keeps the size which its caller may have seen.
@@ -43,6 +44,7 @@ CURAIL_DETAIL_LOCAL inline launch_plan resident_plan(const void* kernel, launch_
   plan.shared_count = shared_bytes;
   plan.resident_kernel = kernel;
   plan.refit = refit_grid;
+  plan.grid = plan.cluster = declared_cluster({plan, kernel});
   fit_grid(plan);
   return plan;
 }
@@ -78,7 +80,10 @@ CURAIL_DETAIL_LOCAL launch_config<> cover(detail::any_count count, void (*kernel
                                           detail::any_count shared_bytes = 0,
                                           source_location where = source_location::current()) {
   const launch_shape block = detail::best_block(kernel, shared_bytes.value, where);
-  return launch_config<>(detail::covering({count.value, 1, 1}, 1, block, where)).shared<char>(shared_bytes);
+  detail::launch_plan plan = detail::covering({count.value, 1, 1}, 1, block, where);
+  plan.grid =
+      detail::whole_clusters(plan.grid, detail::declared_cluster({plan, reinterpret_cast<const void*>(kernel)}), 1);
+  return launch_config<>(plan).shared<char>(shared_bytes);
 }
 
 }  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -40,6 +40,14 @@ class launch_accesses : public access_list {
     return try_add(tag, bytes, mode) && (tag.is_owned() || facts.bytes != 0);
   }
 
+  /// Another device would read zeros, or another texture.
+  [[gnu::noinline]] CURAIL_DETAIL_LOCAL void require_own_textures() const {
+    const int device = current_device(launch.plan.where);
+    const int other = lowest_texture_device != device ? lowest_texture_device : highest_texture_device;
+    if (other != device)
+      refuse_launch(launch, text("it is given a texture of device %d, and runs on device %d", other, device));
+  }
+
   const launch_request& launch;
 
  private:
@@ -67,7 +75,8 @@ class [[nodiscard]] ordered_launch {
 
  private:
   /// A kernel that shows no memory may be polling some that it was not given.
-  static ordered_call::kind complete(access_list& accesses) {
+  CURAIL_DETAIL_LOCAL static ordered_call::kind complete(launch_accesses& accesses) {
+    if (accesses.highest_texture_device != any_device) accesses.require_own_textures();
     const ordered_call::kind what = accesses.empty() ? ordered_call::stall : ordered_call::launch;
     add_indirect_accesses(accesses);
     return what;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <curail/launch/diagnosis.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -77,6 +78,25 @@ inline cudaLaunchAttribute cluster_attribute(dim3 sides) noexcept {
   return attribute;
 }
 
+/// The kernel's __cluster_dims__, or 1. CUDA is asked once: an entry holds a kernel's address above three sides of 5
+/// bits.
+[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline launch_shape declared_cluster(const launch_request& launch) {
+  static atomic<std::uint64_t> known[251];
+  const std::uint64_t address = reinterpret_cast<std::uintptr_t>(launch.kernel);
+  atomic<std::uint64_t>& entry = known[address % 251];
+  std::uint64_t found = entry.load();
+  if (found >> 15 != address || found == 0) [[unlikely]] {
+    cudaFuncAttributes kernel{};
+    expect_launch_step(launch, cudaFuncGetAttributes(&kernel, launch.kernel));
+    const auto side = [](int declared) {
+      return static_cast<std::uint64_t>(declared > 0 && declared < 32 ? declared : 1);
+    };
+    entry.store(found = (address << 15) | (side(kernel.requiredClusterWidth) << 10) |
+                        (side(kernel.requiredClusterHeight) << 5) | side(kernel.requiredClusterDepth));
+  }
+  return {found >> 10 & 31, found >> 5 & 31, found & 31};
+}
+
 /// How many of the plan's blocks the current device can hold at once. A cluster has to fit within one group of
 /// multiprocessors, which leaves some of them unused.
 CURAIL_DETAIL_LOCAL inline std::size_t count_resident_blocks(const launch_request& launch, std::size_t shared_bytes) {
@@ -129,6 +149,10 @@ class native_config {
     const launch_plan& plan = launch.plan;
     config_ = {narrowed(plan.grid), narrowed(plan.block), allow_shared_memory(launch),
                native(plan.stream), attributes_,          0};
+    if (plan.covered_rank != 0 && plan.cluster.size() == 1) {
+      const launch_shape cluster = declared_cluster(launch);
+      if (cluster.size() > 1) config_.gridDim = narrowed(whole_clusters(plan.grid, cluster, plan.covered_rank));
+    }
     if (plan.cooperative) {
       require_resident_grid(launch, config_.dynamicSmemBytes);
       add(cudaLaunchAttributeCooperative).cooperative = 1;

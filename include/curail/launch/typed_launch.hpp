@@ -41,6 +41,9 @@ CURAIL_DETAIL_LOCAL void submit(launch_accesses& accesses, native_config& config
     const announced_launch announced(accesses.launch, order.stream, *config.get());
 #endif
     expect_launch_step(accesses.launch, cudaLaunchKernelEx(config.get(), kernel, std::move(values)...));
+#if CURAIL_DETAIL_CHECKED
+    announced.close();
+#endif
   }
   order.finish();
 #if CURAIL_DETAIL_CHECKED

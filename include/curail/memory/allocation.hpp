@@ -159,6 +159,7 @@ class allocation {
     if (own_.is_stream_ordered) release_on(own_.device, "waiting to free memory", wait_by_freeing);
     release_on(own_.device, "freeing memory",
                [this] { return own_.type == cudaMemoryTypeHost ? cudaFreeHost(own_.block) : cudaFree(own_.block); });
+    note_device_wait(own_.device);
   }
 
   void swap(allocation& other) noexcept {

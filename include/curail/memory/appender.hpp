@@ -7,25 +7,34 @@
 #include <curail/view/append_view.hpp>
 #include <exception>
 #include <type_traits>
+#include <utility>
 
-namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 
-/// Lets kernels add elements to the spare capacity of a linear buffer, which must outlive it. It reaches a kernel as an
-/// append_view. Any number of launches may share it before a commit, and it can be used again after one.
+/// Lets kernels add elements to the spare capacity of a linear buffer, or rows to that of several, which must outlive
+/// it. It reaches a kernel as an append_view. Any number of launches may share it before a commit, and it can be used
+/// again after one.
 ///
 ///     kept.reserve(in.size());
 ///     curail::appender to_kept(kept);
 ///     curail::launch(curail::cover<256>(in.size()), keep_even, in, to_kept);
 ///     to_kept.commit();
-template <class Buffer>
+template <class Buffer, class... Others>
 class appender {
  public:
-  /// The type of the buffer's elements.
+  /// The type of the first buffer's elements.
   using value_type = typename Buffer::value_type;
-  using curail_parameter = append_view<value_type>;
+  using curail_parameter = append_view<value_type, typename Others::value_type...>;
 
-  /// Allocates a counter on the buffer's device, and waits for that.
-  explicit appender(Buffer& buffer, source_location where = source_location::current()) : buffer_(buffer) {
+  /// Allocates a counter on the buffer's device, and waits for that. Throws usage_error if a buffer is given twice.
+  explicit appender(Buffer& buffer, Others&... others, source_location where = source_location::current())
+      : buffer_(buffer), columns_{&buffer, &others...} {
+    for (std::size_t later = 1; later < width; ++later) {
+      for (std::size_t earlier = 0; earlier < later; ++earlier) {
+        if (columns_[earlier] == columns_[later])
+          detail::refuse("an appender was given one buffer for two columns", where);
+      }
+    }
     detail::require_no_capture("making an appender", where);
     const detail::device_scope scope(buffer.device_index(), where);
     if constexpr (is_stream_ordered) counters_ = counter_buffer(buffer.stream(), 0, where);
@@ -33,10 +42,11 @@ class appender {
     transfer(counters_, seen_, where);
   }
 
-  /// Tells the failure handler if a view has been taken since the last commit, since its elements are then lost.
+  /// If kernels have been given a view since the last commit, their elements are lost. That is a usage_error, which
+  /// goes to the failure handler or to the next wait.
   ~appender() {
-    if (!is_pending_ || std::uncaught_exceptions() != 0) return;
-    detail::hand_to_failure_handler(
+    if ((!is_pending_ && !has_new_launch()) || std::uncaught_exceptions() != 0) return;
+    detail::report(
         usage_error("curail: an appender was destroyed without a commit, so what kernels gave it is lost", {}));
   }
 
@@ -44,27 +54,30 @@ class appender {
   appender& operator=(const appender&) = delete;
 
   /// A view for a lambda to capture. It stays valid through commits and `clear`, until one fails or the buffer is
-  /// changed in another way. Throws usage_error if that happened while an earlier view's elements were uncommitted.
-  [[nodiscard]] append_view<value_type> view(source_location where = source_location::current()) {
+  /// changed in another way. Throws usage_error if that happened while an earlier view's elements were uncommitted, or
+  /// if the buffers differ in size.
+  [[nodiscard]] curail_parameter view(source_location where = source_location::current()) {
     detail::give_out(counters_);
     may_have_raw_kernels_ = true;
     return curail_view(where);
   }
 
-  [[nodiscard]] append_view<value_type> curail_view(source_location where) {
+  [[nodiscard]] curail_parameter curail_view(source_location where) {
     if (state() != expected_) {
       if (is_pending_) refuse_change(where);
       current_ = 1 - current_;
       expected_ = state();
     }
+    const std::size_t size = common_size(where), capacity = least_capacity();
     is_pending_ = true;
-    return {{buffer_.curail_tag(), buffer_.curail_data(), buffer_.capacity()},
-            counters_.subspan(current_, 1),
-            buffer_.size() - seen_[current_]};
+    return with_columns([&](auto&... column) {
+      return curail_parameter({column.curail_tag(), column.curail_data(), capacity}..., counters_.subspan(current_, 1),
+                              size - seen_[current_]);
+    });
   }
 
   /// Converts to `view()`, which is how it reaches a kernel.
-  operator append_view<value_type>() & { return view({}); }
+  operator curail_parameter() & { return view({}); }
 
   /// Waits for the kernels that were given a view, as `memcpy` would, and for the whole device if only raw launches
   /// can have had one. Then it makes their elements part of the buffer,
@@ -85,9 +98,9 @@ class appender {
       rewound[current_] -= buffer_.size();
       transfer(counters_, rewound, where);
       seen_[current_] = rewound[current_];
-      expected_.size = 0;
+      for (column_state& column : expected_.columns) column.size = 0;
     }
-    buffer_.clear();
+    with_columns([](auto&... column) { (column.clear(), ...); });
   }
 
  private:
@@ -95,16 +108,48 @@ class appender {
   using counter_buffer =
       std::conditional_t<is_stream_ordered, stream_buffer<unsigned long long>, device_buffer<unsigned long long>>;
 
+  static constexpr std::size_t width = 1 + sizeof...(Others);
+
+  struct column_state {
+    bool operator==(const column_state&) const = default;
+
+    const void* data;
+    std::size_t size, capacity;
+  };
+
   struct buffer_state {
     bool operator==(const buffer_state&) const = default;
 
-    const value_type* data;
-    std::size_t size, capacity;
+    column_state columns[width];
     bool has_valid_views = true;
   };
 
+  template <class Work>
+  auto with_columns(Work work) const {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      return work(buffer_, *static_cast<Others*>(columns_[1 + Index])...);
+    }(std::index_sequence_for<Others...>());
+  }
+
   [[nodiscard]] buffer_state state() const noexcept {
-    return {buffer_.curail_data(), buffer_.size(), buffer_.capacity()};
+    return with_columns(
+        [](auto&... column) { return buffer_state{{{column.curail_data(), column.size(), column.capacity()}...}}; });
+  }
+
+  [[nodiscard]] std::size_t least_capacity() const noexcept {
+    std::size_t least = buffer_.capacity();
+    for (const column_state& column : state().columns) least = detail::smaller(least, column.capacity);
+    return least;
+  }
+
+  [[nodiscard]] std::size_t common_size(source_location where) const {
+    for (const column_state& column : state().columns) {
+      if (column.size == buffer_.size()) continue;
+      detail::refuse(
+          detail::text("an appender's buffers must have one size, and have %zu and %zu", buffer_.size(), column.size),
+          where);
+    }
+    return buffer_.size();
   }
 
   [[noreturn]] void refuse_change(source_location where) const {
@@ -126,13 +171,13 @@ class appender {
     const std::size_t added = seen_[current_] - before[current_];
     if (seen_[1 - current_] != before[1 - current_] || (added != 0 && !is_unchanged)) refuse_change(where);
     const std::size_t needed = buffer_.size() + added;
-    if (needed > buffer_.capacity()) {
+    if (needed > least_capacity()) {
       const detail::text problem(
           "kernels appended %zu elements to %zu, and the capacity is %zu; reserve %zu and run them again", added,
-          buffer_.size(), buffer_.capacity(), needed);
+          buffer_.size(), least_capacity(), needed);
       throw capacity_error(needed, detail::sentence(problem, where).c_str(), where);
     }
-    buffer_.resize(needed, uninitialized, where);
+    with_columns([&](auto&... column) { (column.resize(column.size() + added, uninitialized, where), ...); });
     if (is_unchanged) expected_ = state();
     return added;
   }
@@ -142,11 +187,10 @@ class appender {
     try {
       if (stream != nullptr) {
         stream->synchronize(where);
-      } else if (!is_stream_ordered && may_have_raw_kernels_ && last_launch_ == counters_last_use()) {
+      } else if (!is_stream_ordered && may_have_raw_kernels_ && !has_new_launch()) {
         const detail::device_scope scope(counters_.device_index(), where);
         curail::synchronize(where);
       }
-      last_launch_ = counters_last_use();
       transfer(seen_, counters_, where);
     } catch (const kernel_fault& fault) {
       if (!fault.is_sticky()) transfer(seen_, counters_, where);
@@ -154,13 +198,16 @@ class appender {
     }
   }
 
-  [[nodiscard]] detail::tick counters_last_use() const noexcept { return detail::last_use_of(counters_.curail_tag()); }
+  [[nodiscard]] bool has_new_launch() const noexcept {
+    return detail::last_use_of(counters_.curail_tag()) > last_transfer_;
+  }
 
   /// A stream_buffer's counters stay on a stream, so that this works inside require_streams.
   template <class To, class From>
-  void transfer(To& to, const From& from, source_location where) const {
+  void transfer(To& to, const From& from, source_location where) {
+    if constexpr (is_stream_ordered) curail::memcpy_async(counters_.stream(), to, from, where);
+    last_transfer_ = detail::last_use_of(counters_.curail_tag());
     if constexpr (is_stream_ordered) {
-      curail::memcpy_async(counters_.stream(), to, from, where);
       counters_.stream().synchronize(where);
     } else {
       curail::memcpy(to, from, where);
@@ -168,14 +215,19 @@ class appender {
   }
 
   Buffer& buffer_;
+  void* columns_[width];
   /// They only count up. Valid views use the current one, so a move of the other gives away a view that was not.
   counter_buffer counters_;
   unsigned long long seen_[2]{};
   unsigned current_ = 0;
   buffer_state expected_ = state();
-  detail::tick last_launch_ = 0;
+  detail::tick last_transfer_ = 0;
   bool is_pending_ = false;
   bool may_have_raw_kernels_ = false;
 };
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE
+/// Takes the types from the buffers.
+template <detail::owner... Buffers>
+appender(Buffers&...) -> appender<Buffers...>;
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES

@@ -7,7 +7,7 @@
 #include <span>
 #include <type_traits>
 
-namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_TYPES {
 
 /// Each buffer declares its own constructors, since nvcc 13.0 crashes on an inherited one with a default argument.
 template <class Buffer, class T, cudaMemoryType Type>
@@ -90,4 +90,4 @@ class host_visible_buffer : public basic_buffer<Buffer, T, Type> {
   }
 };
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_TYPES

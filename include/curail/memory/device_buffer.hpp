@@ -2,7 +2,7 @@
 
 #include <curail/memory/basic_buffer.hpp>
 
-namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 
 /// Owns elements in device memory, which the host reaches only by copying. It grows as a std::vector does, and can be
 /// moved but not copied. `launch` gives it to a kernel as a device_span or a pointer.
@@ -56,4 +56,4 @@ class device_buffer : public detail::basic_buffer<device_buffer<T>, T, cudaMemor
 template <detail::contiguous_memory From>
 device_buffer(const From&) -> device_buffer<detail::value_of<From>>;
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 
 /// Owns a dense, row-major tensor of 1 to 8 axes in device memory. It reaches a kernel as a tensor_view, a span or a
 /// pointer. Constructors allocate on the current device, and throw usage_error for a negative or overflowing extent and
@@ -119,4 +119,4 @@ class device_tensor : public detail::linear_owner<device_tensor<T, Rank>, T> {
 template <detail::strided From>
 device_tensor(const From&) -> device_tensor<detail::value_of<From>, From::rank>;
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES

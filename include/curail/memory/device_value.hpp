@@ -4,7 +4,7 @@
 #include <curail/memory/device_buffer.hpp>
 #include <span>
 
-namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 
 /// Owns one T in device memory, such as a kernel's result. `launch` gives it to a kernel as a `T*`, and a copy takes it
 /// as a range of one element. The destructor waits for the device.
@@ -56,4 +56,4 @@ class device_value {
   device_buffer<T> cell_;
 };
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES

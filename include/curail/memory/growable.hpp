@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_TYPES {
 
 /// A stream_buffer does all of this in its stream's order, and waits for nothing. The other buffers wait for what they
 /// write, as memcpy does, and for the whole device before their elements move. After a move, older views are refused.
@@ -125,11 +125,14 @@ class growable : public linear_owner<Owner, T> {
     return memory_.successor(Owner::memory_type, count, element_layout::of<T>(), where);
   }
 
-  /// Twice the capacity, unless the device has room only for what is needed.
+  /// Twice the capacity or, if the device has no room for that, at least a quarter of the spare capacity that would
+  /// fit.
   [[nodiscard]] Storage allocate_with_room(std::size_t count, source_location where) const {
-    try {
-      if (count < 2 * capacity()) return allocate(2 * capacity(), where);
-    } catch (const out_of_memory&) {  // NOLINT(bugprone-empty-catch): the second try says whether it matters.
+    for (std::size_t spare = count < 2 * capacity() ? (2 * capacity()) - count : 0; spare != 0; spare /= 4) {
+      try {
+        return allocate(count + spare, where);
+      } catch (const out_of_memory&) {  // NOLINT(bugprone-empty-catch): the last try says whether it matters.
+      }
     }
     return allocate(count, where);
   }
@@ -176,4 +179,4 @@ class growable : public linear_owner<Owner, T> {
   }
 };
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_TYPES

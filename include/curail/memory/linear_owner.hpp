@@ -5,7 +5,7 @@
 #include <curail/view/device_span.hpp>
 #include <vector>
 
-namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_TYPES {
 
 /// What follows from an owner's data() and size(). A const owner gives views of const elements, and a temporary none.
 template <class Owner, class T>
@@ -66,4 +66,4 @@ class linear_owner {
   }
 };
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_TYPES

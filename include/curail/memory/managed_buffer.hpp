@@ -75,7 +75,7 @@ inline void advise(const region& memory, int device, advice hint, source_locatio
 
 }  // namespace detail
 
-inline namespace CURAIL_DETAIL_MODE {
+inline namespace CURAIL_DETAIL_TYPES {
 
 /// Owns elements that move between the host and the device on demand. It grows as a std::vector does.
 /// Where a device has no concurrent managed access, prefetches move nothing and advice does nothing.
@@ -150,5 +150,5 @@ class managed_buffer : public detail::host_visible_buffer<managed_buffer<T>, T, 
 template <detail::contiguous_memory From>
 managed_buffer(const From&) -> managed_buffer<detail::value_of<From>>;
 
-}  // namespace CURAIL_DETAIL_MODE
+}  // namespace CURAIL_DETAIL_TYPES
 }  // namespace curail::inline CURAIL_DETAIL_ABI

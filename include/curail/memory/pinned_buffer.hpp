@@ -5,7 +5,7 @@
 #include <utility>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
-inline namespace CURAIL_DETAIL_MODE {
+inline namespace CURAIL_DETAIL_TYPES {
 
 /// Owns page-locked elements, which kernels can also reach over the link. It grows as a std::vector does.
 /// Constructors allocate on the current device, and throw usage_error for a negative or overflowing count and
@@ -55,7 +55,7 @@ class pinned_buffer : public detail::host_visible_buffer<pinned_buffer<T>, T, cu
 template <detail::contiguous_memory From>
 pinned_buffer(const From&) -> pinned_buffer<detail::value_of<From>>;
 
-}  // namespace CURAIL_DETAIL_MODE
+}  // namespace CURAIL_DETAIL_TYPES
 
 /// Page-locks a host range for a scope. The range must stay where it is until the end, which waits for the
 /// copies that use it and for the device. It may be read-only, as a mapped file is.

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 
 /// Owns an image or a volume in device memory, whose rows are padded so that each starts aligned. `launch` gives it to
 /// a kernel as a device_view.
@@ -143,4 +143,4 @@ class pitched_buffer {
   detail::allocation memory_;
 };
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES

@@ -30,6 +30,7 @@ class pooled_allocation {
     }
     watch_for_faults(where);
     belongs_to_graph_ = is_capturing(native(on), where);
+    if (belongs_to_graph_) note_unrepeatable("allocate or free memory", where);
     tracked_ = {element.bytes, predecessor != nullptr ? &predecessor->tracked_ : nullptr, where};
     tracked_.record()->belongs_to_graph = belongs_to_graph_;
     allocate(bytes, element, source, is_zeroed, where);
@@ -129,6 +130,7 @@ class pooled_allocation {
   /// If the stream cannot be made to wait, the host does.
   [[nodiscard]] cudaError_t free_in_order() noexcept {
     cudaError_t ordered = cudaSuccess;
+    const deferred_failures::unthrown here;
     try {
       follow_every_use({});
     } catch (const error& failure) {

@@ -4,7 +4,7 @@
 #include <curail/memory/growable.hpp>
 #include <curail/memory/pooled_allocation.hpp>
 
-namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 
 /// Owns device memory that is allocated, grown and freed in a stream's order, without waiting. Any stream may use it:
 /// it is freed, and grows, after them all. It keeps its pool alive, and its stream too unless that is a raw handle.
@@ -70,4 +70,4 @@ class stream_buffer : public detail::growable<stream_buffer<T>, T, detail::poole
       : base(std::in_place, count, detail::element_layout::of<T>(), on, pool, is_zeroed, where) {}
 };
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES

@@ -32,7 +32,7 @@ class access_list {
   // NOLINTNEXTLINE(misc-no-recursion): once, for a texture over other memory.
   [[nodiscard, gnu::noinline]] bool try_add(view_tag tag, const area& bytes, access_mode mode, bool is_hosts = false) {
     allocation_record* const record = tag.is_owned() ? allocations().at(tag.slot()) : nullptr;
-    const bool is_plain = record != nullptr && record->is_named_by(tag) && record->aliased.record == nullptr &&
+    const bool is_plain = record != nullptr && record->is_named_by(tag) && record->texture_device == any_device &&
                           !record->is_exposed.load() && !is_hosts && !bytes.empty() && !all_.is_full();
     if (!is_plain) return try_add_any(tag, bytes, mode, is_hosts);
     has_unordered |= mode == access_mode::unordered;
@@ -81,7 +81,9 @@ class access_list {
   bool has_unordered = false;
   bool has_hosts = false;
   bool has_framework = false;
+  bool has_pinned_tensor = false;
   bool has_exposed = false;
+  int lowest_texture_device = most_devices, highest_texture_device = any_device;
 
  private:
   // NOLINTNEXTLINE(misc-no-recursion)
@@ -89,6 +91,10 @@ class access_list {
     if (bytes.empty()) return true;
     if (is_stale(tag)) return stale = tag, false;
     allocation_record& record = record_of(tag, bytes.first);
+    if (const int device = record.texture_device; device != any_device) {
+      if (device < lowest_texture_device) lowest_texture_device = device;
+      if (device > highest_texture_device) highest_texture_device = device;
+    }
     if (record.aliased.record != nullptr) {
       const view_tag memory = record.aliased.tag;
       return try_add(memory, record.aliased.bytes, memory.is_unordered() ? access_mode::unordered : mode);
@@ -97,6 +103,7 @@ class access_list {
     has_unordered |= mode == access_mode::unordered;
     has_hosts |= is_hosts;
     has_framework |= tag.from() == view_tag::origin::framework;
+    has_pinned_tensor |= tag.from() == view_tag::origin::framework && tag.generation() == view_tag::pinned_tensor;
     const bool is_ordinary_host_memory = is_hosts && record.site == nullptr;
     if (record.is_exposed.load() && mode != access_mode::unordered && !is_ordinary_host_memory) {
       add_unseen(access_mode::read);

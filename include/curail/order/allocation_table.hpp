@@ -4,6 +4,7 @@
 #include <cstring>
 #include <curail/core/view_tag.hpp>
 #include <curail/order/uses.hpp>
+#include <curail/runtime/current_device.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -56,7 +57,8 @@ struct allocation_record {
   bool belongs_to_graph = false;
   bool may_hold_addresses = false;  ///< By its element type.
   unsigned eager_marks = 0;         ///< How many more launches on it get an event of their own.
-  access aliased{};                 ///< For a texture over other memory: that memory.
+  int texture_device = any_device;
+  access aliased{};  ///< For a texture over other memory: that memory.
   small_vector<captured_use, 1> captured;
   use_list uses;
 
@@ -79,7 +81,7 @@ class allocation_table {
     return slot < used_.load() ? &pages_[slot / page_records][slot % page_records] : nullptr;
   }
 
-  [[nodiscard]] std::uint32_t slots() const noexcept { return used_.load(); }
+  [[nodiscard]] std::uint32_t slot_count() const noexcept { return used_.load(); }
 
   [[gnu::cold]] allocation_site& site_at(source_location where, std::size_t element_bytes) {
     allocation_site*& bucket = sites_[where.line() % site_buckets];
@@ -125,6 +127,7 @@ class allocation_table {
     }
     record.is_live = record.is_host_visible = record.belongs_to_graph = record.may_hold_addresses = false;
     record.eager_marks = 0;
+    record.texture_device = any_device;
     record.aliased = {};
     record.uses.clear();
     record.below = record.site->spares;

@@ -27,7 +27,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 [[gnu::noinline]] inline void expose_everything() noexcept {
   const state_lock held;
   const allocation_table& table = allocations();
-  for (std::uint32_t slot = 0; slot < table.slots(); ++slot) {
+  for (std::uint32_t slot = 0; slot < table.slot_count(); ++slot) {
     if (table.at(slot)->is_live) expose(*table.at(slot));
   }
 }
@@ -48,7 +48,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// Whether a borrowed view's tag names an allocation, and not this one.
 inline bool contradicts(view_tag tag, const allocation_facts& facts) noexcept {
-  return !tag.is_owned() && tag.generation() != 0 &&
+  return !tag.is_owned() && tag.generation() != 0 && tag.generation() != view_tag::pinned_tensor &&
          (facts.bytes == 0 || tag.generation() != facts.number % view_tag::generations);
 }
 

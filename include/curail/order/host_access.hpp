@@ -68,13 +68,14 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
   allocation_record* const record = tag.is_owned() && !tag.is_unordered() ? allocations().at(tag.slot()) : nullptr;
   if (record == nullptr || !record->is_named_by(tag)) return;
   if (!record->is_exposed.load()) expose(*record);
+  const deferred_failures::unthrown here;
   try {
     if (record->is_host_visible && when_host_may_use(nullptr, record, record->token, writes) != nullptr) {
       throw_host_access_failure();
     }
   } catch (const usage_error&) {  // NOLINT(bugprone-empty-catch)
   } catch (const error& failure) {
-    hand_to_failure_handler(failure);
+    report_caught(failure);
   }
 }
 

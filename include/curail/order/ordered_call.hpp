@@ -36,6 +36,7 @@ class [[nodiscard]] ordered_call {
   void finish() {
     if (is_captured_) note_captured(stream_, accesses_, where_);
     if (line_ != nullptr) note_uses();
+    if (accesses_.has_pinned_tensor && !is_captured_) wait_for_pinned_tensor();
   }
 
   /// For a release, which leaves nothing to note.
@@ -44,6 +45,11 @@ class [[nodiscard]] ordered_call {
   [[nodiscard]] bool is_captured() const noexcept { return is_captured_; }
 
  private:
+  [[gnu::noinline]] void wait_for_pinned_tensor() const {
+    const relaxed_capture_mode relaxed;
+    finish_wait(cudaStreamSynchronize(stream_), {awaited::one_stream, stream_}, "work on a pinned tensor", where_);
+  }
+
   /// The common case, which needs no CUDA call: one stream, going on with its own memory.
   bool has_nothing_to_do(kind what) {
     if (line_ == nullptr && stream_ != cudaStreamLegacy) return false;

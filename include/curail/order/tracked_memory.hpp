@@ -8,12 +8,13 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// Waits for every use of a range, unordered ones too, before it is freed or unpinned.
 [[gnu::noinline]] inline void wait_before_release(view_tag tag, const area& bytes) noexcept {
+  const deferred_failures::unthrown here;
   try {
     access_list all;
     if (all.try_add(tag, bytes, access_mode::release))
       wait_on_host(all, all.has_exposed, any_device, "freeing memory", {});
   } catch (const error& failure) {
-    if (failure.code() != cudaErrorCudartUnloading) hand_to_failure_handler(failure);
+    if (failure.code() != cudaErrorCudartUnloading) report_caught(failure);
   }
 }
 

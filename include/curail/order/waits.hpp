@@ -36,7 +36,6 @@ inline constexpr unsigned eager_launches = 1024;
     if (found.event != nullptr) {
       expect(cudaStreamWaitEvent(stream, found.event, 0), action, where);
       note_wait(line, found.covered);
-      note_follower(stream, where);
     } else if (!found.is_finished && !is_for_raw_work) {
       wait_without_mark(earlier, may_refuse, action, where);
     }

@@ -12,12 +12,14 @@ class timed_region;
 class access_list;
 
 struct thread_rules {
-  handle_state* capture = nullptr;    ///< The graph that this thread is recording with curail::capture.
-  int require_streams = 0;            ///< How many of that name's scopes it is in.
-  int python_arrays = 0;              ///< How many it has borrowed. While there are any, its checked launches wait.
-  cudaGraph_t around_body = nullptr;  ///< The outermost graph, while it records the body of a loop or a branch.
-  bool capture_has_raw_work = false;  ///< A stream's handle has been given out since its capture began.
-  bool capture_may_stall = false;     ///< Its capture holds work that may wait for the host or for another stream.
+  handle_state* capture = nullptr;     ///< The graph that this thread is recording with curail::capture.
+  int require_streams = 0;             ///< How many of that name's scopes it is in.
+  int python_arrays = 0;               ///< How many it has borrowed. While there are any, its checked launches wait.
+  cudaGraph_t around_body = nullptr;   ///< The outermost graph, while it records the body of a loop or a branch.
+  unsigned long long body_id = 0;      ///< Of the innermost such capture.
+  const char* unrepeatable = nullptr;  ///< Something in its capture that no such body may hold.
+  bool capture_has_raw_work = false;   ///< A stream's handle has been given out since its capture began.
+  bool capture_may_stall = false;      ///< Its capture holds work that may wait for the host or for another stream.
   bool is_in_host_function = false;
   timed_region* timing = nullptr;
   access_list* algorithm = nullptr;      ///< Collects the addresses that with_scratch's call asks for.
@@ -38,6 +40,19 @@ CURAIL_DETAIL_PROCESS_WIDE inline atomic<void (*)() noexcept> reopen_default_str
            where);
   }
   if (const auto reopen = reopen_default_stream.load()) reopen();
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_in_body(const char* what, source_location where) {
+  refuse(text("the body of a loop or a branch on the device cannot %s; do that outside it", what), where);
+}
+
+inline bool is_recording() noexcept { return this_thread.capture != nullptr || this_thread.around_body != nullptr; }
+
+/// For work that is about to be captured. `what` completes "the body cannot ...". CUDA would say only "not supported",
+/// when the whole graph is instantiated.
+[[gnu::noinline]] inline void note_unrepeatable(const char* what, source_location where) {
+  if (this_thread.around_body != nullptr) refuse_in_body(what, where);
+  this_thread.unrepeatable = what;
 }
 
 /// For work that names no stream.

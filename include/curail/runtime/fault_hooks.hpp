@@ -35,7 +35,7 @@ inline void watch_for_faults(source_location where) {
   if (const fault_hooks* const hooks = installed_fault_hooks.load()) hooks->connect(where);
 }
 
-/// Called when a stream of the current device is made to wait for another, whose faults its own waits then cover.
+/// Called when a stream of the current device is made to wait for unknown work, whose faults its own waits then cover.
 inline void note_follower(cudaStream_t stream, source_location where) {
   if (const fault_hooks* const hooks = installed_fault_hooks.load()) hooks->note_follower(stream, where);
 }

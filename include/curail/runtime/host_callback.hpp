@@ -7,26 +7,40 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// An exception cannot cross the driver's thread, so it goes to the failure handler.
 template <class Function>
-void run_callback(void* function) noexcept {
+struct callback {
+  Function function;
+  failure_owner owner;
+};
+
+/// An exception cannot cross the driver's thread.
+[[gnu::cold, gnu::noinline]] inline void report_callback_failure(failure_owner owner) noexcept {
+  try {
+    throw;
+  } catch (const error& failure) {
+    report_caught(failure, owner);
+  } catch (const std::exception& failure) {
+    report(error(cudaErrorUnknown, text("curail: a host callback threw: %s", failure.what()).c_str()), owner);
+  } catch (...) {
+    report(error(cudaErrorUnknown, "curail: a host callback threw something that is not a std::exception"), owner);
+  }
+}
+
+template <class Function>
+void run_callback(void* stored) noexcept {
+  auto& [function, owner] = *static_cast<callback<Function>*>(stored);
   const bool was_inside = std::exchange(this_thread.is_in_host_function, true);
   try {
-    (*static_cast<Function*>(function))();
-  } catch (const error& failure) {
-    hand_to_failure_handler(failure);
-  } catch (const std::exception& failure) {
-    hand_to_failure_handler(error(cudaErrorUnknown, text("curail: a host callback threw: %s", failure.what()).c_str()));
+    function();
   } catch (...) {
-    hand_to_failure_handler(
-        error(cudaErrorUnknown, "curail: a host callback threw something that is not a std::exception"));
+    report_callback_failure(owner);
   }
   this_thread.is_in_host_function = was_inside;
 }
 
 template <class Function>
-void delete_callback(void* function) noexcept {
-  delete static_cast<Function*>(function);
+void delete_callback(void* stored) noexcept {
+  delete static_cast<callback<Function>*>(stored);
 }
 
 /// Unlike a host function, this kind of callback is also called once the context is lost, if only to clean up.
@@ -43,9 +57,11 @@ void enqueue_callback(cudaStream_t stream, Function function, source_location wh
   cudaGraph_t recording = nullptr;
   cudaError_t status = cudaStreamGetCaptureInfo(stream, &capture, nullptr, &recording);
 
+  if (capture == cudaStreamCaptureStatusActive) note_unrepeatable("call the host", where);
+
   // A stream runs the callable once. A graph runs it at every replay, so the graph owns it.
   const bool replayed = capture == cudaStreamCaptureStatusActive;
-  auto* const stored = new Function(std::move(function));
+  auto* const stored = new callback<Function>{std::move(function), {replayed ? 0 : thread_number(), stream}};
   cudaUserObject_t keeper = nullptr;
   if (status == cudaSuccess) {
     status = replayed

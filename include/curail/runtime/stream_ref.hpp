@@ -52,10 +52,11 @@ inline timeline* owned_timeline(const stream_ref& stream) noexcept {
   if (this_thread.is_in_host_function) return;
   if (needs_sealing) seal_before_stall(line);
   if (this_thread.timing == nullptr || !runs_work_at_once(line.handle)) return;
+  const deferred_failures::unthrown here;
   try {
     timed_region::note_stream(line, line.handle, {});
   } catch (const error& failure) {
-    hand_to_failure_handler(failure);
+    report_caught(failure);
   }
 }
 
@@ -149,8 +150,8 @@ class stream_ref {
 
   /// Calls function() on a thread of the driver after the work queued so far, and holds later work until it returns.
   /// Neither it nor its destructor may call CUDA, so it cannot own a buffer. Its stream alone orders it, and its
-  /// access to managed and pinned buffers never waits. What it throws goes to the failure
-  /// handler. If that work ends the context, the function is destroyed without being called.
+  /// access to managed and pinned buffers never waits. The next wait throws what it throws, unless a failure handler is
+  /// set. If that work ends the context, the function is destroyed without being called.
   template <class Function>
   void enqueue(Function function, source_location where = source_location::current()) const {
     const detail::device_scope scope = detail::enter_stream(*this, "a host callback", where);
@@ -196,7 +197,7 @@ class stream_ref {
     detail::borrowed_timeline borrowed;
     prepare_to_stall(borrowed, where);
     detail::expect(detail::unless_captured(cudaStreamWaitEvent(handle_, event, 0), action, where), action, where);
-    detail::note_follower(handle_, where);
+    if (marked.on == nullptr) detail::note_follower(handle_, where);
     detail::timeline* const line = borrowed.get();
     if (line == nullptr) return;
     const detail::state_lock held;
@@ -252,6 +253,20 @@ inline bool escapes_capture(const stream_ref& stream, source_location where) {
          (native(stream) == cudaStreamPerThread || !is_capturing(native(stream), where));
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_work_outside_body(source_location where) {
+  refuse(
+      "the body of a loop or a branch on the device gave work to an outer stream, where it would run outside the "
+      "condition; use the stream that the body is given",
+      where);
+}
+
+[[gnu::cold, gnu::noinline]] inline void require_inside_body(cudaStream_t stream, source_location where) {
+  unsigned long long id = this_thread.body_id;
+  if (stream != cudaStreamLegacy)
+    expect(get_capture_point(stream, nullptr, nullptr, nullptr, &id), "looking up a capture", where);
+  if (id != this_thread.body_id) refuse_work_outside_body(where);
+}
+
 /// Comes before queueing any work. `fallback` is the device for a stream that does not know its own.
 inline device_scope enter_stream(const stream_ref& stream, const char* action, source_location where, int fallback) {
   require_alive(stream, where);
@@ -260,6 +275,7 @@ inline device_scope enter_stream(const stream_ref& stream, const char* action, s
   } else if (stream.is_default() || escapes_capture(stream, where)) {
     require_no_capture(action, where);
   }
+  if (this_thread.body_id != 0) require_inside_body(stream.handle_, where);
   return {stream.device_ != any_device ? stream.device_ : fallback, where};
 }
 

@@ -26,8 +26,7 @@ inline void unlist(timeline& line) noexcept {
     return take_event(line);
   };
   forget_if_reset(line);
-  // A failure means that the context has gone, and the event with it.
-  while (cudaEvent_t event = next_event()) static_cast<void>(succeeded(cudaEventDestroy(event)));
+  while (cudaEvent_t event = next_event()) static_cast<void>(may_go_on_marking(cudaEventDestroy(event)));
 }
 
 /// A timeline that nothing needs any more, borrowed, or null. Nobody says when a raw stream is destroyed, so among many

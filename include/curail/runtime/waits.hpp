@@ -10,9 +10,14 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 [[gnu::noinline]] inline void finish_wait(cudaError_t status, const awaited& work, const char* action,
                                           source_location where) {
   const bool waited = succeeded(status);
-  if (const fault_hooks* const hooks = installed_fault_hooks.load()) hooks->report(work, status, where);
+  if (const fault_hooks* const hooks = installed_fault_hooks.load(); hooks != nullptr && deferred_failures::may_throw())
+    hooks->report(work, status, where);
   if (!waited) fail(status, action, where);
+  deferred_failures::throw_next(work.stream, work.what == awaited::whole_device);
 }
+
+/// For a blocking call on no elements, which may be what an unreported failure has left.
+inline void finish_without_wait() { deferred_failures::throw_if_any(nullptr, false); }
 
 /// finish_wait for cudaStreamQuery and cudaEventQuery.
 inline bool finish_query(cudaError_t status, const awaited& work, const char* action, source_location where) {
@@ -38,6 +43,13 @@ inline cudaError_t reaching(point awaited, cudaError_t status) noexcept {
               where);
 }
 
+/// Does this library's chores that would wait for the device with this index, now that it has just been waited for.
+CURAIL_DETAIL_LOCAL inline atomic<void (*)(int) noexcept> after_device_wait;
+
+CURAIL_DETAIL_LOCAL inline void note_device_wait(int device) noexcept {
+  if (const auto chores = after_device_wait.load()) chores(device);
+}
+
 /// Waits for the current device through `wait`, and throws what went wrong on it.
 [[gnu::noinline]] inline void wait_for_device(cudaError_t (*wait)(), const char* action, source_location where) {
   const int device = current_device(where);
@@ -51,6 +63,7 @@ inline cudaError_t reaching(point awaited, cudaError_t status) noexcept {
     tick& finished = timelines().devices[device].all_finished;
     if (finished < now) finished = now;
   }
+  note_device_wait(device);
   finish_wait(status, {awaited::whole_device}, action, where);
 }
 

@@ -21,9 +21,16 @@ inline cudaResourceDesc texture_resource(const region& rows, const cudaChannelFo
                 what, wanted, value),
            where);
   };
-  constexpr cudaDeviceAttr limits[][3] = {{cudaDevAttrMaxTexture1DLinearWidth},
-                                          {cudaDevAttrMaxTexture2DLinearWidth, cudaDevAttrMaxTexture2DLinearHeight}};
-  require_sides(rows.sides, rows.rank, limits[rows.rank - 1], where);
+  if (rows.rank == 1) {
+    std::size_t most = 0;
+    expect(cudaDeviceGetTexture1DLinearMaxWidth(&most, &format, current_device(where)), making_texture, where);
+    require_side(rows.sides, 1, rows.sides.x, most, where);
+  } else {
+    require_sides(rows.sides, 2, {cudaDevAttrMaxTexture2DLinearWidth, cudaDevAttrMaxTexture2DLinearHeight}, where);
+    const int most = device_attribute(cudaDevAttrMaxTexture2DLinearPitch, current_device(where), where);
+    if (rows.pitch > static_cast<std::size_t>(most))
+      refuse(text("a texture's pitch of %zu bytes is more than %d", rows.pitch, most), where);
+  }
   require_multiple("address", reinterpret_cast<std::uintptr_t>(rows.data), cudaDevAttrTextureAlignment);
   cudaResourceDesc memory{};
   if (rows.rank == 1) {
@@ -39,7 +46,7 @@ inline cudaResourceDesc texture_resource(const region& rows, const cudaChannelFo
 
 }  // namespace detail
 
-inline namespace CURAIL_DETAIL_MODE {
+inline namespace CURAIL_DETAIL_TYPES {
 
 /// Reads a span, or a view of two dimensions, as a texture, without a copy. A launch refuses it once that memory is
 /// gone. There it becomes a texture_view, which for a span is texture_layout::indexed. Its destructor waits for the
@@ -95,5 +102,5 @@ class borrowed_texture {
   detail::texture_storage storage_;
 };
 
-}  // namespace CURAIL_DETAIL_MODE
+}  // namespace CURAIL_DETAIL_TYPES
 }  // namespace curail::inline CURAIL_DETAIL_ABI

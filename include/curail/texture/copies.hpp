@@ -91,7 +91,8 @@ inline bool match_sides(const texture_side& to, const texture_side& from, source
   return to.rows.count() != 0;
 }
 
-inline void enqueue_copy(const texture_side& to, const texture_side& from, cudaStream_t stream, source_location where) {
+inline cudaError_t copy_in_one_call(const texture_side& to, const texture_side& from, cudaStream_t stream,
+                                    source_location where) {
   const array_box& box = to.box.array != nullptr ? to.box : from.box;
   const auto position = [](const array_box& of) {
     const triple at = of.as_cuda_counts(of.origin);
@@ -112,13 +113,40 @@ inline void enqueue_copy(const texture_side& to, const texture_side& from, cudaS
   const cudaMemcpy3DParms copy{
       from.box.array, position(from.box),          pointer(from),    to.box.array, position(to.box),
       pointer(to),    {sides.x, sides.y, sides.z}, cudaMemcpyDefault};
-  expect(cudaMemcpy3DAsync(&copy, stream), "a copy", where);
+  return cudaMemcpy3DAsync(&copy, stream);
+}
+
+/// CUDA refuses a host range that begins in pinned memory and runs past it, so such a copy is cut in two until its
+/// parts do not.
+// NOLINTNEXTLINE(misc-no-recursion): each level halves the texels.
+inline void enqueue_copy(texture_side to, texture_side from, cudaStream_t stream, source_location where) {
+  const cudaError_t status = copy_in_one_call(to, from, stream, where);
+  if (succeeded(status)) return;
+  array_box& box = to.box.array != nullptr ? to.box : from.box;
+  texture_side& memory = to.box.array != nullptr ? from : to;
+  if (status != cudaErrorInvalidValue || memory.box.array != nullptr || memory.rows.count() == 1 ||
+      bytes_of_first_kind(memory.rows, where) == memory.rows.span_bytes()) {
+    fail(status, "a copy", where);
+  }
+  if (memory.rows.rank == 1) memory.rows = memory.rows.reshaped(box.sides);
+  memory.rows.rank = 3;
+  auto axis = box.sides.y > 1 ? &triple::y : &triple::x;
+  if (box.sides.z > 1) axis = &triple::z;
+  const std::size_t all = box.sides.*axis;
+  region rest = memory.rows;
+  memory.rows = rest.take_front(axis, box.sides.*axis = all / 2);
+  enqueue_copy(to, from, stream, where);
+  memory.rows = rest;
+  box.origin.*axis += all / 2;
+  box.sides.*axis = all - (all / 2);
+  enqueue_copy(to, from, stream, where);
 }
 
 /// With no stream, it waits.
 inline void copy_texels(const texture_side& to, const texture_side& from, const stream_ref* stream,
                         source_location where) {
   if (!match_sides(to, from, where)) return;
+  if (stream != nullptr && is_recording()) note_unrepeatable("copy a texture", where);
   const relaxed_capture_mode relaxed;
   queue_or_block(copy_accesses(to.rows.kind, to.touched(), from.rows, from.touched(), where), stream,
                  to.box.array != nullptr ? to.box.device : from.box.device, "a copy", where,

@@ -34,15 +34,19 @@ struct array_box {
   triple whole{};  ///< The array's sides.
 };
 
+inline void require_side(const triple& sides, int rank, std::size_t side, std::size_t limit, source_location where) {
+  if (side != 0 && side <= limit) return;
+  refuse(text("a texture of %s has a side of %zu, and this one must be from 1 to %zu", shape_text(sides, rank).c_str(),
+              side, limit),
+         where);
+}
+
 /// Throws usage_error unless each side is within the device's limit for it.
 inline void require_sides(const triple& sides, int rank, const cudaDeviceAttr (&limits)[3], source_location where) {
   const std::size_t each[] = {sides.x, sides.y, sides.z};
   for (int axis = 0; axis < rank; ++axis) {
     const int limit = device_attribute(limits[axis], current_device(where), where);
-    if (each[axis] != 0 && each[axis] <= static_cast<std::size_t>(limit)) continue;
-    refuse(text("a texture of %s has a side of %zu, and this one must be from 1 to %d", shape_text(sides, rank).c_str(),
-                each[axis], limit),
-           where);
+    require_side(sides, rank, each[axis], static_cast<std::size_t>(limit), where);
   }
 }
 
@@ -76,7 +80,7 @@ class texture_storage {
     made.tracked_ = {1, nullptr, where};
     const area bytes = rows.touched();
     made.tracked_.record()->aliased = {&record_of(rows.kind.tag, bytes.first), rows.kind.tag, bytes, access_mode::read};
-    made.own_.device = current_device(where);
+    made.tracked_.record()->texture_device = made.own_.device = current_device(where);
     expect(cudaCreateTextureObject(&made.own_.texture, &memory, &how, nullptr), making_texture, where);
     return made;
   }
@@ -101,7 +105,7 @@ class texture_storage {
     const relaxed_capture_mode relaxed;
     texture_storage made;
     made.tracked_ = {1, nullptr, where};
-    made.own_.device = current_device(where);
+    made.tracked_.record()->texture_device = made.own_.device = current_device(where);
     expect_allocated(cudaMalloc3DArray(&made.own_.array, &format, extent, flags),
                      element_count(sides, where) * element_bytes, cudaMemoryTypeDevice, where);
     cudaResourceDesc memory{};

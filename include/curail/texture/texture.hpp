@@ -4,7 +4,7 @@
 #include <curail/texture/copies.hpp>
 #include <curail/texture/views.hpp>
 
-namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
+namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 
 /// Owns a texture of one to three dimensions, in memory that is laid out for sampling. In a launch it becomes a
 /// texture_view or a surface_view. It is made on the current device, and its destructor waits for that device.
@@ -128,14 +128,17 @@ class texture {
       return count < most ? count : most;
     };
     const std::size_t rows = fitting(all.y, all.x), slices = fitting(all.z, all.x * all.y);
-    const device_buffer<T> zeros(all.x * rows * slices, where);
+    // A buffer's destructor would wait for the device.
+    const detail::scratch_memory zeros(all.x * rows * slices * sizeof(T), cudaStreamLegacy, where);
+    detail::zero_and_wait(zeros.data(), all.x * rows * slices * sizeof(T), where);
     detail::array_box piece = box({}, shape_, where);
     for (piece.origin.z = 0; piece.origin.z < all.z; piece.origin.z += slices) {
       for (piece.origin.y = 0; piece.origin.y < all.y; piece.origin.y += rows) {
         piece.sides.y = all.y - piece.origin.y < rows ? all.y - piece.origin.y : rows;
         piece.sides.z = all.z - piece.origin.z < slices ? all.z - piece.origin.z : slices;
         const texture_part<T> target(piece);
-        curail::memcpy(target, zeros.subspan(0, target.size()), where);
+        curail::memcpy(target, device_span<T>(detail::view_tag(), reinterpret_cast<T*>(zeros.data()), target.size()),
+                       where);
       }
     }
   }
@@ -144,4 +147,4 @@ class texture {
   detail::texture_storage storage_;
 };
 
-}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE
+}  // namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES

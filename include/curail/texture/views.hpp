@@ -39,7 +39,7 @@ __device__ To same_bits(const From& from) noexcept {
 
 }  // namespace detail
 
-inline namespace CURAIL_DETAIL_MODE {
+inline namespace CURAIL_DETAIL_TYPES {
 
 /// A kernel's parameter for reading a texture, with the options that its owner has. T is what a read gives: the
 /// texture's own element, or as many floats if that is of halves or has sampling::as_float. It owns nothing.
@@ -200,5 +200,5 @@ class surface_view {
   curail::shape<Rank> shape_;
 };
 
-}  // namespace CURAIL_DETAIL_MODE
+}  // namespace CURAIL_DETAIL_TYPES
 }  // namespace curail::inline CURAIL_DETAIL_ABI

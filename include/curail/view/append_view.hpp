@@ -17,39 +17,89 @@ __device__ Count take_place(Count* count) noexcept {
   return __shfl_sync(together, first, __popc((together - 1) & ~together)) + ahead;
 }
 
+inline namespace CURAIL_DETAIL_TYPES {
+
+template <class... T>
+struct columns {
+  __device__ void set(const subscript<1>& /*at*/) const noexcept {}
+};
+
+template <class T, class... Others>
+struct columns<T, Others...> : columns<Others...> {
+  explicit columns(device_span<T> own, device_span<Others>... others) noexcept
+      : columns<Others...>{others...}, first(own) {}
+
+  __device__ void set(const subscript<1>& at, const T& value, const Others&... others) const noexcept {
+    first[at] = value;
+    columns<Others...>::set(at, others...);
+  }
+
+  device_span<T> first;
+};
+
+}  // namespace CURAIL_DETAIL_TYPES
 }  // namespace detail
 
-inline namespace CURAIL_DETAIL_MODE {
+/// What `push_back` returns: whether there was room, and where the element went.
+class append_result {
+ public:
+  using value_type = std::size_t;  ///< The type of the index.
 
-/// A kernel's parameter for adding elements to a buffer. Give `launch` an appender for it.
+  /// Used by `append_view`.
+  __host__ __device__ constexpr append_result(std::size_t index, bool fits) noexcept : index_(fits ? index : none) {}
+
+  /// Whether the element was added.
+  __host__ __device__ constexpr operator bool() const noexcept { return index_ != none; }
+  /// The element's index in the buffer, or SIZE_MAX if there was no room.
+  [[nodiscard]] __host__ __device__ constexpr std::size_t operator*() const noexcept { return index_; }
+  /// The same. A narrower integer does not compile, since it could be meant for either the index or the success.
+  template <detail::integer Index>
+  __host__ __device__ constexpr operator Index() const noexcept {
+    static_assert(
+        sizeof(Index) >= sizeof(std::size_t),
+        "curail: push_back gives a bool or a size_t; write bool(result) for the success, or *result for the index");
+    return static_cast<Index>(index_);
+  }
+
+ private:
+  static constexpr std::size_t none = SIZE_MAX;
+
+  std::size_t index_;
+};
+
+inline namespace CURAIL_DETAIL_TYPES {
+
+/// A kernel's parameter for adding elements to a buffer, or rows to several. Give `launch` an appender for it.
 ///
 ///     __global__ void keep_even(curail::device_span<const int> in, curail::append_view<int> out) {
 ///       for (const auto i : curail::grid_stride(in.size())) {
 ///         if (in[i] % 2 == 0) out.push_back(in[i]);
 ///       }
 ///     }
-template <class T>
+template <class... T>
 class append_view {
  public:
   /// Used by `appender`, from which you get one. The one element of `count` counts every push_back, and adding `shift`
-  /// to it gives the next free place in `room`.
-  append_view(device_span<T> room, device_span<unsigned long long> count, std::size_t shift) noexcept
-      : room_(room), count_(count), shift_(shift) {}
+  /// to it gives the next free place in the rooms, which have one size.
+  append_view(device_span<T>... rooms, device_span<unsigned long long> count, std::size_t shift) noexcept
+      : rooms_(rooms...), count_(count), shift_(shift) {}
 
-  /// Adds the value, in no order among threads, or returns false if there is no room. Any threads may call it, and
-  /// those of a warp that do so together share one atomic.
-  __device__ bool push_back(const T& value, detail::access_site here = detail::access_site::current()) const noexcept {
+  /// Adds one value to each column, all at one index and in no order among threads. The result converts to that index,
+  /// and to false if there was no room. Any threads may call it, and those of a warp that do so together share one
+  /// atomic.
+  __device__ append_result push_back(const T&... values,
+                                     detail::access_site here = detail::access_site::current()) const noexcept {
     const std::size_t place = detail::take_place(&count_[detail::subscript<1>(0, here)]) + shift_;
-    if (place >= room_.size()) return false;
-    room_[detail::subscript<1>(place, here)] = value;
-    return true;
+    const bool fits = place < rooms_.first.size();
+    if (fits) rooms_.set(detail::subscript<1>(place, here), values...);
+    return {place, fits};
   }
 
  private:
-  device_span<T> room_;
+  detail::columns<T...> rooms_;
   device_span<unsigned long long> count_;
   std::size_t shift_;
 };
 
-}  // namespace CURAIL_DETAIL_MODE
+}  // namespace CURAIL_DETAIL_TYPES
 }  // namespace curail::inline CURAIL_DETAIL_ABI

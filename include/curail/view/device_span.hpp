@@ -40,7 +40,7 @@ __host__ __device__ view_tag tag_for([[maybe_unused]] T* data, [[maybe_unused]] 
 }  // namespace CURAIL_DETAIL_MODE
 }  // namespace detail
 
-inline namespace CURAIL_DETAIL_MODE {
+inline namespace CURAIL_DETAIL_TYPES {
 
 /// A pointer and a count in memory that a kernel can reach. It owns nothing, and only device code may touch the
 /// elements. Make it a kernel's parameter, and give `launch` a buffer.
@@ -131,5 +131,5 @@ class device_span {
 template <detail::owner Owner>
 device_span(Owner&&) -> device_span<detail::element_of<Owner>>;
 
-}  // namespace CURAIL_DETAIL_MODE
+}  // namespace CURAIL_DETAIL_TYPES
 }  // namespace curail::inline CURAIL_DETAIL_ABI

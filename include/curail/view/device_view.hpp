@@ -22,7 +22,7 @@ void require_rows(T* data, const triple& sides, std::size_t pitch, source_locati
 
 }  // namespace detail
 
-inline namespace CURAIL_DETAIL_MODE {
+inline namespace CURAIL_DETAIL_TYPES {
 
 /// An image or a volume in memory that a kernel can reach, whose rows may be padded. It owns nothing, and only device
 /// code may touch the elements. It is indexed x first.
@@ -129,5 +129,5 @@ class device_view {
 template <detail::device_memory Memory, int Rank>
 device_view(Memory&&, shape<Rank>) -> device_view<detail::element_of<Memory>, Rank>;
 
-}  // namespace CURAIL_DETAIL_MODE
+}  // namespace CURAIL_DETAIL_TYPES
 }  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -15,7 +15,7 @@ struct any_strides {};
 /// As a tensor_view's Layout: the last axis has stride 1, so that `row` gives a device_span. launch verifies it.
 struct contiguous_rows {};
 
-inline namespace CURAIL_DETAIL_MODE {
+inline namespace CURAIL_DETAIL_TYPES {
 
 /// A tensor of 1 to 8 axes in memory that a kernel can reach, indexed as in NumPy: `t(batch, row, column)`. Strides are
 /// in elements. With `int` as Offset a kernel computes addresses in 32 bits, and launch verifies that they fit.
@@ -337,5 +337,5 @@ tensor_view(Memory&&, extents<Rank>) -> tensor_view<detail::element_of<Memory>, 
 template <class T, int Rank>
 tensor_view(T*, const detail::any_count (&)[Rank], const detail::any_count (&)[Rank]) -> tensor_view<T, Rank>;
 
-}  // namespace CURAIL_DETAIL_MODE
+}  // namespace CURAIL_DETAIL_TYPES
 }  // namespace curail::inline CURAIL_DETAIL_ABI

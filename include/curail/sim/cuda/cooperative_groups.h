@@ -96,9 +96,9 @@ class cluster_group {
       });
     }
     curail::sim::detail::block_runner& other = *block->cluster[static_cast<std::size_t>(rank)];
-    const std::size_t dynamic_offset = address_of(own) - address_of(block->dynamic_shared.data());
+    const std::size_t dynamic_offset = address_of(own) - address_of(block->dynamic_shared.get());
     if (dynamic_offset < block->launch.shared_bytes) {
-      return reinterpret_cast<T*>(reinterpret_cast<char*>(other.dynamic_shared.data()) + dynamic_offset);
+      return reinterpret_cast<T*>(reinterpret_cast<char*>(other.dynamic_shared.get()) + dynamic_offset);
     }
     return reinterpret_cast<T*>(other.file.thread_storage + (address_of(own) - address_of(block->file.thread_storage)));
   }

@@ -26,7 +26,9 @@ class block_runner {
   block_runner(const kernel_launch& running, launch_outcome& result, fiber_pool& fibers)
       : launch(running),
         outcome(result),
-        dynamic_shared((running.shared_bytes + 15) / 16),
+        dynamic_shared(running.shared_bytes != 0
+                           ? ::operator new((running.shared_bytes + 15) / 16 * 16, shared_alignment)
+                           : nullptr),
         fibers_(fibers),
         threads_(volume(running.block)),
         warps_(threads_) {
@@ -48,7 +50,7 @@ class block_runner {
     for (const symbol& variable : launch.symbols->shared) {
       if (file.thread_storage != nullptr) std::memset(file.thread_storage + variable.offset, poison, variable.bytes);
     }
-    if (launch.shared_bytes != 0) std::memset(dynamic_shared.data(), poison, launch.shared_bytes);
+    if (launch.shared_bytes != 0) std::memset(dynamic_shared.get(), poison, launch.shared_bytes);
     if (watcher != nullptr) watcher->begin_block(*this);
   }
 
@@ -175,15 +177,18 @@ class block_runner {
 
   static constexpr int stack_overflow = -1;  ///< In place of a signal's number.
 
-  struct alignas(16) shared_unit {
-    unsigned char bytes[16];
+  /// As much as curail::dynamic_shared can ask for.
+  static constexpr std::align_val_t shared_alignment{1024};
+
+  struct free_shared {
+    void operator()(void* bytes) const noexcept { ::operator delete(bytes, shared_alignment); }
   };
 
   const kernel_launch& launch;
   launch_outcome& outcome;
   uint3 index{};
   loaded_file file;
-  std::vector<shared_unit> dynamic_shared;
+  std::unique_ptr<void, free_shared> dynamic_shared;
   std::span<block_runner* const> cluster;  ///< By rank.
 
  private:

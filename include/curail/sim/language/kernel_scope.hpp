@@ -48,7 +48,7 @@ class kernel_scope {
   bool was_in_user_code_;
 };
 
-inline void* dynamic_shared_data() noexcept { return kernel_scope()->dynamic_shared.data(); }
+inline void* dynamic_shared_data() noexcept { return kernel_scope()->dynamic_shared.get(); }
 inline unsigned dynamic_shared_bytes() noexcept { return static_cast<unsigned>(kernel_scope()->launch.shared_bytes); }
 inline bool is_cooperative_launch() noexcept { return kernel_scope()->launch.cooperative; }
 

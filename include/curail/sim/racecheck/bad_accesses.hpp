@@ -73,7 +73,7 @@ inline finding stray_access(const thread_access& access, const mapped_memory* me
     return refused_access(invalid, access, detect::part_of(memory->label(), address - memory->label().first),
                           ", which runs past its end", &memory->label());
   }
-  const std::size_t shared_offset = address - address_of(here.block->dynamic_shared.data());
+  const std::size_t shared_offset = address - address_of(here.block->dynamic_shared.get());
   if (const std::size_t bytes = here.block->launch.shared_bytes; shared_offset < bytes + 4096) {
     return refused_access(
         invalid, access,

@@ -37,7 +37,7 @@ class memory_map {
     std::erase_if(known_, [&](const auto& entry) { return entry.second.owner == &block; });
     blocks_.push_back(&block);
     if (block.launch.shared_bytes != 0) {
-      add_shared(block, address_of(block.dynamic_shared.data()), block.launch.shared_bytes, "dynamic shared", true);
+      add_shared(block, address_of(block.dynamic_shared.get()), block.launch.shared_bytes, "dynamic shared", true);
     }
     for (const symbol& variable : block.launch.symbols->shared) {
       if (block.file.thread_storage == nullptr) break;

@@ -116,6 +116,8 @@ enum class call_kind {
   } catch (const std::bad_alloc&) {
     result = status::out_of_memory;
   }
+  if (result == status::success && kind == call_kind::release)
+    result = machine().sticky;  // Of work that it waited for.
   if (result != status::success && result != status::not_ready) caller.last_error = result;
   return static_cast<cudaError_t>(result);
 }
