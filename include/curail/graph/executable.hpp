@@ -2,6 +2,7 @@
 // calls meanwhile, so that is put off until the device has been waited for anyway.
 #pragma once
 
+#include <curail/core/count.hpp>
 #include <curail/runtime/shared_handle.hpp>
 #include <curail/runtime/waits.hpp>
 #include <utility>
