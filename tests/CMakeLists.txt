@@ -111,6 +111,10 @@ endforeach()
 add_custom_target(thread_tests DEPENDS threads_sim)
 
 add_suite(machines sim order/records order/devices sim/execution sim/crashes sim/machines sim/fault_sweep)
+foreach(case unwaited_assertion unwaited_barrier ignored_division)
+  curail_test(sim.${case} sim bash "${CMAKE_CURRENT_SOURCE_DIR}/support/fails_saying.sh" $<TARGET_FILE:machines_sim>
+    "curail: the program " "went wrong" "1 passed" -- --no-skip --test-case=${case})
+endforeach()
 
 # The simulator is always checked and may have several devices. This runs the paths of an unchecked build on one GPU.
 if(NOT CURAIL_INSTRUMENT MATCHES "-fsanitize")

@@ -33,7 +33,7 @@ set_target_properties(curail_engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_
 target_compile_options(curail_engine PRIVATE -O3) # In any build type: the lanes' loops must be vectorised.
 set_source_files_properties(watch/launch_watch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # Or too little is inlined.
 
-add_library(curail_reports STATIC report/suppressions.cpp)
+add_library(curail_reports STATIC report/journal.cpp report/suppressions.cpp)
 target_link_libraries(curail_reports PUBLIC curail_emulator_flags)
 find_path(CURAIL_JSON_INCLUDE_DIR nlohmann/json.hpp)
 if(NOT CURAIL_JSON_INCLUDE_DIR)
@@ -42,13 +42,12 @@ if(NOT CURAIL_JSON_INCLUDE_DIR)
     https://raw.githubusercontent.com/nlohmann/json/v3.11.3/single_include/nlohmann/json.hpp
     9bea4c8066ef4a1c206b2be5a36302f8926f7fdc6087af5d20b417d0cf103ea6 nlohmann-json3-dev)
 endif()
-if(CURAIL_JSON_INCLUDE_DIR)
-  target_sources(curail_reports PRIVATE report/json.cpp)
-  target_include_directories(curail_reports SYSTEM PRIVATE "${CURAIL_JSON_INCLUDE_DIR}")
-else()
-  message(WARNING "nlohmann/json is not installed, and neither GitHub nor apt could supply it, so curail-run will refuse --json")
-  target_sources(curail_reports PRIVATE report/no_json.cpp)
+if(NOT CURAIL_JSON_INCLUDE_DIR)
+  message(FATAL_ERROR "The emulator needs nlohmann/json, and neither GitHub nor apt could supply it. Install it, or "
+    "configure with -DCURAIL_BUILD_EMULATOR=OFF.")
 endif()
+target_include_directories(curail_reports SYSTEM PUBLIC "${CURAIL_JSON_INCLUDE_DIR}")
+target_link_libraries(curail_engine PUBLIC curail_reports)
 
 # stand_in(<target> <file name> <soname> <names>...) exports the names. Those that its sources lack call curail_refuse.
 function(stand_in target file soname)
@@ -96,8 +95,10 @@ if(TARGET CUDA::cuda_driver)
 endif()
 stand_in(curail_driver libcuda.so.1 libcuda.so.1 ${driver_names})
 target_sources(curail_driver PRIVATE run/driver.cpp)
+target_link_libraries(curail_driver PRIVATE curail_reports)
 
-add_executable(curail-run run/main.cpp)
+add_executable(curail-run run/main.cpp run/options.cpp run/process.cpp run/report.cpp)
+set_target_properties(curail-run PROPERTIES UNITY_BUILD ON)
 add_executable(curail::run ALIAS curail-run)
 set_property(TARGET curail-run PROPERTY CURAIL_PATH "${PROJECT_BINARY_DIR}/bin/curail-run")
 add_dependencies(curail-run curail_runtime curail_driver)

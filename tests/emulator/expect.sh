@@ -15,3 +15,11 @@ expect() {
 
 # line_of <program> <text>
 line_of() { echo "$1.cu:$(grep -n "$2" "$from/$1.cu" | cut -d: -f1)"; }
+
+# holds <key>... <value>: in report.json, as CMake reads it.
+holds() {
+  echo "file(READ report.json text)
+        string(JSON value GET \"\${text}\" ${*:1:$#-1})
+        message(\"\${value}\")" >read.cmake
+  [ "$("$CMAKE" -P read.cmake 2>&1)" = "${!#}" ] || fail "${*:1:$#-1} is not ${!#} in $(cat report.json)"
+}

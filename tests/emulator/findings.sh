@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # What curail-run's options find, and how they report it.
 source "$(dirname "$0")/expect.sh"
-for name in races hazards transposes; do nvcc -g -lineinfo "$from/$name.cu" -o $name; done
-for name in races hazards; do nvcc -g -G "$from/$name.cu" -o debug_$name; done
+for name in races hopper_races hazards transposes; do nvcc -g -lineinfo "$from/$name.cu" -o $name; done
+for name in races hopper_races hazards; do nvcc -g -G "$from/$name.cu" -o debug_$name; done
 all=(--races --uninitialized --leaks)
 
 # finds <kind> <program> <case>...: in both builds and in several orders, and nothing once the case is fixed.
@@ -19,18 +19,23 @@ finds() {
 
 finds race races in_warp in_block in_grid in_cluster narrow_atomic no_release no_acquire two_scopes lock last_block \
   named_barrier memory_barrier async_copy bulk_copy reused_storage
+finds race hopper_races read_only read_only_first proxy early_proxy exited dependent dependent_node overlap overlapping_rows
 finds volatile-race races volatile_data
 finds stream-race hazards event host_wait parts graph copy free pinned exit
 finds uninitialized hazards unwritten_{device,shared,stack,choice,download,member}
 finds leak hazards leak
 expect 123 "[barrier, finding 1" -- --races ./races skipped_barrier
 expect 0 -- --races ./races skipped_barrier fixed
-expect 0 -- ./races in_warp
+expect 123 "[race" -- ./races in_warp
+expect 123 "[uninitialized" -- ./hazards unwritten_device
+expect 0 -- ./hazards leak
+expect 0 "with --fast" -- --fast ./races in_warp
+expect 0 "with --leaks" -- --leaks ./races in_warp
 
 # The README shows what is printed.
 nvcc -lineinfo "$SOURCE/examples/plain_race.cu" -o plain_race
 mapfile -t shown < <(grep '^plain_race.cu:' "$SOURCE/README.md")
-expect 123 "plain_race.cu:6: error" "${shown[@]}" -- --races ./plain_race
+expect 123 "plain_race.cu:6: error" "${shown[@]}" -- ./plain_race
 
 # A finding names its memory, threads and lines, and is printed once.
 write=$(line_of races "warp's write") read=$(line_of races "warp's read")
@@ -55,31 +60,18 @@ expect 123 -- --races --suppress kernel.txt --suppress line.txt ./races in_block
 expect 125 "bad.txt:2: 'races.cu:' is neither" -- --suppress bad.txt true
 expect 125 "cannot read missing.txt" -- --suppress missing.txt true
 
-# holds <key>... <value>: in report.json, as CMake reads it.
-holds() {
-  echo "file(READ report.json text)
-        string(JSON value GET \"\${text}\" ${*:1:$#-1})
-        message(\"\${value}\")" >read.cmake
-  [ "$("$CMAKE" -P read.cmake 2>&1)" = "${!#}" ] || fail "${*:1:$#-1} is not ${!#} in $(cat report.json)"
-}
-
-if "$RUN" --json report.json true; then
-  odd=$'a "b"\\\n.bin'
-  cp races "$odd"
-  expect 123 -- --races --json report.json sh -c '"./$0" in_warp; cd /; "$OLDPWD/hazards" copy' "$odd"
-  holds version 1
-  holds findings 0 program "./$odd"
-  holds findings 0 kind race
-  holds findings 0 count 64
-  holds findings 0 place line "${read#*:}"
-  holds findings 0 steps 0 thread 0 1
-  holds findings 1 kind stream-race
-  expect 0 -- --profile --json report.json ./transposes
-  holds profile 0 bank_conflicts 63488
-  expect 125 "cannot write" -- --json missing/report.json true
-else
-  expect 125 nlohmann -- --json report.json true
-fi
+odd=$'a "b"\\\n.bin'
+cp races "$odd"
+expect 123 -- --races --json report.json sh -c '"./$0" in_warp; cd /; "$OLDPWD/hazards" copy' "$odd"
+holds version 1
+holds findings 0 program "./$odd"
+holds findings 0 kind race
+holds findings 0 count 64
+holds findings 0 place line "${read#*:}"
+holds findings 0 steps 0 thread 0 1
+holds findings 1 kind stream-race
+expect 0 -- --profile --json report.json ./transposes
+holds profile 0 bank_conflicts 63488
 
 # The counts are those of Nsight Compute on an H100.
 expect 0 "63488 bank conflicts in 2048 shared requests"$'\n'"  Spread a warp's addresses" \

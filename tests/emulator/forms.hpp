@@ -31,7 +31,9 @@
   BINARY("mul24.lo.s32", 32) BINARY("mul24.hi.u32", 32) TERNARY("mad24.hi.s32", 32) TERNARY("dp4a.s32.u32", 32) \
   TERNARY("dp2a.hi.u32.s32", 32) TERNARY("dp2a.lo.s32.s32", 32) TERNARY("vabsdiff4.u32.u32.u32.add", 32) \
   FORM("add.cc.u32 d32, a32, b32; addc.u64 d64, a64, b64") FORM("sub.cc.u64 d64, a64, b64; subc.u32 d32, a32, b32") \
-  FORM("mad.lo.cc.u32 d32, a32, b32, c32; madc.hi.u64 d64, a64, b64, c64")
+  FORM("mad.lo.cc.u32 d32, a32, b32, c32; madc.hi.u64 d64, a64, b64, c64") \
+  FORM("sub.cc.u32 d32, a32, b32; addc.u64 d64, a64, b64") FORM("add.cc.u32 d32, a32, b32; subc.u64 d64, a64, b64") \
+  FORM("sub.cc.u32 d32, a32, b32; madc.lo.u64 d64, a64, b64, c64")
 
 #define BIT_FORMS \
   BITS(BINARY, "and") BITS(BINARY, "or") BITS(BINARY, "xor") BITS(UNARY, "not") BITS(UNARY, "cnot") BITS(SHIFT, "shl") \
@@ -51,7 +53,8 @@
   BINARY("max.xorsign.abs.f32", 32) BINARY("copysign.f32", 32) BINARY("copysign.f64", 64) \
   HALVES(BINARY, "add.rn") HALVES(BINARY, "sub.rn") HALVES(BINARY, "mul.rn") HALVES(TERNARY, "fma.rn") HALVES(UNARY, "abs") \
   HALVES(UNARY, "neg") HALVES(BINARY, "min") HALVES(BINARY, "max") BINARY("max.NaN.f16", 16) BINARY("add.sat.f16", 16) \
-  TERNARY("fma.rn.relu.bf16x2", 32) BINARY("min.xorsign.abs.f16x2", 32)
+  TERNARY("fma.rn.relu.bf16x2", 32) BINARY("min.xorsign.abs.f16x2", 32) BINARY("mul.rn.ftz.f16", 16) \
+  TERNARY("fma.rn.ftz.f16", 16)
 
 #define FLOAT_TESTS(relation) REALS(TEST, "setp." relation) TEST("setp." relation ".f16", 16) TEST("setp." relation ".bf16", 16)
 #define ALL_TESTS(relation) INTEGERS(TEST, "setp." relation) FLOAT_TESTS(relation) FLOAT_TESTS(relation "u")
@@ -91,7 +94,8 @@
   FORM("cvt.rn.satfinite.e4m3x2.f32 d16, a32, b32") FORM("cvt.rn.satfinite.relu.e5m2x2.f32 d16, a32, b32") \
   CONVERT(".rn.satfinite.e4m3x2.f16x2", 16, 32) CONVERT(".rn.f16x2.e4m3x2", 32, 16) CONVERT(".rn.f16x2.e5m2x2", 32, 16) \
   BINARY("cvt.pack.sat.s16.s32", 32) TERNARY("cvt.pack.sat.u4.s32.b32", 32) FORM("mov.b64 d64, {a16, b16, c16, a16}") \
-  FORM("mov.b64 {_, d32}, a64")
+  FORM("mov.b64 {_, d32}, a64") CONVERT(".rm.ftz.f16.f32", 16, 32) CONVERT(".rp.ftz.sat.f16.f32", 16, 32) \
+  CONVERT(".ftz.f32.bf16", 32, 16) CONVERT(".f32.f32", 32, 32) CONVERT(".f64.f64", 64, 64)
 
 // The result is what the memory holds afterwards, plus 1 if the instruction gave what it held before.
 #define ON_CELL(space, at, w, text) \

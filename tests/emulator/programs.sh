@@ -34,6 +34,19 @@ echo 'extern "C" int third_file(); int main() { extern int other_file() asm("oth
 nvcc third.cu other.o -o twins
 expect 23 -- ./twins
 
+# Each has its own count of registers.
+for count in 1 100; do
+  echo "#include <cstdio>
+    static __global__ void same_name(volatile int* cells) {
+      const int kept[] = {$(printf 'cells[%d],' $(seq $count))};
+      $(for i in $(seq $count); do echo "cells[$i] = kept[$count - $i];"; done)
+    }
+    int registers_$count() { cudaFuncAttributes facts; cudaFuncGetAttributes(&facts, same_name); return facts.numRegs; }" >keeps_$count.cu
+done
+echo 'int registers_1(); int main() { return registers_1() < 32 && registers_100() > 100 ? 7 : 1; }' >>keeps_100.cu
+nvcc keeps_1.cu keeps_100.cu -o keeps
+expect 7 -- ./keeps
+
 # What cannot be emulated.
 "$NVCC" -shared other.o -o libstatic.so
 expect 125 "libstatic.so calls the CUDA driver" "-cudart shared" -- ./loader ./libstatic.so
@@ -55,7 +68,7 @@ expect 123 "byte 16 of the 16 bytes of staged" cudaErrorIllegalAddress -- ./trou
 expect 123 "on device 0 without peer access" -- --devices 2 ./troubles peer
 expect 123 "the limit is 1024 bytes" cudaErrorIllegalAddress -- ./troubles stack
 expect 0 cudaSuccess -- ./troubles roomy_stack
-expect 0 'thread: [0,0,0] Assertion `value == 1` failed.' cudaErrorAssert -- ./troubles assert
+expect 123 'thread: [0,0,0] Assertion `value == 1` failed.' cudaErrorAssert -- ./troubles assert
 expect 123 "[deadlock" "waiting for other lanes (warps 0, lanes 0)" "at a barrier (warps 0, lanes 1-31)" -- ./troubles deadlock
 expect 123 "[deadlock" "$(line_of troubles 'endless loop')" -- ./troubles spin
 expect 123 "a barrier that not all threads of the block reach" -- ./troubles two_barriers

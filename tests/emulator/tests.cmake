@@ -3,9 +3,20 @@
 block()
   set(CMAKE_CUDA_ARCHITECTURES 90)
   add_suite("" gpu emulator/threads_of_a_grid emulator/functions emulator/matrices emulator/numbers emulator/calls
-    emulator/libraries)
+    emulator/libraries emulator/filtering)
   curail_program(instructions_gpu gpu emulator/instructions.cu)
   target_include_directories(instructions_gpu PRIVATE .)
+  curail_program(limits_gpu gpu emulator/limits/limits.cu)
+  target_include_directories(limits_gpu PRIVATE .)
+  target_compile_definitions(limits_gpu PRIVATE CUDA_ENABLE_DEPRECATED)
+endblock()
+
+# Their twins on the emulator need commands of their own.
+block()
+  set(curail_emulates OFF)
+  curail_test(emulator.limits gpu bash "${CMAKE_CURRENT_LIST_DIR}/limits/compare.sh" $<TARGET_FILE:limits_gpu>)
+  curail_test(emulator.instructions gpu bash -c [["$0" | diff "$1" -]] $<TARGET_FILE:instructions_gpu>
+    "${CMAKE_CURRENT_LIST_DIR}/h100.txt")
 endblock()
 
 if(curail_emulates)
@@ -14,6 +25,14 @@ if(curail_emulates)
   endforeach()
   curail_test(emulator.instructions emulated bash "${CMAKE_CURRENT_LIST_DIR}/instructions.sh" $<TARGET_FILE:curail-run>
     $<TARGET_FILE:instructions_gpu>)
+
+  curail_test(emulator.limits emulated bash "${CMAKE_CURRENT_LIST_DIR}/limits/compare.sh" $<TARGET_FILE:curail-run>
+    $<TARGET_FILE:limits_gpu>)
+  find_package(Python COMPONENTS Interpreter)
+  if(Python_FOUND)
+    curail_test(emulator.generated emulated ${CMAKE_COMMAND} -E env "NVCC=${CMAKE_CUDA_COMPILER}" "${Python_EXECUTABLE}"
+      "${CMAKE_CURRENT_LIST_DIR}/generated/generate.py" 0 50 $<TARGET_FILE:curail-run>)
+  endif()
 
   add_executable(reader_test emulator/reader_test.cpp emulator/suppressions_test.cpp)
   target_link_libraries(reader_test PRIVATE test_main curail_engine curail_reports)

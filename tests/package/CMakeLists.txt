@@ -79,6 +79,7 @@ if(gpu IN_LIST curail_backends)
     list(APPEND environment "RUN=$<TARGET_FILE:curail-run>")
     add_script(emulator ${CMAKE_CXX_COMPILER} ../emulator/programs.sh)
     add_script(findings ${CMAKE_CXX_COMPILER} ../emulator/findings.sh)
+    add_script(verdicts ${CMAKE_CXX_COMPILER} ../emulator/verdicts.sh)
     set(second_compiler ${CMAKE_CXX_COMPILER})
     if(compiler_clang) # This test builds the emulator again, so it may as well try the other compiler.
       set(second_compiler ${compiler_clang})

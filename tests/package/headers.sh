@@ -24,9 +24,9 @@ done
   grep -vE '^(--|#include <curail/checked/|#if CURAIL_DETAIL_CHECKED)' || fail "only a checked file may read checked/"
 ! grep -rE '^[^/]*\b(cuda[A-Z]|dim3|fiber)' "$SOURCE/include/curail/sim/"{model,detect} || fail "sim/model and sim/detect know neither CUDA nor fibers"
 declare -A tool_may_include=(
-  [common]='common' [ptx]='ptx' [state]='state' [isa]='ptx|state|isa' [link]='common|ptx|state|isa|link'
+  [common]='common' [ptx]='ptx' [state]='state' [isa]='ptx|state|isa' [link]='report|ptx|state|isa|link'
   [execute]='state|execute' [report]='common|report' [watch]='state|report|watch'
-  [cudart]='common|state|link|execute|report|watch|cudart' [run]='common|report')
+  [cudart]='common|state|link|execute|report|watch|cudart' [run]='common|report|run')
 for layer in $(cd "$SOURCE/tools" && ls -d */ | tr -d /); do
   if grep -rE '#include ".*/' "$SOURCE/tools/$layer" | grep -vE "\"(${tool_may_include[$layer]})/"; then
     fail "tools/$layer/ may include only ${tool_may_include[$layer]}"

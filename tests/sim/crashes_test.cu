@@ -128,4 +128,16 @@ SIMULATOR_CASE("fail_calls_to knows each call by its own name, and no other") {
   CHECK_SAYS(std::out_of_range, sim::call_count("malloc"), "'malloc'");
 }
 
+__global__ void split_barrier() { threadIdx.x == 0 ? __syncthreads() : __syncthreads(); }  // NOLINT(*-branch-clone)
+
+// These end the process badly, so each is a test of its own.
+TEST_CASE("unwaited_assertion" * doctest::skip()) { cr::launch<2, 4>(end_badly, ending::assertion, nullptr); }
+TEST_CASE("unwaited_barrier" * doctest::skip()) { cr::launch<1, 2>(split_barrier); }
+
+TEST_CASE("ignored_division" * doctest::skip()) {
+  static auto& cells = *new cr::device_buffer<int>(1);
+  cr::launch<1, 1>(divide, cells, cells);
+  CHECK(cudaDeviceSynchronize() == cudaErrorSimulatorFinding);
+}
+
 }  // namespace crashes_test

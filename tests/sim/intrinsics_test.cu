@@ -1,6 +1,8 @@
 // Conformance of the device language. These run on the GPU too, which is what confirms the expected values.
 #include <cooperative_groups.h>
 
+#include <cfenv>
+#include <cfloat>
 #include <climits>
 #include <vector>
 
@@ -189,6 +191,29 @@ TEST_CASE("threads and resident blocks can spin on an atomic") {
   cr::device_buffer<int> order(6);
   cr::launch(cr::config<2, 3>().cooperative(), take_turns, turn, order);
   CHECK(order.to_vector() == std::vector{5, 4, 3, 2, 1, 0});
+}
+
+__global__ void round_and_overflow(cr::device_span<float> cells) {
+  cells[0] += cells[1];
+  cells[2] /= cells[3];
+  cells[3] /= cells[4];
+}
+
+TEST_CASE("the host's rounding mode, flushing and traps do not reach a kernel") {
+  cr::device_buffer<float> cells{1, 1e-20F, FLT_MIN, 2, 0};
+  std::fenv_t before;
+  std::fegetenv(&before);
+  std::fesetround(FE_UPWARD);
+  feenableexcept(FE_DIVBYZERO);
+#ifdef __x86_64__
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
+#endif
+  cr::launch<1, 1>(round_and_overflow, cells);
+  const std::vector<float> results = cells.to_vector();
+  const int mode = std::fegetround();
+  std::fesetenv(&before);
+  CHECK(mode == FE_UPWARD);
+  CHECK(results == std::vector<float>{1, 1e-20F, FLT_MIN / 2, INFINITY, 0});
 }
 
 }  // namespace intrinsics_test

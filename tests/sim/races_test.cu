@@ -85,6 +85,7 @@ __global__ void hand_over(int* data, volatile int* ready) {
     *ready = 1;
   } else {
     while (*ready == 0) __nanosleep(10);
+    __threadfence();
     data[8 + threadIdx.x] = data[7 - threadIdx.x];
   }
 }
@@ -175,6 +176,7 @@ __global__ void await_flag(volatile int* flag, int* data, unsigned setter) {
   } else if (threadIdx.x == 0) {
     while (*flag == 0) {
     }
+    __threadfence();
     data[1] = data[0];
   }
 }

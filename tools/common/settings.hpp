@@ -1,4 +1,4 @@
-// What curail-run tells the libraries that it makes a program load, and how any of them gives up.
+// What curail-run tells the libraries that it makes a program load.
 #pragma once
 
 #include <unistd.h>
@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace curail::emulator {
 
@@ -25,7 +27,7 @@ inline constexpr const char* profile = "CURAIL_DETAIL_RUN_PROFILE";
 inline constexpr const char* trace = "CURAIL_DETAIL_RUN_TRACE";
 inline constexpr const char* picture = "CURAIL_DETAIL_RUN_PICTURE";
 inline constexpr const char* suppressions = "CURAIL_DETAIL_RUN_SUPPRESSIONS";
-inline constexpr const char* json = "CURAIL_DETAIL_RUN_JSON";
+inline constexpr const char* journals = "CURAIL_DETAIL_RUN_JOURNALS";
 }  // namespace setting
 
 inline std::string variable(const char* name, const std::string& otherwise = {}) {
@@ -45,6 +47,16 @@ struct checks {
     return races || uninitialized || nvtx || profile || !trace.empty();
   }
 
+  /// As their options spell them.
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> all;
+    for (const auto& [name, is_on] :
+         {std::pair("races", races), {"uninitialized", uninitialized}, {"leaks", leaks}, {"nvtx", nvtx}}) {
+      if (is_on) all.emplace_back(name);
+    }
+    return all;
+  }
+
   bool keep_going = !variable(setting::keep_going).empty();
   bool races = !variable(setting::races).empty();
   bool uninitialized = !variable(setting::uninitialized).empty();
@@ -54,7 +66,6 @@ struct checks {
   std::string trace = variable(setting::trace);
   std::string picture = variable(setting::picture);
   std::string suppressions = variable(setting::suppressions);
-  std::string json = variable(setting::json);
 };
 
 /// From 124 on, as with timeout(1) and env(1).
@@ -72,11 +83,5 @@ inline void print(const std::string& lines) {
 }
 
 inline void say(const std::string& message) { print("curail-run: " + message + '\n'); }
-
-/// Runs none of the program's own code, which might hide the failure or call the runtime again.
-[[noreturn]] inline void give_up(const std::string& message, exit_status status = exit_status::cannot_emulate) {
-  say(message);
-  _exit(static_cast<int>(status));
-}
 
 }  // namespace curail::emulator

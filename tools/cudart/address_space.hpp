@@ -8,7 +8,7 @@
 #include <curail/sim/model/memory.hpp>
 #include <string_view>
 
-#include "common/settings.hpp"
+#include "report/journal.hpp"
 #include "state/lanes.hpp"
 
 namespace curail::emulator {

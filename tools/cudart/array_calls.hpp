@@ -47,17 +47,40 @@ inline cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, c
   return {x, y, z, w, kind};
 }
 
+inline bool is_within_limits(cudaExtent sides, unsigned flags) {
+  const auto fits = [=](cudaDeviceAttr width, cudaDeviceAttr height, std::optional<cudaDeviceAttr> depth = {}) {
+    return std::cmp_less_equal(sides.width, attribute_of(width)) &&
+           std::cmp_less_equal(sides.height, attribute_of(height)) &&
+           (!depth || std::cmp_less_equal(sides.depth, attribute_of(*depth)));
+  };
+  const bool is_layered = (flags & cudaArrayLayered) != 0, is_surface = (flags & cudaArraySurfaceLoadStore) != 0;
+  if ((flags & cudaArrayCubemap) != 0) {
+    return sides.width == sides.height && (is_layered ? sides.depth != 0 && sides.depth % 6 == 0 : sides.depth == 6) &&
+           fits(cudaDevAttrMaxTextureCubemapWidth, cudaDevAttrMaxTextureCubemapWidth,
+                cudaDevAttrMaxTextureCubemapLayeredLayers);
+  }
+  if (is_layered) {
+    return sides.depth != 0 && fits(cudaDevAttrMaxTexture2DLayeredWidth, cudaDevAttrMaxTexture2DLayeredHeight,
+                                    cudaDevAttrMaxTexture2DLayeredLayers);
+  }
+  if (sides.depth == 0) {
+    return fits(is_surface && sides.height == 0 ? cudaDevAttrMaxSurface1DWidth : cudaDevAttrMaxTexture2DWidth,
+                cudaDevAttrMaxTexture2DHeight);
+  }
+  return sides.height != 0 &&
+         (fits(cudaDevAttrMaxTexture3DWidth, cudaDevAttrMaxTexture3DHeight, cudaDevAttrMaxTexture3DDepth) ||
+          (!is_surface &&
+           fits(cudaDevAttrMaxTexture3DWidthAlt, cudaDevAttrMaxTexture3DHeightAlt, cudaDevAttrMaxTexture3DDepthAlt)));
+}
+
 inline cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent,
                                      unsigned flags) {
   return offer(__func__, [=] {
-    constexpr std::size_t widest = 1 << 17;
     cudaArray_t& handle = output(array);
+    demand_flags(flags, 0xFF);
     demand_modelled((flags & ~unsigned{cudaArrayLayered | cudaArraySurfaceLoadStore | cudaArrayCubemap}) == 0,
                     "these flags");
-    demand(extent.width != 0 && std::max({extent.width, extent.height, extent.depth}) <= widest);
-    demand((flags & cudaArrayLayered) != 0 ? extent.depth != 0 : extent.height != 0 || extent.depth == 0);
-    demand((flags & cudaArrayCubemap) == 0 ||
-           (extent.width == extent.height && extent.depth != 0 && extent.depth % 6 == 0));
+    demand(extent.width != 0 && is_within_limits(extent, flags));
     array_state made{layout_for(output(format)), *format, extent, flags};
     texture_object& layout = made.layout;
     layout.sides = {static_cast<u32>(extent.width), std::max(static_cast<u32>(extent.height), 1U),
@@ -65,6 +88,7 @@ inline cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormat
     layout.pitch = extent.width * layout.element_bytes();
     void* const memory = model::allocate(layout.pitch * layout.sides[1] * layout.sides[2], model::memory_kind::device,
                                          model::origin::device);
+    model::allocation_holding(memory)->is_array = true;
     layout.first = model::address_of(memory);
     arrays().insert_or_assign(memory, made);
     handle = static_cast<cudaArray_t>(memory);
@@ -106,7 +130,12 @@ inline model::box box_in(cudaArray_const_t array, cudaPos at, cudaExtent bytes) 
     return first <= side && count <= side - first;
   };
   demand(fits(at.x, bytes.width, layout.pitch) && fits(at.y, bytes.height, layout.sides[1]) &&
-         fits(at.z, bytes.depth, layout.sides[2]));
+             fits(at.z, bytes.depth, layout.sides[2]),
+         status::invalid_value, [&] {
+           return std::string(caller.call) + " names " + model::text_of({bytes.width, bytes.height, bytes.depth}) +
+                  " bytes at " + model::text_of({at.x, at.y, at.z}) + " of an array of " +
+                  model::text_of({layout.pitch, layout.sides[1], layout.sides[2]});
+         });
   return model::box_at({const_cast<cudaArray*>(array), layout.pitch, layout.pitch, layout.sides[1]}, at);
 }
 
@@ -118,7 +147,7 @@ inline void copy_box(const cudaMemcpy3DParms& given, cudaStream_t stream, bool s
   const u32 element = std::max({element_of(given.dstArray), element_of(given.srcArray), 1U});
   const cudaExtent bytes{given.extent.width * element, given.extent.height, given.extent.depth};
   const auto side = [=](cudaArray_t array, const cudaPitchedPtr& memory, cudaPos at) {
-    if (array == nullptr) return model::box_at(memory, at);
+    if (array == nullptr) return model::side_at(memory, at, bytes);
     demand(memory.ptr == nullptr && element_of(array) == element);
     return box_in(array, {at.x * element, at.y, at.z}, bytes);
   };
@@ -140,6 +169,8 @@ cudaError_t copy_rows(const char* name, cudaArray_const_t array, cudaPos at, con
                       cudaMemcpyKind kind, std::optional<cudaStream_t> stream = {}) {
   return offer(name, [&] {
     const model::box part = box_in(array, at, bytes);
+    demand(kind != cudaMemcpyHostToHost && kind != (ToArray ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice),
+           status::invalid_direction);
     model::copy(ToArray ? part : memory, ToArray ? memory : part, {bytes.width, bytes.height, 1}, kind,
                 stream.value_or(nullptr), !stream);
   });

@@ -21,7 +21,10 @@ inline cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from
   return offer(__func__, [=] {
     const model::stream_pointer stream = stream_for(handle);
     demand(!stream->legacy && to != nullptr && from != nullptr && bytes != nullptr && attributes != nullptr &&
-           kinds != 0 && output(firsts) == 0);
+           kinds != 0 && output(firsts) == 0 && count != 0 && std::find(bytes, bytes + count, 0) == bytes + count);
+    for (const cudaMemcpyAttributes& each : std::span(attributes, kinds))
+      demand(each.srcAccessOrder >= cudaMemcpySrcAccessOrderStream &&
+             each.srcAccessOrder <= cudaMemcpySrcAccessOrderAny);
     model::refuse_if_capturing(*stream);
     for (std::size_t index = 0, kind = 0; index < count; ++index) {
       while (kind + 1 < kinds && firsts[kind + 1] <= index) ++kind;

@@ -12,58 +12,6 @@
 
 namespace curail::emulator {
 
-/// An H100's, but with no mipmaps or sharing between processes. Any other attribute is the model's, or 0.
-inline constexpr std::pair<cudaDeviceAttr, int> more_attributes[] = {
-    {cudaDevAttrMultiProcessorCount, 132},
-    {cudaDevAttrClockRate, 1'980'000},
-    {cudaDevAttrMemoryClockRate, 2'619'000},
-    {cudaDevAttrGlobalMemoryBusWidth, 5120},
-    {cudaDevAttrTextureAlignment, 512},
-    {cudaDevAttrTexturePitchAlignment, 32},
-    {cudaDevAttrSurfaceAlignment, 512},
-    {cudaDevAttrMaxSurface1DWidth, 32768},
-    {cudaDevAttrMaxSurface2DWidth, 131072},
-    {cudaDevAttrMaxSurface2DHeight, 65536},
-    {cudaDevAttrMaxSurface3DWidth, 16384},
-    {cudaDevAttrMaxSurface3DHeight, 16384},
-    {cudaDevAttrMaxSurface3DDepth, 16384},
-    {cudaDevAttrMaxSurface1DLayeredWidth, 32768},
-    {cudaDevAttrMaxSurface1DLayeredLayers, 2048},
-    {cudaDevAttrMaxSurface2DLayeredWidth, 32768},
-    {cudaDevAttrMaxSurface2DLayeredHeight, 32768},
-    {cudaDevAttrMaxSurface2DLayeredLayers, 2048},
-    {cudaDevAttrMaxTexture1DWidth, 131072},
-    {cudaDevAttrMaxTexture2DWidth, 131072},
-    {cudaDevAttrMaxTexture2DHeight, 65536},
-    {cudaDevAttrMaxTexture3DWidth, 16384},
-    {cudaDevAttrMaxTexture3DHeight, 16384},
-    {cudaDevAttrMaxTexture3DDepth, 16384},
-    {cudaDevAttrMaxTexture1DLinearWidth, 268435456},
-    {cudaDevAttrMaxTexture2DLinearPitch, 2097120},
-    {cudaDevAttrMaxTexture2DLinearWidth, 131072},
-    {cudaDevAttrMaxTexture2DLinearHeight, 65000},
-    {cudaDevAttrGpuOverlap, 1},
-    {cudaDevAttrCanMapHostMemory, 1},
-    {cudaDevAttrConcurrentKernels, 1},
-    {cudaDevAttrAsyncEngineCount, 3},
-    {cudaDevAttrStreamPrioritiesSupported, 1},
-    {cudaDevAttrGlobalL1CacheSupported, 1},
-    {cudaDevAttrLocalL1CacheSupported, 1},
-    {cudaDevAttrMaxRegistersPerMultiprocessor, 65536},
-    {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
-    {cudaDevAttrComputePreemptionSupported, 1},
-    {cudaDevAttrCanUseHostPointerForRegisteredMem, 1},
-    {cudaDevAttrHostRegisterSupported, 1},
-    {cudaDevAttrReservedSharedMemoryPerBlock, reserved_shared_bytes},
-    {cudaDevAttrMemSyncDomainCount, 4},
-    {cudaDevAttrNumaId, -1}};
-
-inline void describe_as_h100(model::device_settings& device, int number) {
-  for (int each = 1; each < cudaDevAttrMax; ++each) device.capabilities.try_emplace(model::capability{each}, 0);
-  for (const auto& [which, value] : more_attributes) device.capabilities[static_cast<model::capability>(which)] = value;
-  device.capabilities[static_cast<model::capability>(cudaDevAttrPciBusId)] = number + 1;
-}
-
 /// What lasts until cudaDeviceReset.
 struct context {
   std::map<cudaLimit, std::size_t> limits{
@@ -139,6 +87,10 @@ class modelled_memory final : public device_memory {
     if (freed != nullptr && is_near(freed->label.first, freed->label.bytes)) return within(*freed, address, true);
     return {finding_kind::invalid_access,
             is_spaced ? "in no live allocation" : "not in device, managed or pinned memory"};
+  }
+
+  bool tolerates(const finding& stray) override {
+    return checks::wanted().keep_going || reporter::instance().silences(stray);
   }
 
   u64 allocate(u64 bytes) override {

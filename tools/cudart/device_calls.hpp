@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "cudart/offer.hpp"
+#include "cudart/launch_calls.hpp"
 
 // clang-format off
 #define CURAIL_DEVICE_CALLS(row) \
@@ -40,36 +40,7 @@ inline const char* cudaGetErrorName(cudaError_t error) { return text_of(error).n
 inline const char* cudaGetErrorString(cudaError_t error) { return text_of(error).sentence; }
 
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  return offer<call_kind::query>(__func__, [=] {
-    cudaDeviceProp& to = output(properties);
-    model::fill_properties(to, device);
-    std::strcpy(to.name, "curail emulator");
-    to.uuid.bytes[15] = static_cast<char>(device + 1);
-    const auto set = [=]<class Field>(Field& field, cudaDeviceAttr which) {
-      field = static_cast<Field>(model::capability_of(static_cast<model::capability>(which), device));
-    };
-    set(to.memPitch, cudaDevAttrMaxPitch);
-    set(to.textureAlignment, cudaDevAttrTextureAlignment);
-    set(to.texturePitchAlignment, cudaDevAttrTexturePitchAlignment);
-    set(to.surfaceAlignment, cudaDevAttrSurfaceAlignment);
-    set(to.canMapHostMemory, cudaDevAttrCanMapHostMemory);
-    set(to.concurrentKernels, cudaDevAttrConcurrentKernels);
-    set(to.pciBusID, cudaDevAttrPciBusId);
-    set(to.asyncEngineCount, cudaDevAttrAsyncEngineCount);
-    set(to.memoryBusWidth, cudaDevAttrGlobalMemoryBusWidth);
-    set(to.persistingL2CacheMaxSize, cudaDevAttrMaxPersistingL2CacheSize);
-    set(to.streamPrioritiesSupported, cudaDevAttrStreamPrioritiesSupported);
-    set(to.globalL1CacheSupported, cudaDevAttrGlobalL1CacheSupported);
-    set(to.localL1CacheSupported, cudaDevAttrLocalL1CacheSupported);
-    set(to.regsPerMultiprocessor, cudaDevAttrMaxRegistersPerMultiprocessor);
-    set(to.computePreemptionSupported, cudaDevAttrComputePreemptionSupported);
-    set(to.canUseHostPointerForRegisteredMem, cudaDevAttrCanUseHostPointerForRegisteredMem);
-    set(to.maxBlocksPerMultiProcessor, cudaDevAttrMaxBlocksPerMultiprocessor);
-    set(to.accessPolicyMaxWindowSize, cudaDevAttrMaxAccessPolicyWindowSize);
-    set(to.reservedSharedMemPerBlock, cudaDevAttrReservedSharedMemoryPerBlock);
-    set(to.hostRegisterSupported, cudaDevAttrHostRegisterSupported);
-    set(to.hostRegisterReadOnlySupported, cudaDevAttrHostRegisterReadOnlySupported);
-  });
+  return offer<call_kind::query>(__func__, [=] { describe_properties(output(properties), device); });
 }
 
 inline cudaError_t cudaDeviceReset() {
@@ -96,13 +67,17 @@ inline cudaError_t cudaDeviceSetLimit(cudaLimit which, std::size_t value) {
   return offer(__func__, [=] {
     model::refuse_unsafe_call();
     demand(which != cudaLimitStackSize || value <= 512 << 10);
+    demand(which != cudaLimitMaxL2FetchGranularity || value <= 128);
+    demand(which != cudaLimitPersistingL2CacheSize ||
+           std::cmp_less_equal(value, model::capability_of(model::capability::persisting_l2_bytes)));
     model::run_device(caller.device);
-    limit_for(which) = value;
+    limit_for(which) = which == cudaLimitStackSize ? round_up<std::size_t>(value, 16) : value;
   });
 }
 
 inline void set_flags(int device, unsigned flags) {
   demand_flags(flags, cudaDeviceMask);
+  demand(std::popcount(flags & cudaDeviceScheduleMask) <= 1);
   context_of(device).flags = flags | cudaDeviceMapHost;
 }
 
@@ -125,7 +100,10 @@ inline cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
 }
 
 inline cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
-  return offer(__func__, [=] { context_of(caller.device).cache_preference = preference; });
+  return offer(__func__, [=] {
+    demand_cache(preference);
+    context_of(caller.device).cache_preference = preference;
+  });
 }
 
 inline cudaError_t cudaDeviceGetPCIBusId(char* text, int bytes, int device) {
@@ -139,6 +117,7 @@ inline cudaError_t cudaDeviceGetPCIBusId(char* text, int bytes, int device) {
 inline cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
   return offer<call_kind::query>(__func__, [=] {
     const std::string_view address = &output(text);
+    demand(address.find(':') != std::string_view::npos);
     const std::size_t bus = std::ranges::count(address, ':') == 2 ? address.find(':') + 1 : 0;
     const auto found = static_cast<int>(std::strtol(text + bus, nullptr, 16)) - 1;
     model::device_at(found);
@@ -177,9 +156,12 @@ inline cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaLaunchAttribu
                                           const cudaLaunchAttributeValue* value) {
   return offer(__func__, [=] {
     stream_for(stream);
-    demand_modelled(which == cudaLaunchAttributeAccessPolicyWindow || which == cudaLaunchAttributeSynchronizationPolicy,
+    if (which == cudaLaunchAttributeAccessPolicyWindow) return model::demand_policy(output(value).accessPolicyWindow);
+    demand_modelled(which != cudaLaunchAttributePriority && which != cudaLaunchAttributeMemSyncDomain &&
+                        which != cudaLaunchAttributeMemSyncDomainMap,
                     "this attribute");
-    if (which == cudaLaunchAttributeAccessPolicyWindow) model::demand_policy(output(value).accessPolicyWindow);
+    demand(which == cudaLaunchAttributeSynchronizationPolicy && output(value).syncPolicy >= cudaSyncPolicyAuto &&
+           value->syncPolicy <= cudaSyncPolicyBlockingSync);
   });
 }
 
@@ -207,24 +189,48 @@ int fill_words(char* to, Word value, std::size_t count, cudaStream_t handle) {
   return result;
 }
 
+/// The driver's cuLaunchKernelEx. A CUlaunchConfig is the runtime's, with a narrower size.
+inline int launch_by_driver(const void* given, const void* kernel, void** arguments, void** extra) {
+  struct {
+    dim3 grid, block;
+    unsigned shared_bytes;
+    cudaStream_t stream;
+    cudaLaunchAttribute* attributes;
+    unsigned count;
+  } own;
+  if (extra != nullptr) give_up("the emulator does not support cuLaunchKernelEx with arguments in `extra`");
+  std::memcpy(static_cast<void*>(&own), given, sizeof own);
+  const cudaLaunchConfig_t config{own.grid, own.block, own.shared_bytes, own.stream, own.attributes, own.count};
+  const status last = caller.last_error;
+  const cudaError_t result = launch_as("cuLaunchKernelEx", &config, kernel, arguments);
+  caller.last_error = last;
+  return result;
+}
+
 /// What curail itself asks of the driver works. The rest comes from the stand-in that refuses.
-inline cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long /*flags*/,
-                                           cudaDriverEntryPointQueryResult* found) {
-  const std::string_view wanted = name;
-  *function = model::driver_entry_point(wanted);
-  if (wanted == "cuEventRecord") *function = reinterpret_cast<void*>(model::api::cudaEventRecord);
-  if (wanted == "cuMemsetD16Async") *function = reinterpret_cast<void*>(fill_words<u16>);
-  if (wanted == "cuMemsetD32Async") *function = reinterpret_cast<void*>(fill_words<u32>);
-  if (void* const driver = *function == nullptr ? dlopen("libcuda.so.1", RTLD_LAZY) : nullptr)
-    *function = dlsym(driver, name);
+inline void* driver_function(std::string_view name) {
+  if (name == "cuEventRecord") return reinterpret_cast<void*>(model::api::cudaEventRecord);
+  if (name == "cuLaunchKernelEx") return reinterpret_cast<void*>(launch_by_driver);
+  if (name == "cuMemsetD16Async") return reinterpret_cast<void*>(fill_words<u16>);
+  if (name == "cuMemsetD32Async") return reinterpret_cast<void*>(fill_words<u32>);
+  if (void* const modelled = model::driver_entry_point(name)) return modelled;
+  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  return driver != nullptr ? dlsym(driver, std::string(name).c_str()) : nullptr;
+}
+
+inline cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
+                                                    unsigned long long flags, cudaDriverEntryPointQueryResult* found) {
+  if (name == nullptr || function == nullptr || version > CUDART_VERSION || flags > cudaEnablePerThreadDefaultStream)
+    return offer<call_kind::query>(__func__, [] { demand(false); });
+  *function = driver_function(name);
   if (found != nullptr)
     *found = *function != nullptr ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
   return cudaSuccess;
 }
 
-inline cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
-                                                    unsigned long long flags, cudaDriverEntryPointQueryResult* found) {
-  return offered::cudaGetDriverEntryPoint(name, function, flags, found);
+inline cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
+                                           cudaDriverEntryPointQueryResult* found) {
+  return offered::cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, found);
 }
 
 }  // namespace curail::emulator::offered

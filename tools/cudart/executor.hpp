@@ -5,11 +5,12 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <curail/sim/inspect/exit.hpp>
+#include <curail/sim/model/exit.hpp>
 #include <filesystem>
 #include <fstream>
 #include <thread>
 
+#include "cudart/h100.hpp"
 #include "cudart/kernels.hpp"
 #include "cudart/trace.hpp"
 #include "execute/grid.hpp"
@@ -91,6 +92,10 @@ class ptx_executor final : public model::executor {
 
   void place(model::allocation& memory) override { give_address(memory); }
 
+  [[nodiscard]] bool is_own_address(const void* pointer) const noexcept override {
+    return device_addresses.holds(model::address_of(pointer)) || host_addresses.holds(model::address_of(pointer));
+  }
+
   [[nodiscard]] bool reuses_addresses() const noexcept override { return false; }
 
   void note_unmodelled(const char* call, const char* what) override {
@@ -147,12 +152,13 @@ class ptx_executor final : public model::executor {
     for (int index = 0; model::device_settings & device : state.devices) describe_as_h100(device, index++);
     reporter::instance();
     on_exit(finish, this);
+    static_cast<void>(std::at_quick_exit([] { finish(1, &instance()); }));  // The run has its own verdict.
   }
 
-  /// It runs after the program's own handlers and destructors. A forked child has no threads to run its parent's work.
+  /// It runs after the program's own handlers and destructors.
   static void finish(int status, void* self) {
     auto& executor = *static_cast<ptx_executor*>(self);
-    model::finish_at_exit(getpid() == executor.process_, [&] {
+    model::finish_at_exit([&] {
       if (executor.has_launched_ && !executor.wanted_.trace.empty()) executor.trace_.show();
       if (!reporter::instance().finish() || (status & 255) != 0) return;
       static_cast<void>(std::fflush(nullptr));
@@ -178,10 +184,9 @@ class ptx_executor final : public model::executor {
     return made;
   }
 
-  /// A trap or a failed assertion is the program's own verdict, and no finding.
   static model::status conclude(launch_result result, const bound_kernel& bound) {
     const auto& [kind, cause] = result.end;
-    const bool is_finding = kind > failure::none && kind != failure::assertion;
+    const bool is_finding = kind > failure::none || kind == failure::trap;
     if (is_finding) result.findings.push_back(cause);
     for (finding& each : result.findings) {
       const sim::source_place& last = each.steps.back().place;
@@ -189,15 +194,22 @@ class ptx_executor final : public model::executor {
       each.steps.push_back(
           {"launched that kernel", bound.launched_by.function, model::place_of(bound.launched_by.stack)});
     }
-    if (!result.findings.empty()) reporter::instance().report(std::move(result.findings));
-    if (kind < failure::none && !cause.message.empty())
-      print("curail-run: " + detect::printable(cause.message) + '\n' + detect::notes_on(cause, "curail-run"));
+    // No wait will tell of a kernel that was cut short, so its finding must.
+    const bool is_passed_over = checks::wanted().keep_going && kind > failure::none && kind != failure::assertion;
+    std::vector<finding> last;
+    if (is_passed_over) last.push_back(std::move(result.findings.back()));
+    if (is_passed_over) result.findings.pop_back();
+    reporter& findings = reporter::instance();
+    findings.report(std::move(result.findings));
+    findings.report_anyway(std::move(last));
     if (kind == failure::unsupported || kind == failure::timeout) {
-      reporter::instance().summarise();
-      _exit(static_cast<int>(kind == failure::timeout ? exit_status::timed_out : exit_status::cannot_emulate));
+      print("curail-run: " + detect::printable(cause.message) + '\n' + detect::notes_on(cause, "curail-run"));
+      findings.summarise();
+      stop_process(cause.message, kind == failure::timeout ? exit_status::timed_out : exit_status::cannot_emulate);
     }
-    if (is_finding && checks::wanted().keep_going) return model::status::success;
-    return static_cast<model::status>(kind < failure::none ? failure::launch_failure : kind);
+    if (!is_passed_over) return static_cast<model::status>(kind < failure::none ? failure::launch_failure : kind);
+    findings.excuse_unwritten();
+    return model::status::success;
   }
 
   static sides narrowed(model::extent3 wide) noexcept {
@@ -205,7 +217,6 @@ class ptx_executor final : public model::executor {
   }
 
   const checks& wanted_ = checks::wanted();
-  const pid_t process_ = getpid();
   schedule plan_;
   kernel_trace trace_;
   std::atomic<bool> has_launched_ = false;

@@ -150,11 +150,7 @@ inline void list_edges(const nodes& earlier, const nodes& later, cudaGraphEdgeDa
   for (std::size_t index = 0; edges != nullptr && index < count; ++index) {
     const model::work& second = later[index]->what;
     edges[index] = {};
-    if (earlier[index]->what.launch == nullptr || second.launch == nullptr ||
-        attribute_of(*second.launch, cudaLaunchAttributeProgrammaticStreamSerialization)
-                .programmaticStreamSerializationAllowed == 0) {
-      continue;
-    }
+    if (earlier[index]->what.launch == nullptr || second.launch == nullptr || !second.launch->is_dependent) continue;
     edges[index].from_port = cudaGraphKernelNodePortProgrammatic;
     edges[index].type = cudaGraphDependencyTypeProgrammatic;
   }

@@ -27,7 +27,7 @@ struct found_kernel {
     return model::extent3{found->second[0], found->second[1], found->second[2]};
   }
 
-  [[nodiscard]] resources used() const { return name.owner->listing->resources_of(name.name); }
+  [[nodiscard]] resources used() const { return name.owner->listing->resources_of(*source.module, name.name); }
 
   registered_name name{};
   definition<ptx::function> source;

@@ -21,17 +21,21 @@ inline model::kernel_work bound(const cudaLaunchConfig_t& config, const void* ho
   const auto cluster = found.directive("reqnctapercluster"), largest_cluster = found.directive("maxclusterrank");
   demand(
       cluster ? !names_clusters || launch.cluster == *cluster : names_clusters || !found.directive("explicitcluster"),
-      status::invalid_cluster);
+      status::invalid_cluster, [] { return "its clusters are not those that the kernel declares"; });
   launch.cluster = cluster.value_or(launch.cluster);
-  demand(!largest_cluster || launch.cluster.volume() <= largest_cluster->x, status::invalid_cluster);
-  demand(found.directive("reqntid").value_or(launch.block) == launch.block);
+  if (largest_cluster) {
+    model::demand_at_most(launch.cluster.volume(), static_cast<int>(largest_cluster->x), "blocks in a cluster",
+                          status::invalid_cluster);
+  }
+  const model::extent3 block = found.directive("reqntid").value_or(launch.block);
+  demand(block == launch.block, status::invalid_value,
+         [&] { return "the kernel needs a block of " + text_of(block) + ", not " + text_of(launch.block); });
   try {
     model::validate(launch);
-  } catch (const model::refusal& refused) {
-    const bool is_shape =
-        refused.code == status::invalid_value &&
-        std::cmp_less_equal(launch.shared_bytes, model::kernel_limits(host_function).dynamic_shared_bytes);
-    demand(CUDART_VERSION >= 13000 || !is_shape, status{cudaErrorInvalidConfiguration});
+  } catch (model::refusal& refused) {
+    if (CUDART_VERSION < 13000 && refused.code == status::invalid_value &&
+        std::cmp_less_equal(launch.shared_bytes, model::kernel_limits(host_function).dynamic_shared_bytes))
+      refused.code = status{cudaErrorInvalidConfiguration};
     throw;
   }
 
@@ -54,12 +58,16 @@ inline model::kernel_work bound(const cudaLaunchConfig_t& config, const void* ho
 inline cudaError_t launch_as(const char* name, const cudaLaunchConfig_t* config, const void* kernel, void** arguments) {
   return offer(name, [=] {
     const model::stream_pointer stream = stream_for(output(config).stream);
+    model::kernel_work launch;
     try {
-      demand(stream->device == caller.device, status::invalid_handle);
-      model::submit_kernel(stream, bound(*config, kernel, arguments));
+      demand(stream->device == caller.device, status::invalid_handle, [] { return "its stream is another device's"; });
+      launch = bound(*config, kernel, arguments);
     } catch (const model::refusal& refused) {
-      model::refuse_launch(*stream, refused);
+      const auto known = registry::instance().kernels.find(kernel);
+      model::refuse_launch(*stream, refused,
+                           known != registry::instance().kernels.end() ? known->second.name : nullptr);
     }
+    model::submit_kernel(stream, std::move(launch));
   });
 }
 
@@ -117,14 +125,22 @@ inline cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute wh
       demand(value >= -1 && value <= 100);
       context_of(caller.device).carveouts[kernel] = value;
     } else {
+      demand(which >= cudaFuncAttributeClusterDimMustBeSet && which < cudaFuncAttributeMax);
       demand_modelled(which == cudaFuncAttributeClusterSchedulingPolicyPreference || value == 0,
                       "this attribute of clusters");
     }
   });
 }
 
-inline cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache /*preference*/) {
-  return offer(__func__, [=] { const found_kernel exists(kernel); });
+inline void demand_cache(cudaFuncCache preference) {
+  demand(static_cast<unsigned>(preference) <= cudaFuncCachePreferEqual);
+}
+
+inline cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache preference) {
+  return offer(__func__, [=] {
+    const found_kernel exists(kernel);
+    demand_cache(preference);
+  });
 }
 
 inline cudaError_t cudaFuncGetParamInfo(const void* kernel, std::size_t index, std::size_t* offset,
@@ -139,9 +155,11 @@ inline cudaError_t cudaFuncGetParamInfo(const void* kernel, std::size_t index, s
 }
 
 inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel, int threads,
-                                                                          std::size_t dynamic_bytes,
-                                                                          unsigned /*flags*/) {
-  return model::api::cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, threads, dynamic_bytes);
+                                                                          std::size_t dynamic_bytes, unsigned flags) {
+  return offer(__func__, [=] {
+    demand_flags(flags, cudaOccupancyDisableCachingOverride);
+    output(blocks) = model::blocks_per_multiprocessor(kernel, threads, dynamic_bytes);
+  });
 }
 
 inline cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(std::size_t* bytes, const void* kernel, int blocks,
@@ -151,7 +169,8 @@ inline cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(std::size_t* bytes,
     const model::kernel_limits limits(kernel);
     const auto share =
         static_cast<std::size_t>(model::capability_of(model::capability::multiprocessor_shared_bytes) / blocks);
-    output(bytes) = std::min(share - reserved_shared_bytes - limits.facts.static_shared_bytes,
+    // CUDA 13.0 forgets the bytes that it reserves in each block.
+    output(bytes) = std::min((share / 128 * 128) - limits.facts.static_shared_bytes,
                              static_cast<std::size_t>(limits.dynamic_shared_bytes));
   });
 }

@@ -21,6 +21,7 @@ inline cudaError_t cudaMalloc3D(cudaPitchedPtr* memory, cudaExtent sides) {
 }
 
 inline void set_box(const cudaPitchedPtr& to, int value, cudaExtent sides, cudaStream_t stream, bool synchronous) {
+  demand(sides.depth <= 1 || sides.height <= to.ysize);
   model::set(model::box_at(to, {}), value, {sides.width, sides.height, sides.depth}, stream_for(stream), synchronous);
 }
 
@@ -98,12 +99,16 @@ inline cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void* memory, s
 
 /// cudaDeviceSetMemPool is not supported, so this is always the default one.
 inline cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
-  return model::api::cudaDeviceGetDefaultMemPool(pool, device);
+  return offer(__func__, [=] {
+    demand(model::is_device(device));
+    model::output_handle(pool, [=] { return model::default_pool_of(device); });
+  });
 }
 
-inline int device_in(const cudaMemLocation& location) {
+inline int device_in(const cudaMemLocation& location, status otherwise = status::invalid_value) {
+  demand(location.type != cudaMemLocationTypeInvalid);
   demand_modelled(location.type == cudaMemLocationTypeDevice, "a location that is no device");
-  model::device_at(location.id);
+  demand(model::is_device(location.id), otherwise);
   return location.id;
 }
 
@@ -117,17 +122,21 @@ inline cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps
 
 /// A pool here reuses only what stream order makes safe, which any of the policies allows.
 inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
-  if (which > cudaMemPoolReuseAllowInternalDependencies) return model::api::cudaMemPoolSetAttribute(pool, which, value);
-  return offer(__func__, [=] { demand(machine().pools.at(pool) != nullptr && value != nullptr); });
+  if (which < cudaMemPoolReuseFollowEventDependencies || which > cudaMemPoolReuseAllowInternalDependencies)
+    return model::api::cudaMemPoolSetAttribute(pool, which, value);
+  return offer(__func__,
+               [=] { demand(machine().pools.at(pool, status::invalid_value) != nullptr && value != nullptr); });
 }
 
 inline cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaMemAccessDesc* changes, std::size_t count) {
   return offer(__func__, [=] {
-    model::pool_state& pool = *machine().pools.at(handle);
+    model::pool_state& pool = *machine().pools.at(handle, status::invalid_value);
     for (const cudaMemAccessDesc& each : std::span(changes, count)) {
       demand_modelled(each.flags != cudaMemAccessFlagsProtRead, "read-only access");
-      if (each.flags == cudaMemAccessFlagsProtNone) model::run_device(device_in(each.location));
-      pool.peers.erase(device_in(each.location));
+      const int device = device_in(each.location, status::invalid_device);
+      demand(device != pool.device || each.flags == cudaMemAccessFlagsProtReadWrite, status::invalid_device);
+      if (each.flags == cudaMemAccessFlagsProtNone) model::run_device(device);
+      pool.peers.erase(device);
       if (each.flags == cudaMemAccessFlagsProtReadWrite) pool.peers.insert(each.location.id);
     }
   });
@@ -135,7 +144,7 @@ inline cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaMemAcces
 
 inline cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t handle, cudaMemLocation* location) {
   return offer(__func__, [=] {
-    const model::pool_state& pool = *machine().pools.at(handle);
+    const model::pool_state& pool = *machine().pools.at(handle, status::invalid_value);
     const int device = device_in(output(location));
     output(flags) = device == pool.device || pool.peers.contains(device) ? cudaMemAccessFlagsProtReadWrite
                                                                          : cudaMemAccessFlagsProtNone;

@@ -132,6 +132,13 @@ cudaError_t change(const char* name, std::optional<cudaGraphExec_t> instance, cu
       made = kernel_node(kernel_parameters(made), bound_in(*what.launch).attributes);
     }
     demand(!instance || model::compare(what, made) == model::update_result::done);
+    const auto is_on_device = [](const model::box& side) {
+      const auto memory = model::allocation_holding(side.data);
+      return memory != nullptr && memory->kind == model::memory_kind::device;
+    };
+    demand(!instance || made.kind != model::work_kind::copy ||
+           (is_on_device(made.read) == is_on_device(what.read) &&
+            is_on_device(made.written) == is_on_device(what.written)));
     made.caller = model::call_that_makes(made);
     what = std::move(made);
   });

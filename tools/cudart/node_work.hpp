@@ -27,7 +27,7 @@ model::work set_node(const Parameters& given) {
                   .bytes = {row_bytes, given.height, 1},
                   .value = static_cast<int>(given.value),
                   .value_bytes = size};
-  model::classify(set.written, set.bytes, true, true);
+  model::classify(set.written, set.bytes, true, true, true);
   demand(!set.written.is_pageable);
   return set;
 }
@@ -42,8 +42,8 @@ model::work host_node(const Parameters& given) {
 inline model::work copy_node(const cudaMemcpy3DParms& given) {
   demand_modelled(given.srcArray == nullptr && given.dstArray == nullptr, "an array");
   model::work copy{.kind = model::work_kind::copy,
-                   .written = model::box_at(given.dstPtr, given.dstPos),
-                   .read = model::box_at(given.srcPtr, given.srcPos),
+                   .written = model::side_at(given.dstPtr, given.dstPos, given.extent),
+                   .read = model::side_at(given.srcPtr, given.srcPos, given.extent),
                    .bytes = {given.extent.width, given.extent.height, given.extent.depth}};
   const model::copy_direction claimed = model::direction_of(given.kind);
   demand(copy.bytes.volume() != 0);
@@ -73,7 +73,7 @@ inline model::work free_node(const void* pointer) {
 }
 
 inline model::work event_node(model::work_kind kind, cudaEvent_t event) {
-  return {.kind = kind, .event = machine().events.at(event)};
+  return {.kind = kind, .event = machine().events.at(event, status::invalid_value)};
 }
 
 inline model::work child_node(cudaGraph_t child) {

@@ -5,10 +5,11 @@
 #include <curail/sim/inspect/inspector.hpp>
 #include <deque>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "cudart/address_space.hpp"
-#include "report/json.hpp"
+#include "report/journal.hpp"
 #include "report/suppressions.hpp"
 #include "state/device.hpp"
 
@@ -31,19 +32,33 @@ class reporter final : public model::inspector {
     return *made;
   }
 
-  /// Prints those that are new, once all are counted.
+  /// Needs no lock.
+  [[nodiscard]] bool silences(const finding& found) const { return silenced_.silence(found); }
+
   void report(std::vector<finding> all) {
-    if (process_ != getpid()) forget_parent();
-    for (finding& each : all) {
-      if (!silenced_.silence(each)) log_.add(std::move(each));
-    }
-    const std::size_t known = printed_counts_.size();
+    std::erase_if(all, [this](const finding& each) { return silences(each); });
+    report_anyway(std::move(all));
+  }
+
+  /// Prints those that are new, once all are counted. The journal comes first, since printing may kill the process.
+  void report_anyway(std::vector<finding> all) {
+    const std::size_t known = log_.all.size();
+    std::set<std::size_t> changed;
+    for (finding& each : all) changed.insert(log_.add(std::move(each)));
+    for (const std::size_t index : changed)
+      index < known ? journal::recount(index, log_.all[index].count) : journal::add(log_.all[index]);
     for (const finding& each : std::span(log_.all).subspan(known)) {
       printed_counts_.push_back(each.count);
       print(detect::report_of(each, "curail-run", printed_counts_.size()));
     }
-    // In case the program crashes. Past the first few, only now and then.
-    if (known != log_.all.size() && (known < 64 || std::bit_width(known) != std::bit_width(log_.all.size()))) save();
+  }
+
+  /// After a kernel was cut short, what it should have written must not show up as unwritten.
+  void excuse_unwritten() {
+    for (const auto& [address, memory] : model::machine().allocations) {
+      if (memory->id > last_excused_) std::ranges::fill(memory->written, 1);
+    }
+    last_excused_ = model::machine().last_serial;
   }
 
   /// The last of the freed allocations that begins at or below the address, or null.
@@ -54,15 +69,14 @@ class reporter final : public model::inspector {
 
   /// At the program's end. Returns whether there was any finding.
   bool finish() {
-    if (process_ != getpid()) forget_parent();
     report_leaks(model::every_device);
     summarise();
     return !log_.all.empty();
   }
 
   void summarise() const {
+    journal::add(counts.lines());
     print(report_of(counts.lines()));
-    if (!log_.all.empty() || !counts.lines().empty()) save();
     for (std::size_t index = 0; index < log_.all.size(); ++index) {
       if (log_.all[index].count == printed_counts_[index]) continue;
       say("finding " + std::to_string(index + 1) + " happened " + detect::counted(log_.all[index].count, "time") +
@@ -85,19 +99,16 @@ class reporter final : public model::inspector {
     state.tracks_writes = wanted_.uninitialized || !wanted_.trace.empty();
   }
 
-  void forget_parent() {
-    process_ = getpid();
-    log_ = {};
-    counts = {};
-    printed_counts_.clear();
-    first_own_allocation_ = model::machine().last_serial;
+  void first_use() override { journal::begin(); }
+
+  void mistaken_call(const std::string& mistake, const char* kernel) override {
+    const model::call_site call = model::current_call();
+    finding found{finding_kind::invalid_call, mistake, {{"made the call", call.function, model::place_of(call.stack)}}};
+    if (kernel != nullptr) found.steps[0] = {"was launched here", model::demangled(kernel), found.steps[0].place};
+    report(std::move(found));
   }
 
   void report(finding found) override { report(std::vector{std::move(found)}); }
-
-  void save() const {
-    if (!wanted_.json.empty()) write_json(wanted_.json, log_.all, counts.lines());
-  }
 
   [[nodiscard]] bool is_own_code(const void* code) const noexcept override {
     return model::address_of(code) - model::address_of(own_code_.data()) < own_code_.size();
@@ -132,9 +143,7 @@ class reporter final : public model::inspector {
     for (const auto& [address, memory] : model::machine().allocations) {
       const bool is_programs = memory->from != model::origin::registered &&
                                (memory->from != model::origin::variable || memory->name == heap_name);
-      if (!memory->held || !is_programs || memory->id <= first_own_allocation_ ||
-          (device != model::every_device && memory->device != device))
-        continue;
+      if (!memory->held || !is_programs || (device != model::every_device && memory->device != device)) continue;
       const detect::memory_label label = label_of(*memory);
       finding& found =
           leaks.emplace_back(finding{finding_kind::leak, "a leak of " + detect::counted(memory->bytes, "byte") + ": " +
@@ -149,8 +158,7 @@ class reporter final : public model::inspector {
   const checks& wanted_ = checks::wanted();
   const suppressions silenced_{wanted_.suppressions};
   const std::span<const char> own_code_ = model::file_holding(reinterpret_cast<std::uintptr_t>(&instance)).constants;
-  pid_t process_ = getpid();
-  u64 first_own_allocation_ = 0;
+  u64 last_excused_ = 0;
   detect::finding_log log_;
   std::vector<u64> printed_counts_;
   std::map<u64, known_memory> freed_;

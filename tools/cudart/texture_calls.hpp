@@ -17,8 +17,7 @@ inline texture_object layout_over(const cudaChannelFormatDesc& format, const voi
                                   std::size_t height, std::size_t pitch) {
   texture_object made = layout_for(format);
   demand(model::allocation_holding(memory) != nullptr && model::address_of(memory) % 512 == 0);
-  demand(width != 0 && width <= most_linear_texels && height != 0 && height <= 65'000 &&
-         pitch >= width * made.element_bytes());
+  demand(width <= most_linear_texels);
   made.first = model::address_of(memory);
   made.pitch = pitch;
   made.sides = {static_cast<u32>(width), static_cast<u32>(height), 1};
@@ -33,7 +32,10 @@ inline texture_object layout_of(const cudaResourceDesc& memory) {
                        row.sizeInBytes);
   }
   const auto& rows = memory.res.pitch2D;
-  demand(memory.resType == cudaResourceTypePitch2D && rows.pitchInBytes % 32 == 0);
+  demand(memory.resType == cudaResourceTypePitch2D && rows.pitchInBytes % 32 == 0 &&
+         std::cmp_less_equal(rows.pitchInBytes, attribute_of(cudaDevAttrMaxTexture2DLinearPitch)) &&
+         std::cmp_less_equal(rows.width, attribute_of(cudaDevAttrMaxTexture2DLinearWidth)) && rows.height != 0 &&
+         std::cmp_less_equal(rows.height, attribute_of(cudaDevAttrMaxTexture2DLinearHeight)));
   return layout_over(rows.desc, rows.devPtr, rows.width, rows.height, rows.pitchInBytes);
 }
 
@@ -49,7 +51,7 @@ inline u64 add_object(const texture_object& made) {
 inline cudaError_t destroy_object(const char* name, u64 number) {
   return offer<call_kind::release>(name, [=] {
     if (!caller.is_called_back) model::run_device(caller.device);
-    demand(number == 0 || context_of(caller.device).texture_objects.erase(number) == 1);
+    context_of(caller.device).texture_objects.erase(number);
   });
 }
 
@@ -58,7 +60,11 @@ inline cudaError_t cudaCreateTextureObject(cudaTextureObject_t* object, const cu
   return offer(__func__, [=] {
     cudaTextureObject_t& number = output(object);
     texture_object made = layout_of(output(memory));
-    demand_modelled(view == nullptr && output(how).sRGB == 0, "a resource view or sRGB");
+    demand(how != nullptr, status::invalid_handle);
+    demand(static_cast<unsigned>(how->filterMode) <= cudaFilterModeLinear);
+    for (const cudaTextureAddressMode each : how->addressMode)
+      demand(static_cast<unsigned>(each) <= cudaAddressModeBorder);
+    demand_modelled(view == nullptr && how->sRGB == 0, "a resource view or sRGB");
     const bool has_integers = made.kind != texture_object::channel::floating;
     made.scales_integers = has_integers && how->readMode == cudaReadModeNormalizedFloat;
     demand(how->readMode == cudaReadModeElementType || made.channel_bytes <= 2, status{cudaErrorInvalidNormSetting});

@@ -29,7 +29,7 @@ cluster::cluster(worker& host) : running_(&host.running), blocks_(host.running.c
   for (u32 rank = 0; block & made : blocks_) {
     made.rank = rank++;
     made.cluster = blocks_;
-    made.shared.resize(dynamic.offset + dynamic.bytes);
+    made.shared.resize(round_up(dynamic.offset + dynamic.bytes, 16U));
     map_shared(made, variables);
     for (std::size_t axis = 0; axis < 3; ++axis) {
       made.rows.block_sides[axis].fill(running_->block[axis]);

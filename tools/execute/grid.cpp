@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cfenv>
 #include <chrono>
 #include <cstdio>
 #include <curail/sim/detect/wording.hpp>
+#include <curail/sim/model/arithmetic.hpp>
 #include <numeric>
 #include <optional>
 #include <random>
@@ -102,10 +102,11 @@ class grid {  // NOLINT(clang-analyzer-optin.performance.Padding): its counter h
     const double now = seconds();
     if (how.seconds != 0 && now >= how.seconds)
       fail({failure::timeout, {.message = whole.code.name + " has run past its time limit"}});
-    if (*how.is_exiting && deadline_ == 0) deadline_ = now + time_after_exit;
+    if (*how.is_exiting && how.seconds == 0 && deadline_ == 0) deadline_ = now + time_after_exit;
     if (deadline_ != 0 && now >= deadline_) {
-      fail({failure::abandoned,
-            {.message = "the program did not wait for " + whole.code.name + ", which is left unfinished"}});
+      fail({failure::timeout,
+            {.message = "the program did not wait for " + whole.code.name + ", which has not been checked to its end",
+             .advice = "Wait for it, or give it longer with --timeout."}});
     }
     double due = next_progress_;
     if (!how.shows_progress || now < due || !next_progress_.compare_exchange_strong(due, now + 0.5)) return;
@@ -221,9 +222,7 @@ class share {
 launch_result run_grid(const launch& running, const schedule& plan) {
   grid all(running, plan);
   const auto work = [&] {
-    std::fenv_t program_rounding;  // -ffast-math makes a program flush subnormal numbers.
-    std::fegetenv(&program_rounding);
-    std::fesetenv(FE_DFL_ENV);
+    const sim::detail::default_arithmetic as_on_a_gpu;
     try {
       share(all).run();
     } catch (const std::length_error& limit) {
@@ -231,7 +230,6 @@ launch_result run_grid(const launch& running, const schedule& plan) {
     } catch (const std::bad_alloc&) {
       all.fail({failure::unsupported, {.message = "the host has too little memory to run " + running.code.name}});
     }
-    std::fesetenv(&program_rounding);
   };
   helpers::share(work, static_cast<unsigned>(std::min<u64>(plan.threads, all.clusters)) - 1);
   all.erase_progress();

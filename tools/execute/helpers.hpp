@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <chrono>
 #include <condition_variable>
 #include <csignal>
 #include <functional>
@@ -50,15 +51,19 @@ class helpers {
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread{};
     const bool has_started =
-        pthread_create(&thread, nullptr, [](void* self) -> void* { static_cast<helpers*>(self)->serve(); }, this) == 0;
+        pthread_create(
+            &thread, nullptr, [](void* self) -> void* { return static_cast<helpers*>(self)->serve(), nullptr; },
+            this) == 0;
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (has_started) pthread_setname_np(thread, "curail-run");
+    if (has_started) pthread_detach(thread);
     return has_started;
   }
 
-  [[noreturn]] void serve() {
-    for (std::unique_lock lock(mutex_);;) {
-      has_job_.wait(lock, [this] { return !jobs_.empty(); });
+  /// An idle thread ends, or a program whose last thread calls pthread_exit never would.
+  void serve() {
+    std::unique_lock lock(mutex_);
+    while (has_job_.wait_for(lock, std::chrono::seconds(1), [this] { return !jobs_.empty(); })) {
       job& taken = *jobs_.front();
       if (--taken.wanted == 0) jobs_.erase(jobs_.begin());
       ++taken.inside;
@@ -67,6 +72,7 @@ class helpers {
       lock.lock();
       if (--taken.inside == 0) has_left_.notify_all();
     }
+    --threads_;
   }
 
   std::mutex mutex_;

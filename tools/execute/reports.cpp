@@ -32,6 +32,8 @@ std::string ranges(lane_mask numbers) {
 verdict located(const fault& what, const warp& running, const path& where) {
   verdict made{what.kind, what.details};
   made.cause.message = what.what;
+  if (what.kind == failure::assertion) made.cause.kind = finding_kind::assertion;
+  if (what.kind == failure::trap) made.cause.kind = finding_kind::trap;
   made.cause.steps.push_back(step_of(what.details.kind != finding_kind::fault ? "made the access" : "stopped here",
                                      running, first_thread(running, lane_bit[what.lane]),
                                      place_of(*where.at, *where.in)));

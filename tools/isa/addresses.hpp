@@ -48,7 +48,7 @@ inline detect::access_traits take_ordering(decoder& in, detect::flavour usual = 
 /// Makes a load, store or atomic that has just been emitted run by way of the observer, if there is to be one.
 void observe(decoder& in, instruction& emitted, access_site site);
 
-/// Tells the observer of an access at these generic addresses. Throws a fault for one that may not be used.
+/// Tells the observer of an access at these generic addresses. It is not told of those that may not be used.
 void tell_observer(const instruction& step, warp& running, lane_mask lanes, const access_site& site,
                    const row<u64>& addresses);
 

@@ -131,7 +131,7 @@ void decode_memory_barrier(decoder& in) {
 }
 
 /// `sizes` is the operand that says how many bytes each lane uses.
-void tell_of_copies(const instruction& step, warp& running, lane_mask lanes, access kind, slot sizes) {
+void tell_of_copies(const instruction& step, warp& running, lane_mask lanes, access kind, slot sizes, bool is_bulk) {
   const row<u32>& bytes = running.values<u32>(sizes);
   row<u64> addresses = running.values<u64>(step.operands[1]);
   for (unsigned lane = 0; kind == access::write && lane < warp_lanes; ++lane)
@@ -139,22 +139,25 @@ void tell_of_copies(const instruction& step, warp& running, lane_mask lanes, acc
   for (lane_mask alike = 0; (lanes &= ~std::exchange(alike, 0)) != 0;) {
     const u32 size = bytes[first_lane(lanes)];
     for (const unsigned lane : lanes_in(lanes)) alike |= bytes[lane] == size ? lane_bit[lane] : 0;
-    const access_site site{
-        .traits{.reads = kind == access::read, .writes = kind == access::write, .is_asynchronous = true},
-        .bytes = size,
-        .alignment = step.count,
-        .is_profiled = size <= 16,
-        .needs{need::copy}};
+    const access_site site{.traits{.reads = kind == access::read,
+                                   .writes = kind == access::write,
+                                   .is_asynchronous = true,
+                                   .is_bulk = is_bulk},
+                           .bytes = size,
+                           .alignment = step.count,
+                           .is_profiled = size <= 16,
+                           .needs{need::copy}};
     if (size != 0) tell_observer(step, running, alike, site, addresses);
   }
 }
 
 /// The operands are the destination, the source, the bytes to write, and how many of them to read. `count` is the
 /// alignment.
+template <bool IsBulk>
 void copy_bytes(const instruction& step, warp& running, lane_mask lanes) {
   if (running.home->watcher != nullptr) {
-    tell_of_copies(step, running, lanes, access::read, step.operands[3]);
-    tell_of_copies(step, running, lanes, access::write, step.operands[2]);
+    tell_of_copies(step, running, lanes, access::read, step.operands[3], IsBulk);
+    tell_of_copies(step, running, lanes, access::write, step.operands[2], IsBulk);
   }
   for (const unsigned lane : lanes_in(lanes)) {
     const u32 bytes = running.values<u32>(step.operands[2])[lane], read = running.values<u32>(step.operands[3])[lane];
@@ -225,7 +228,8 @@ void decode_copy(decoder& in) {
   if (alignment != 4 && alignment != 8 && alignment != 16) decoder::refuse();
   const slot bytes = in.read(2, type::b32), read = !is_bulk && operands == 4 ? bytes_to_read(in, bytes) : bytes;
   const slot source = generic_address(in, 1, from);
-  in.emit(copy_bytes, in.read_address(0, to), {source, bytes, read}).count = static_cast<u8>(alignment);
+  in.emit(is_bulk ? copy_bytes<true> : copy_bytes<false>, in.read_address(0, to), {source, bytes, read}).count =
+      static_cast<u8>(alignment);
   in.take_one_of({"ca", "cg", "bulk_group"});
   if (in.take("mbarrier::complete_tx::bytes")) emit_effect(in, effect::complete_bytes, in.read_address(3, to), bytes);
 }

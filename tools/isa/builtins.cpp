@@ -6,6 +6,7 @@
 #include <string>
 
 #include "state/memory.hpp"
+#include "state/places.hpp"
 
 namespace curail::emulator {
 namespace {
@@ -48,7 +49,7 @@ struct request {
   unsigned lane;
 };
 
-/// Formats with the host's printf, as the driver does.
+/// Formats with the host's printf, as the driver does. A GPU garbles what its manual does not list, and all after it.
 class formatter {
  public:
   formatter(const request& call, std::string& output) : call_(call), output_(output), next_(call.argument(1)) {}
@@ -56,17 +57,35 @@ class formatter {
   /// Returns how many arguments the format took.
   u32 print(std::string_view format) {
     for (std::size_t mark = 0; (mark = format.find('%')) != std::string_view::npos;) {
-      const std::size_t end = format.find_first_not_of("#0- +123456789.*hlzjt", mark + 1);
+      const std::size_t end = format.find_first_not_of("#0- +123456789.*hlzjtL'$", mark + 1);
       if (end == std::string_view::npos) break;
       output_ += format.substr(0, mark);
-      convert(format.substr(mark, end - mark), format[end]);
+      const std::string_view options = format.substr(mark, end - mark);
+      if (options.find_first_of("zjtL'$") != std::string_view::npos || options.find(".*") != std::string_view::npos ||
+          options.find("hh") != std::string_view::npos) {
+        complain("a GPU's printf does not know " + std::string(options) + format[end]);
+        return taken_;
+      }
+      convert(options, format[end]);
       format.remove_prefix(end + 1);
     }
     output_ += format;
-    return taken_;
+    if (taken_ > most_arguments)
+      complain("a printf has " + std::to_string(taken_) + " arguments, and a GPU's takes 32");
+    return std::min(taken_, most_arguments);
   }
 
  private:
+  static constexpr u32 most_arguments = 32;
+
+  void complain(const std::string& problem) const {
+    note_finding(finding_kind::invalid_call, call_.running, lane_bit[call_.lane],
+                 place_of(call_.step, *call_.running.current), "called printf", [&](finding& found) {
+                   found.message = problem;
+                   found.advice = "It prints garbage. It knows the sizes h, l and ll, and * only as a width.";
+                 });
+  }
+
   template <class T>
   T take() {
     ++taken_;
@@ -83,7 +102,7 @@ class formatter {
 
   void convert(std::string_view options, char kind) {
     const auto is_one_of = [=](std::string_view kinds) { return kinds.find(kind) != std::string_view::npos; };
-    const bool is_wide = options.find_first_of("lzjt") != std::string_view::npos;
+    const bool is_wide = options.find('l') != std::string_view::npos;
     std::string start;
     for (const char letter : options) {
       if (letter == '*') start += std::to_string(take<s32>());
@@ -139,7 +158,8 @@ void fail_assertion(const instruction& step, warp& running, lane_mask lanes) {
               call.text_at(call.argument(0)) + "` failed.\n";
   }
   write_to(stderr, output);
-  throw fault{failure::assertion, first_lane(lanes), "a failed assertion"};
+  const request first{step, running, first_lane(lanes)};
+  throw fault{failure::assertion, first.lane, "a failed assertion: " + first.text_at(first.argument(0))};
 }
 
 void allocate(const instruction& step, warp& running, lane_mask lanes) {

@@ -82,8 +82,14 @@ void decode_plain(decoder& in) {
 
 void decode_trap(decoder& in) { in.emit(trap); }
 
-/// A kernel never starts before the one that it follows has ended.
-void decode_grid_dependency(decoder& in) { in.require_one_of({"launch_dependents", "wait"}); }
+void await_producer(const instruction& /*step*/, warp& running, lane_mask lanes) {
+  running.home->watcher->await_producer(running, lanes);
+}
+
+/// Here a kernel never starts before the one that it follows has ended, so only an observer cares.
+void decode_grid_dependency(decoder& in) {
+  if (in.require_one_of({"launch_dependents", "wait"}) == 1 && in.is_observed()) in.emit(await_producer);
+}
 
 /// The lanes have met, which is all that they came for. Operand 2 is their masks.
 void leave_warp_barrier(const instruction& step, warp& running, lane_mask lanes) {

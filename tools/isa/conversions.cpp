@@ -18,7 +18,8 @@ struct alignas(8) conversion {
 
 exact_number value_of(u64 bits, const conversion& how) {
   if (ptx::is_floating(how.from)) {
-    return format_of(how.from).decode(how.flushes && how.from == type::f32 ? single_format.flushed(bits) : bits);
+    return format_of(how.from).decode(
+        how.flushes && how.from == type::f32 && how.to != type::f16 ? single_format.flushed(bits) : bits);
   }
   const unsigned unused = 64 - ptx::bits_of(how.from);
   return ptx::is_signed(how.from) ? exact_number::of_integer(static_cast<s64>(bits << unused) >> unused)
@@ -42,7 +43,8 @@ u64 clamped_integer(const exact_number& value, const conversion& how) {
 /// A NaN keeps its sign and payload on its way to or from a double, and where an H100 only moves bits.
 u64 converted_nan(u64 bits, const conversion& how) {
   const float_format from = format_of(how.from), to = format_of(how.to);
-  const bool only_moves = (how.from == type::bf16 && how.to == type::f32) || how.mode == rounding::nearest_away;
+  const bool only_moves =
+      (how.from == type::bf16 && how.to == type::f32 && !how.flushes) || how.mode == rounding::nearest_away;
   if (!only_moves && how.to != type::f64 && how.from != type::f64) return to.canonical_nan();
   if (how.flushes && how.from == type::f32) bits = from.canonical_nan();
   const u64 payload = bits << (64 - from.fraction_bits) >> (64 - to.fraction_bits);
@@ -175,7 +177,8 @@ void decode_convert(decoder& in) {
                        in.take("sat"),
                        in.take("relu"),
                        in.take("satfinite")};
-  if (!ptx::is_floating(to) && !ptx::is_floating(from) && !how.saturates) {
+  const bool is_move = to == from && ptx::bits_of(to) >= 32 && !to_integer && !how.flushes;
+  if (((!ptx::is_floating(to) && !ptx::is_floating(from)) || is_move) && !how.saturates) {
     decode_resize(in, to, from);
   } else if (const std::optional<meaning> quick = shortcut(how)) {
     in.compute(*quick);

@@ -44,8 +44,12 @@ u32 on_one(u32 a, u32 b, u32 c, const half_options& options) {
     if (options.flushes) bits = static_cast<u32>(format.flushed(bits));
     return Held == type::f16 ? from_half(bits) : from_bfloat(bits);
   };
-  u64 result = format.encode(double_format.decode(std::bit_cast<u64>(evaluate(value(a), value(b), value(c), options))));
-  if (options.flushes) result = format.flushed(result);
+  const double exact = evaluate(value(a), value(b), value(c), options);
+  u64 result = format.encode(double_format.decode(std::bit_cast<u64>(exact)));
+  // It is flushed if it would be too small even with all its bits.
+  if (options.flushes &&
+      format.encode(double_format.decode(std::bit_cast<u64>(2 * std::fabs(exact)))) < 2 * format.smallest_normal())
+    result &= format.sign();
   if (options.saturates) result = format.saturated(result);
   return static_cast<u32>(options.rectifies ? format.rectified(result) : result);
 }

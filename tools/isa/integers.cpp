@@ -58,15 +58,15 @@ u32 multiply_24(T a, T b, u32 shift) {
   return static_cast<u32>(low_24(a) * low_24(b) >> shift);
 }
 
-// A subtraction adds the complement, and its flag is a borrow.
+// A subtraction adds the complement and the carry, so after one the flag means "no borrow".
 template <bool Subtracts, class U>
 U sum_with_carry(U a, U b, bool carry) {
-  return Subtracts ? a - b - (carry ? 1 : 0) : a + b + (carry ? 1 : 0);
+  return a + (Subtracts ? ~b : b) + (carry ? 1 : 0);
 }
 
 template <bool Subtracts, class U>
 bool carry_out(U a, U b, bool carry) {
-  return sum_with_carry<Subtracts, twice<U>>(a, b, carry) >> (8 * sizeof(U)) != 0;
+  return sum_with_carry<false, twice<U>>(a, static_cast<U>(Subtracts ? ~b : b), carry) >> (8 * sizeof(U)) != 0;
 }
 
 template <class T, T (*Function)(T, T)>
@@ -110,7 +110,7 @@ void finish_sum(decoder& in, type held, slot left, slot right, bool reads_carry)
     return;
   }
   if (ptx::bits_of(held) < 32) decoder::refuse();
-  const slot carry = reads_carry ? fixed_slot::carry : in.constant(0, type::pred);
+  const slot carry = reads_carry ? fixed_slot::carry : in.constant(Subtracts ? 1 : 0, type::pred);
   const slot sum = in.apply(for_width(held, []<class U>(U) { return each_lane<sum_with_carry<Subtracts, U>>(); }),
                             {left, right, carry});
   if (writes_carry) {

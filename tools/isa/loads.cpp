@@ -237,7 +237,7 @@ void decode_access(decoder& in) {
   detect::access_traits how = take_ordering(in, in.take("cv") ? detect::flavour::is_volatile : detect::flavour::plain);
   (Kind == access::read ? how.reads : how.writes) = true;
   in.take_one_of({"ca", "cg", "cs", "lu", "wb", "wt"});
-  in.take("nc");
+  how.is_read_only = in.take("nc");
   in.require_operands(2 + take_cache_hints(in));
   const type held = in.take_type();
   const std::optional<std::size_t> width = in.take_one_of({"v2", "v4"});

@@ -17,10 +17,15 @@ void tell_of_fence(const instruction& step, warp& running, lane_mask lanes) {
   running.home->watcher->fence(running, lanes, static_cast<detect::scope>(step.count));
 }
 
+void tell_of_proxy_fence(const instruction& /*step*/, warp& running, lane_mask lanes) {
+  running.home->watcher->proxy_fence(running, lanes);
+}
+
 /// One host thread runs a whole cluster, and copies are done as they are issued.
 void decode_fence(decoder& in) {
   const bool is_narrow = in.has("cta") || in.has("cluster") || in.has("proxy");
   const bool orders_threads = !in.has("proxy") && !in.has("mbarrier_init");
+  if (in.is_observed() && in.has("async") && !in.has("global")) in.emit(tell_of_proxy_fence);
   const detect::scope reach = take_ordering(in, detect::flavour::atomic).reach;
   in.ignore({"gl", "proxy", "alias", "async", "global", "shared::", "mbarrier_init", "sync_restrict"});
   if (!is_narrow) in.emit(fence);

@@ -9,8 +9,7 @@ namespace {
   const access kind = site.traits.writes ? access::write : access::read;
   const instruction& hinted = site.plain.run != nullptr ? site.plain : step;
   for (lane_mask inside = 0; (lanes &= ~inside) != 0;) {
-    region found;
-    locate(hinted, running, first_lane(lanes), {addresses[first_lane(lanes)], site.bytes, kind, site.alignment}, found);
+    const region found = region_at(hinted, running, addresses[first_lane(lanes)]);
     const u64 last = found.bytes - site.bytes, low_bits = site.alignment - 1;
     row<u64> offsets;
     u64 fitting = 0;
@@ -20,7 +19,13 @@ namespace {
       fitting |= lane_bits<u64>[lane] & -fits;
     }
     inside = lanes & static_cast<lane_mask>(fitting);
-    running.home->watcher->access(running, {step, site, inside, found, offsets});
+    if ((inside & lane_bit[first_lane(lanes)]) != 0 && found.bytes >= site.bytes &&
+        (kind == access::read || found.is_writable)) {
+      running.home->watcher->access(running, {step, site, inside, found, offsets});
+      continue;
+    }
+    inside = lane_bit[first_lane(lanes)];  // The access itself reports a bad address.
+    if (site.plain.run != nullptr) site.plain.run(site.plain, running, inside);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <optional>
+#include <span>
 
 #include "isa/floats.hpp"
 #include "state/texture.hpp"
@@ -19,11 +20,13 @@ inline constexpr s64 whole_weight = 256;
 struct tap {
   std::array<s64, 3> at{};
   s64 weight = whole_weight;
+  bool is_read = true;  ///< Even if its weight has been rounded to nothing.
 };
 
 /// Nothing for the border.
 inline std::optional<u64> inside(s64 index, s64 side, texture_object::outside edge) noexcept {
   if (index >= 0 && index < side) return index;
+  if (side == 0) return std::nullopt;
   const auto modulo = [](s64 value, s64 by) { return ((value % by) + by) % by; };
   switch (edge) {
     case texture_object::outside::wrap: return modulo(index, side);
@@ -61,20 +64,49 @@ inline std::size_t find_taps(const texture_object& from, std::span<const float> 
       upper.at[axis] = (taps[lower].at[axis] = fixed >> 8) + 1;
       upper.weight = ((upper.weight * (fixed & 255)) + tie) / whole_weight;
       taps[lower].weight -= upper.weight;
+      upper.is_read = upper.is_read && (fixed & 255) != 0;
     }
     count *= 2;
   }
   return count;
 }
 
-/// A blend of halves is a half, and one of integers has 16 bits.
-inline float blend_from(const texture_object& from, double weighted_sum) noexcept {
-  const double exact = weighted_sum / whole_weight;
+struct weighted_texel {
+  s64 weight;
+  float value;
+};
+
+/// Floating texels are first aligned to the largest, and keep 4 bits more than it has. An infinity or a NaN counts
+/// whatever its weight.
+inline double weighted_sum(const texture_object& from, std::span<const weighted_texel> texels) noexcept {
+  const float_format format = format_of(from.channel_bytes == 2 ? ptx::type::f16 : ptx::type::f32);
+  int highest = format.least_magnitude();
+  for (const auto& [weight, value] : texels) {
+    if (weight != 0 && std::isnormal(value)) highest = std::max(highest, std::ilogb(value));
+  }
+  const double unit = std::ldexp(1, highest - format.fraction_bits - 4);
+  double sum = -0.0;
+  for (const auto& [weight, value] : texels) {
+    const double kept = from.scales_integers ? value : std::trunc(value / unit) * unit;
+    if (weight != 0) {
+      sum += static_cast<double>(weight) * kept;
+    } else {
+      sum += std::isnormal(value) ? 0 : value;
+    }
+  }
+  return sum;
+}
+
+/// A blend of halves is a half, one of floats is flushed, and one of integers has 16 bits.
+inline float blend(const texture_object& from, std::span<const weighted_texel> texels) noexcept {
+  const double exact = weighted_sum(from, texels) / whole_weight;
   if (from.scales_integers) {
     const double steps = from.kind == texture_object::channel::is_signed ? 32767 : 65535;
     return static_cast<float>(std::round(exact * steps) / steps);
   }
-  if (from.channel_bytes == 4 || !std::isnormal(exact)) return static_cast<float>(exact);
+  if (std::isnan(exact)) return std::bit_cast<float>(from.channel_bytes == 4 ? 0x7FFF'FFFF : 0x7FFF'E000);
+  if (from.channel_bytes == 4 || !std::isnormal(exact))
+    return std::bit_cast<float>(flush_subnormal(std::bit_cast<u32>(static_cast<float>(exact))));
   const double unit = std::ldexp(1, std::max(std::ilogb(exact), -14) - 10);
   return static_cast<float>(std::round(exact / unit) * unit);
 }

@@ -56,17 +56,19 @@ class object_cache {
   texture_object object_;
 };
 
-std::byte* texels_at(const instruction& step, warp& running, unsigned lane, u64 address, u32 bytes, access kind) {
+std::byte* texels_at(const instruction& step, warp& running, unsigned lane, u64 address, u32 bytes, access kind,
+                     bool is_read_only) {
   if (running.home->watcher != nullptr) {
     row<u64> addresses{};
     addresses[lane] = address;
-    tell_observer(step, running, lane_bit[lane],
-                  {.traits{.reads = kind == access::read, .writes = kind == access::write},
-                   .bytes = bytes,
-                   .alignment = 1,
-                   .is_profiled = false,
-                   .needs{need::copy}},
-                  addresses);
+    tell_observer(
+        step, running, lane_bit[lane],
+        {.traits{.reads = kind == access::read, .writes = kind == access::write, .is_read_only = is_read_only},
+         .bytes = bytes,
+         .alignment = 1,
+         .is_profiled = false,
+         .needs{need::copy}},
+        addresses);
   }
   region found;
   return locate(step, running, lane, {address, bytes, kind, 1}, found);
@@ -82,7 +84,7 @@ std::array<u32, 4> read_tap(const instruction& step, warp& running, unsigned lan
   }
   const u32 bytes = from.element_bytes();
   const std::byte* const texel =
-      texels_at(step, running, lane, from.address_of(at[0] * bytes, at[1], at[2]), bytes, access::read);
+      texels_at(step, running, lane, from.address_of(at[0] * bytes, at[1], at[2]), bytes, access::read, true);
   std::array<u32, 4> channels{};
   for (u32 index = 0; index < from.channels; ++index) channels[index] = channel_at(from, texel, index);
   return channels;
@@ -105,17 +107,20 @@ std::array<u32, 4> sample(const instruction& step, warp& running, unsigned lane,
   const std::size_t count = site.has_integer_position ? 1 : find_taps(from, std::span(position).first(axes), taps);
   for (std::size_t axis = 0; site.has_integer_position && axis < site.axes; ++axis)
     taps[0].at[axis] = running.values<s32>(site.position[axis])[lane];
-  std::array<double, 4> sums{};
+  std::array<std::array<weighted_texel, 8>, 4> channels;
+  std::size_t read = 0;
   for (tap& each : std::span(taps).first(count)) {
-    if (each.weight == 0) continue;
+    if (!each.is_read) continue;
     each.at[2] += layer;
     const std::array<u32, 4> texel = read_tap(step, running, lane, from, each);
     if (count == 1) return texel;
     for (std::size_t index = 0; index < 4; ++index)
-      sums[index] += static_cast<double>(each.weight) * std::bit_cast<float>(texel[index]);
+      channels[index][read] = {each.weight, std::bit_cast<float>(flush_subnormal(texel[index]))};
+    ++read;
   }
   std::array<u32, 4> blended{};
-  for (std::size_t index = 0; index < 4; ++index) blended[index] = std::bit_cast<u32>(blend_from(from, sums[index]));
+  for (std::size_t index = 0; index < from.channels; ++index)
+    blended[index] = std::bit_cast<u32>(blend(from, std::span(channels[index]).first(read)));
   return blended;
 }
 
@@ -167,7 +172,7 @@ std::byte* surface_cell(const instruction& step, warp& running, unsigned lane, c
   }
   return texels_at(step, running, lane,
                    of.address_of(static_cast<u64>(at[0]), static_cast<u64>(at[1]), static_cast<u64>(at[2])), bytes,
-                   kind);
+                   kind, false);
 }
 
 template <access Kind>

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "common/settings.hpp"
 #include "link/image.hpp"
+#include "report/journal.hpp"
 
 namespace curail::emulator {
 namespace {

@@ -26,17 +26,11 @@ void read_number(std::string_view text, std::string_view mark, Number& result) n
 
 image::image(std::string listing) : listing_(std::move(listing)) {
   constexpr std::string_view heading = "\nFatbin ";
-  std::vector<std::string_view> machine_code;
   for (std::string_view rest = after(listing_, heading); !rest.empty();) {
     const std::string_view section = rest.substr(0, rest.find(heading));
     rest = after(rest.substr(section.size()), heading);
-    section.starts_with("ptx") ? read_ptx(section) : machine_code.push_back(section);
+    section.starts_with("ptx") ? read_ptx(section) : read_resources(section);
   }
-  // The first figure for a kernel counts, and another architecture's is better than none.
-  for (const std::string_view section : machine_code) {
-    if (after(section, "arch = ").starts_with("sm_90")) read_resources(section);
-  }
-  for (const std::string_view section : machine_code) read_resources(section);
 }
 
 void image::read_ptx(std::string_view section) {
@@ -56,12 +50,14 @@ void image::read_ptx(std::string_view section) {
 }
 
 void image::read_resources(std::string_view section) {
+  unsigned architecture = 0;
+  read_number(section, "arch = sm_", architecture);
   while (!(section = after(section, "\n Function ")).empty()) {
     resources used;
     read_number(section, "REG:", used.registers);
     read_number(section, "STACK:", used.stack_bytes);
     used.registers = std::max(used.registers, 1);
-    resources_.try_emplace(section.substr(0, section.find(':')), used);
+    resources_[section.substr(0, section.find(':'))][architecture].push_back(used);
   }
 }
 
@@ -95,9 +91,16 @@ std::vector<const ptx::module*> image::modules_defining(const names& kernels, co
   return found;
 }
 
-resources image::resources_of(std::string_view kernel) const {
+resources image::resources_of(const ptx::module& within, std::string_view kernel) const {
   const auto found = resources_.find(kernel);
-  return found != resources_.end() ? found->second : resources();
+  if (found == resources_.end()) return {};
+  // Another architecture's figures are better than none.
+  const auto own = found->second.find(emulated_architecture);
+  const std::vector<resources>& twins = (own != found->second.end() ? own : found->second.begin())->second;
+  std::size_t rank = 0;
+  for (auto each = modules_.begin(); twins.size() > 1 && &each->module != &within; ++each)
+    rank += each->module.architecture == within.architecture && each->module.functions.contains(kernel) ? 1U : 0U;
+  return twins[std::min(rank, twins.size() - 1)];
 }
 
 std::string image::advice() const {

@@ -1,6 +1,7 @@
 // The PTX in a program or a shared library, as the toolkit's cuobjdump lists it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,7 +35,7 @@ class image {
   /// The modules that may be the one with these names, in the file's order. Static names make several.
   [[nodiscard]] std::vector<const ptx::module*> modules_defining(const names& kernels, const names& variables) const;
 
-  [[nodiscard]] resources resources_of(std::string_view kernel) const;
+  [[nodiscard]] resources resources_of(const ptx::module& within, std::string_view kernel) const;
 
   /// Completes "the file has no PTX for it: ...".
   [[nodiscard]] std::string advice() const;
@@ -50,7 +51,8 @@ class image {
 
   std::string listing_;
   std::vector<entry> modules_;
-  std::unordered_map<std::string_view, resources> resources_;
+  /// By kernel and architecture, in the order of the files. Static kernels may share a name.
+  std::unordered_map<std::string_view, std::map<unsigned, std::vector<resources>>> resources_;
   std::string problem_;  ///< With a module that was left out.
 };
 

@@ -139,9 +139,9 @@ bool suppressions::silence(const sim::finding& found) const {
     return std::ranges::any_of(lines_, [&](const sim::source_place& each) { return is_on_line(where, each); });
   };
   return std::ranges::any_of(found.steps, [&](const sim::finding_step& step) {
-    return is_listed(step.place) || (step.block && std::ranges::any_of(kernels_, [&](const std::string& each) {
-                                       return names_kernel(each, step.actor);
-                                     }));
+    return is_listed(step.place) ||
+           ((step.block || found.kind == sim::finding_kind::invalid_call) &&
+            std::ranges::any_of(kernels_, [&](const std::string& each) { return names_kernel(each, step.actor); }));
   });
 }
 

@@ -21,7 +21,7 @@ class suppressions {
   /// number.
   explicit suppressions(std::string_view file);
 
-  /// Whether any step of it is in a listed kernel or on a listed line.
+  /// Whether any step of it is in a listed kernel or on a listed line. A mistaken call goes by its function's name too.
   [[nodiscard]] bool silence(const sim::finding& found) const;
 
   /// UTF-8 that reads the same.

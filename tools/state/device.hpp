@@ -97,6 +97,9 @@ class device_memory {
   /// Why an access there has failed. The message completes "the address is ...".
   virtual finding explain(u64 address) = 0;
 
+  /// Whether a kernel goes on past this access beside known memory, as it would on a GPU.
+  virtual bool tolerates(const finding& stray) = 0;
+
   /// A kernel's malloc, which gives 0 once the heap is full.
   virtual u64 allocate(u64 bytes) = 0;
 

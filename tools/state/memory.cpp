@@ -1,8 +1,11 @@
 #include "state/memory.hpp"
 
 #include <algorithm>
+#include <curail/sim/detect/shadow.hpp>
 #include <iterator>
 #include <utility>
+
+#include "state/places.hpp"
 
 namespace curail::emulator {
 namespace {
@@ -33,15 +36,36 @@ finding explain(u64 address, const region& found, warp& running) {
 
 }  // namespace
 
-void refuse(const memory_access& wanted, const region& found, warp& running, unsigned lane) {
-  const bool is_misaligned = found.holds(wanted.address) && wanted.address % wanted.alignment != 0;
+std::byte* divert(const instruction& by, warp& running, unsigned lane, const memory_access& wanted,
+                  const region& found) {
+  constexpr u64 largest = 256 << 10;  // A bulk copy of all shared memory.
+  const bool is_misaligned = wanted.address % wanted.alignment != 0, begins_inside = found.holds(wanted.address);
   finding cause = explain(wanted.address, found, running);
-  if (is_misaligned) cause.kind = finding_kind::misaligned;
-  throw fault{is_misaligned ? failure::misaligned_address : failure::illegal_address, lane,
-              std::string(is_misaligned ? "a misaligned " : "an invalid ") +
-                  (wanted.kind == access::read ? "read of " : "write of ") + detect::counted(wanted.bytes, "byte") +
-                  ": " + hexadecimal(wanted.address) + " is " + cause.message,
-              cause};
+  if (is_misaligned && begins_inside) cause.kind = finding_kind::misaligned;
+  const std::string what = std::string(cause.kind == finding_kind::misaligned ? "a misaligned " : "an invalid ") +
+                           (wanted.kind == access::read ? "read of " : "write of ") +
+                           detect::counted(wanted.bytes, "byte") + ": " + hexadecimal(wanted.address) + " is " +
+                           cause.message;
+  const place& where = place_of(by, *running.current);
+  finding located = cause;
+  located.steps.push_back(step_of({}, running, first_thread(running, lane_bit[lane]), where));
+  if (is_misaligned || cause.memory.empty() || wanted.bytes > largest ||
+      !running.host->running.memory.tolerates(located))
+    throw fault{cause.kind == finding_kind::misaligned ? failure::misaligned_address : failure::illegal_address, lane,
+                what, cause};
+  cause.message = what;
+  note_finding(cause.kind, running, lane_bit[lane], where, "made the access", [&](finding& made) { made = cause; });
+
+  // A vector that runs past the end keeps its first elements. All writable storage has room for the rest.
+  if (const u64 offset = wanted.address - found.first; begins_inside && found.is_writable && wanted.bytes <= 16) {
+    if (wanted.kind == access::write && found.watched != nullptr && found.watched->written != nullptr)
+      std::fill(found.watched->written + offset, found.watched->written + found.bytes, 1);
+    return found.storage + offset + (std::size_t{lane} * found.lane_stride);
+  }
+  std::vector<std::byte>& spare = running.host->spare;
+  spare.resize(largest);
+  std::fill_n(spare.begin(), wanted.bytes, std::byte{0});  // As an index, zero leads to no further finding.
+  return spare.data();
 }
 
 void grow_stack(warp& running, frame& call, u32 first, u64 bytes, u64 counted, unsigned lane) {

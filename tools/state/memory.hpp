@@ -42,17 +42,19 @@ struct memory_access {
   u64 alignment = bytes;
 };
 
-[[noreturn]] void refuse(const memory_access& wanted, const region& found, warp& running, unsigned lane);
+/// For an access that is misaligned or not all in one region. Throws a fault, or else notes a finding and returns
+/// where the access may go instead.
+std::byte* divert(const instruction& by, warp& running, unsigned lane, const memory_access& wanted,
+                  const region& found);
 
-/// Where the host keeps these bytes. Throws a fault unless they are aligned and all in one region. `found` is the
-/// region that the last lane used, if any.
+/// Where the host keeps these bytes. `found` is the region that the last lane used, if any.
 [[gnu::always_inline]] inline std::byte* locate(const instruction& by, warp& running, unsigned lane,
                                                 const memory_access& wanted, region& found) {
   if (!found.holds(wanted.address)) found = region_at(by, running, wanted.address);
   const u64 offset = wanted.address - found.first;
   if (offset >= found.bytes || wanted.bytes > found.bytes - offset || (wanted.address & (wanted.alignment - 1)) != 0 ||
       (wanted.kind == access::write && !found.is_writable)) {
-    refuse(wanted, found, running, lane);
+    [[unlikely]] return divert(by, running, lane, wanted, found);
   }
   return found.storage + offset + (std::size_t{lane} * found.lane_stride);
 }

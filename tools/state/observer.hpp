@@ -56,6 +56,8 @@ class observer {
 
   virtual void branch(warp& running, const instruction& step, bool diverges) = 0;
   virtual void fence(warp& running, lane_mask lanes, detect::scope reach) = 0;
+  virtual void proxy_fence(warp& running, lane_mask lanes) = 0;
+  virtual void await_producer(warp& running, lane_mask lanes) = 0;
   virtual void warp_barrier(warp& running, lane_mask lanes) = 0;
 
   /// Some of a warp's lanes have come to a barrier, and others are elsewhere.

@@ -86,6 +86,7 @@ struct worker {
   std::deque<frame> frames{};
   std::vector<std::vector<frame*>> spare_frames{};                      ///< By function.
   std::map<std::pair<const place*, finding_kind>, finding> findings{};  ///< Those that do not stop the kernel.
+  std::vector<std::byte> spare{};                                       ///< Takes the accesses that are let pass.
   u64 clock_reads = 0;
 };
 

@@ -70,6 +70,9 @@ class block_watch final : public observer {
 
   void end_block() override {
     if (plan_.trace != nullptr) plan_.trace->end_phase(home_, true);
+    if (!std::exchange(is_used_by_others_, false) || home_.live_warps != 0) return;
+    races_->order.barrier();
+    for (detect::watched_memory& each : shared_) races_->release_shared(each);
   }
 
   void access(warp& running, const observed_access& made) override {
@@ -105,6 +108,14 @@ class block_watch final : public observer {
     if (races_) races_->fence(running.index, lanes, reach);
   }
 
+  void proxy_fence(warp& running, lane_mask lanes) override {
+    if (races_) races_->proxy_fence(running.index, lanes);
+  }
+
+  void await_producer(warp& running, lane_mask lanes) override {
+    if (races_ && plan_.activity->producer != 0) races_->order.await_producer(running.index, lanes);
+  }
+
   void warp_barrier(warp& running, lane_mask lanes) override {
     if (races_) races_->order.warp_barrier(running.index, (running.alive & ~lanes) == 0 ? all_lanes : lanes);
   }
@@ -131,7 +142,7 @@ class block_watch final : public observer {
       if (plan_.trace != nullptr) plan_.trace->end_phase(member, false);
     }
     for (const block& member : home_.cluster) {
-      if (races_) of(member).races_->order.acquire_all(all);
+      if (races_ && member.live_warps != 0) of(member).races_->order.acquire_all(all);
     }
   }
 
@@ -209,6 +220,10 @@ class block_watch final : public observer {
                              .memory = made.where.watched,
                              .bytes = site.bytes,
                              .offsets = made.offsets.data()};
+    if (made.where.watched->label.is_shared) {
+      const u32 owner = static_cast<u32>(made.where.first) >> rank_shift;
+      if (owner != home_.rank) of(home_.cluster[owner]).is_used_by_others_ = true;
+    }
     has_polled_ = has_polled_ || site.traits.polls;
     std::unique_lock lock(plan_.past->strong_accesses, std::defer_lock);
     if (races_->needs_turn(told)) lock.lock();
@@ -262,6 +277,7 @@ class block_watch final : public observer {
 
   std::unique_ptr<detect::race_detector> races_;
   bool has_polled_ = false;
+  bool is_used_by_others_ = false;  ///< Its shared memory, by other blocks of the cluster.
   named_barriers named_;
   memory_barriers memory_barriers_;
   std::map<std::pair<u32, bool>, copy_groups> groups_;  ///< By warp, and whether they are bulk copies.

@@ -15,7 +15,7 @@
 
 namespace curail::sim {
 
-/// Finishes all queued work, and returns each distinct finding since the last call, with the warnings. They count as
+/// Finishes all queued work, and returns each distinct finding since the last call. They count as
 /// collected, so no later wait throws for them.
 ///
 ///     const std::vector<cr::sim::finding> all = cr::sim::take_findings();
@@ -23,6 +23,7 @@ namespace curail::sim {
   const detail::machine_lock lock;
   detail::run_device(detail::every_device);
   detail::machine().finding.clear();
+  detail::machine().unread_finding.clear();
   return std::exchange(detail::reporter::instance().log, {}).all;
 }
 

@@ -43,10 +43,15 @@ struct access_traits {
   bool observes = false;         ///< It is an atomic update whose result is used.
   bool compares = false;         ///< It is a compare-and-swap.
   bool is_asynchronous = false;  ///< It is part of a copy that the thread has yet to wait for.
+  bool is_bulk = false;          ///< That copy goes through the async proxy.
+  bool is_read_only = false;     ///< It is a plain load through a cache that stores do not update.
 };
 
 /// Numbers the places that the detector has been told of.
 using place_id = std::uint32_t;
+
+/// Stands for the end of a block, which counts as a write of its shared memory.
+inline constexpr place_id block_exit = 1;
 
 class watched_memory;
 
@@ -78,7 +83,13 @@ using call_stack = std::shared_ptr<const std::vector<const void*>>;
 
 /// One launch, copy, allocation or release. Activities form chains, in each of which one follows the other.
 struct activity {
-  /// Whether it is certain to begin after the other has ended.
+  /// Whether it is a dependent launch whose threads follow the other only once they have waited for it.
+  [[nodiscard]] bool overlaps(const activity& earlier) const noexcept {
+    return earlier.queued_at == producer && earlier.is_kernel &&
+           earlier.awaited_at.load(std::memory_order_relaxed) >= queued_at;
+  }
+
+  /// Whether it is queued behind the other.
   [[nodiscard]] bool follows(const activity& earlier) const {
     if (earlier.chain == chain || earlier.awaited_at.load(std::memory_order_relaxed) < queued_at) return true;
     const auto known = after.find(earlier.chain);
@@ -95,8 +106,9 @@ struct activity {
   std::uint64_t position = 0;
   std::map<std::shared_ptr<const void>, std::uint64_t> after;  ///< How much of other chains comes first.
 
-  // These two are moments on the host.
+  // These three are moments on the host.
   std::uint64_t queued_at = 0;
+  std::uint64_t producer = 0;  ///< Of a dependent launch: when the work before it was queued.
   std::atomic<std::uint64_t> awaited_at = UINT64_MAX;
 
   std::atomic<bool> wrote_host_memory = false;

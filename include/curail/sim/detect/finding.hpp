@@ -43,7 +43,6 @@ struct finding {
   std::optional<source_place> allocated{};  ///< Where that memory was allocated, if that is known.
   std::string advice{};                     ///< What usually cures it. It may be empty.
   std::uint64_t count = 1;                  ///< How often it has happened.
-  bool is_warning = false;                  ///< On the simulator: it is printed, and no wait fails for it.
 };
 
 }  // namespace curail::sim

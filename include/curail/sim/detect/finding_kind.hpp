@@ -16,6 +16,9 @@ enum class finding_kind {
   warp_mask,       ///< A warp operation's mask leaves out a lane that calls it.
   deadlock,        ///< Threads wait for something that cannot happen.
   leak,            ///< Memory that the program never freed.
+  assertion,       ///< A kernel's `assert` has failed.
+  trap,            ///< A kernel has trapped.
+  invalid_call,    ///< A launch, copy or release that CUDA refuses, or work that misses a capture.
   fault,           ///< Anything else that stops a kernel.
 };
 

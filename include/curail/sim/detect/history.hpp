@@ -75,7 +75,7 @@ class history {
 
   std::mutex naming_;
   std::map<program_place, place_id> ids_;
-  std::vector<program_place> places_{1};
+  std::vector<program_place> places_{block_exit + 1};
 };
 
 }  // namespace curail::sim::detail::detect

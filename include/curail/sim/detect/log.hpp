@@ -12,8 +12,8 @@ namespace curail::sim::detail::detect {
 
 class finding_log {
  public:
-  /// Two are the same if they are of one kind and at the same places, in any order. Returns whether it is new.
-  bool add(finding found) {
+  /// Two are the same if they are of one kind and at the same places, in any order. Returns its index.
+  std::size_t add(finding found) {
     std::vector<source_place> places;
     for (const finding_step& step : found.steps) {
       places.push_back(step.place);
@@ -26,9 +26,8 @@ class finding_log {
       all.push_back(std::move(found));
     } else {
       all[known->second].count += found.count;
-      all[known->second].is_warning &= found.is_warning;
     }
-    return is_new;
+    return known->second;
   }
 
   std::vector<finding> all;

@@ -79,6 +79,8 @@ class block_order {
           (other / warp_lanes == thread / warp_lanes && earlier.moment() < (std::max)(met, warp.all_met_at))) {
         return relation::certain;
       }
+    } else if (threads_.part_of->overlaps(*by.part_of)) {
+      return view_of(warp, lane).known.at(producer_key, 0) != 0 ? relation::acquired : relation::none;
     } else if (by.part_of != threads_.part_of && threads_.part_of->follows(*by.part_of)) {
       return relation::certain;
     }
@@ -86,13 +88,6 @@ class block_order {
     const auto covers = [&](const clock& known) { return holds(known, by, other, earlier.moment()); };
     if (covers(view.known)) return relation::acquired;
     return std::any_of(view.pending.begin(), view.pending.end(), covers) ? relation::seen : relation::none;
-  }
-
-  /// Whether the thread has seen any release by the other.
-  [[nodiscard]] bool has_heard_from(const agent& by, unsigned other, unsigned thread) const {
-    const outlook& view = view_of(warps_[thread / warp_lanes], thread % warp_lanes);
-    const auto knows = [&](const clock& known) { return holds(known, by, other, 0); };
-    return knows(view.known) || std::any_of(view.pending.begin(), view.pending.end(), knows);
   }
 
   /// Threads that have ended count as having arrived.
@@ -187,6 +182,9 @@ class block_order {
     change_outlooks(warps_[index], lanes, false, [&](outlook& view, lane_set /*alike*/) { view.known.join(given); });
   }
 
+  /// griddepcontrol.wait. It holds too for whoever follows these lanes.
+  void await_producer(unsigned index, lane_set lanes) { acquire(index, lanes, {producer_key, row_of(1)}); }
+
   /// All that any thread of the block has done or seen, which makes this a barrier too.
   clock release_all() {
     barrier();
@@ -207,6 +205,7 @@ class block_order {
  private:
   static constexpr std::size_t levels = 3;  ///< Block, cluster and device.
   static constexpr unsigned whole_block = warp_lanes;
+  static constexpr std::uint64_t producer_key = 0;  ///< No agent has the id 0.
 
   /// Lanes that have had the same history share one.
   struct outlook {

@@ -5,36 +5,14 @@
 #include <cstdint>
 #include <cstring>
 #include <curail/sim/detect/history.hpp>
+#include <curail/sim/detect/proxy_fences.hpp>
 #include <curail/sim/detect/quiet_reads.hpp>
+#include <curail/sim/detect/race.hpp>
 #include <map>
 #include <tuple>
 #include <vector>
 
 namespace curail::sim::detail::detect {
-
-enum class race_cause : std::uint8_t {
-  unordered,
-  not_acquired,  ///< The later thread saw the release, but made no fence.
-  unfenced_lock,
-  narrow_scope,
-  only_volatile,  ///< No race in PTX's terms, but nothing orders the two.
-  streams,
-};
-
-struct race {
-  struct side {
-    entry access;
-    agent by;
-    bool writes;
-  };
-
-  race_cause cause;
-  side earlier, later;
-  memory_label memory;
-  std::size_t offset;
-  bool is_subtle;  ///< It takes scopes, acquiring or streams to see, which release 1.0 did not follow.
-  std::uint64_t count = 0;
-};
 
 class race_detector {
  public:
@@ -44,6 +22,7 @@ class race_detector {
   void begin_block(activity& launch, std::uint32_t block, race_detector* leader = nullptr) {
     order.begin(launch, block, leader != nullptr ? &leader->order : nullptr);
     locks_.clear();
+    proxy_fences_.begin_block();
     quiet_.begin_block(leader != nullptr);
     if (std::exchange(precursors_of_, launch.queued_at) != launch.queued_at) precursors_ = {};
   }
@@ -52,6 +31,23 @@ class race_detector {
     order.fence(warp, lanes, reach);
     for_each_lane(locks_.is_empty() ? 0 : lanes,
                   [&](unsigned lane) { locks_.fence((warp * warp_lanes) + lane, reach, order.now()); });
+  }
+
+  void proxy_fence(unsigned warp, lane_set lanes) {
+    order.tick();
+    proxy_fences_.add(warp, lanes, order.now(), order.barrier_at());
+  }
+
+  /// For each shared memory of a cluster's block that has ended, after a barrier of its own.
+  void release_shared(watched_memory& memory) {
+    const std::size_t first = 0;
+    if (memory.label.bytes == 0) return;
+    access({.traits{.writes = true},
+            .place = block_exit,
+            .lanes = 1,
+            .memory = &memory,
+            .bytes = memory.label.bytes,
+            .offsets = &first});
   }
 
   /// Whether history::strong_accesses must be held across the access and its event, if blocks run on several threads.
@@ -63,11 +59,12 @@ class race_detector {
   /// `flag_if_news` is for an executor that cannot see loops: a read then polls if something was released through it.
   void access(const warp_access& made, bool flag_if_news = false) {
     const access_traits& how = made.traits;
-    const entry common(how.is_asynchronous ? order.now_for_copies() : order.now(), how.kind, how.reach, made.place);
+    const entry common(how.is_asynchronous ? order.now_for_copies() : order.now(), how, made.place);
     const auto catch_up = [this](const quiet_reads::read& earlier) { judge_late(earlier); };
     if (made.memory->label.is_shared && quiet_.put_off(made, common, order.barrier_at(), catch_up)) return;
     const bool is_news = how.kind != flavour::plain && synchronise(made);
     if (how.writes && made.memory->is_host_visible) note_host_write(*made.memory);
+    if (how.is_bulk && how.reads && made.memory->label.is_shared) judge_proxy(made, common);
     judge(made, common, how.polls || (is_news && flag_if_news && !how.writes));
   }
 
@@ -165,11 +162,26 @@ class race_detector {
 
   void judge(const warp_access& made, entry common, bool polls) {
     walk cursor(made, past_.era(), polls);
-    const lane_set fenced = order.fenced_lanes(made.warp);
-    if (made.lanes == ~lane_set{0} && fenced == 0 && !common.is_strong() && settle_row(cursor, common)) return;
+    if (made.lanes == ~lane_set{0} && !common.is_strong() && settle_row(cursor, common)) return;
     for_each_lane(made.lanes, [&](unsigned lane) {
-      const entry own = common.by((made.warp * warp_lanes) + lane, (fenced & only(lane)) != 0);
+      const entry own = common.by((made.warp * warp_lanes) + lane);
       made.traits.writes ? judge_lane<true>(cursor, lane, own) : judge_lane<false>(cursor, lane, own);
+    });
+  }
+
+  [[gnu::noinline]] void judge_proxy(const warp_access& made, entry common) {
+    walk cursor(made, past_.era(), false);
+    for_each_lane(made.lanes, [&](unsigned lane) {
+      const entry own = common.by((made.warp * warp_lanes) + lane);
+      for (std::size_t offset = made.offsets[lane]; offset < made.offsets[lane] + made.bytes;) {
+        cursor.turn_to(offset / shadow_page::bytes);
+        const std::size_t cell = offset % shadow_page::bytes >> cursor.page->cell_bits;
+        offset = (offset | ((std::size_t{1} << cursor.page->cell_bits) - 1)) + 1;
+        const entry store = cursor.page->at(shadow_page::writes, cell);
+        if (!store || proxy_fences_.cover(store, own.thread(), order.barrier_at())) continue;
+        const agent& by = past_.time.agent_of(store.moment());
+        if (by.id == order.self().id) note(cursor, cell, race_cause::no_proxy_fence, {store, by, true}, own);
+      }
     });
   }
 
@@ -187,19 +199,20 @@ class race_detector {
     if (std::size_t{1} << page.cell_bits != made.bytes) return false;
     const std::size_t cell = first >> page.cell_bits;
     for (const std::vector<entry>& plane : page.planes) {
-      if (!plane.empty() && !is_over(&plane[cell])) return false;
+      if (!plane.empty() && !is_over(&plane[cell], common)) return false;
     }
     if (made.values != nullptr) std::memcpy(cursor.memory.contents + made.offsets[0], made.values, bytes);
     entry* const own = page.cells_of(made.traits.writes ? shadow_page::writes : shadow_page::reads) + cell;
-    for (unsigned lane = 0; lane < warp_lanes; ++lane) own[lane] = common.by((made.warp * warp_lanes) + lane, false);
+    for (unsigned lane = 0; lane < warp_lanes; ++lane) own[lane] = common.by((made.warp * warp_lanes) + lane);
     return true;
   }
 
   /// Whether a row of entries is of one moment, which all of this block's threads follow.
-  [[nodiscard]] bool is_over(const entry* row) const noexcept {
+  [[nodiscard]] bool is_over(const entry* row, entry own) const noexcept {
     stamp strays = 0;
-    for (unsigned lane = 0; lane < warp_lanes; ++lane) strays |= row[lane].moment() ^ row->moment();
-    return strays == 0 && plainly_follows(*row, UINT32_MAX);
+    for (unsigned lane = 0; lane < warp_lanes; ++lane)
+      strays |= (row[lane].moment() ^ row->moment()) | (row[lane].is_read_only() != row->is_read_only() ? 1U : 0U);
+    return strays == 0 && plainly_follows(*row, own, UINT32_MAX);
   }
 
   template <bool Writes>
@@ -236,11 +249,12 @@ class race_detector {
   }
 
   /// Settles most accesses in a few instructions.
-  [[nodiscard]] bool plainly_follows(entry earlier, unsigned thread) const noexcept {
+  [[nodiscard]] bool plainly_follows(entry earlier, entry own, unsigned thread) const noexcept {
     if (!earlier) return true;
     const agent& by = past_.time.agent_of(earlier.moment());
     if (by.id != order.self().id) return by.part_of == precursors_[slot_of(by)];
-    return earlier.moment() < order.barrier_at() || earlier.thread() == thread;
+    return (earlier.moment() < order.barrier_at() || earlier.thread() == thread) &&
+           earlier.is_read_only() == own.is_read_only();
   }
 
   template <bool Writes>
@@ -248,11 +262,11 @@ class race_detector {
     shadow_page& page = *cursor.page;
     // Threads that store the same value do not race.
     for (std::size_t plane = Writes && is_unchanged ? shadow_page::reads : 0; plane < (Writes ? 4 : 2); ++plane) {
-      if (!plainly_follows(page.at(plane, cell), own.thread())) judge_pair(cursor, plane, cell, own);
+      if (!plainly_follows(page.at(plane, cell), own, own.thread())) judge_pair(cursor, plane, cell, own);
     }
     constexpr std::size_t plane = Writes ? shadow_page::writes : shadow_page::reads;
     const entry oldest = page.at(plane, cell);
-    if (!oldest || (!own.is_strong() && plainly_follows(oldest, own.thread()))) {
+    if (!oldest || (!own.is_strong() && plainly_follows(oldest, own, own.thread()))) {
       page.set(plane, cell, own);
     } else if (cursor.is_shared && !own.is_strong() && !order.may_know_more(own.thread() / warp_lanes)) {
       page.set(plane + 1, cell, own);
@@ -284,14 +298,28 @@ class race_detector {
     return own.is_strong() && !locks_.lacks_fence(own.thread(), distance_to(by));
   }
 
+  /// No barrier helps a read-only load. Only an update in place is safe, whose store has to wait for the load.
+  [[nodiscard]] bool breaks_read_only(const race::side& earlier, entry own) const noexcept {
+    const bool is_own = earlier.by.id == order.self().id && earlier.access.thread() == own.thread();
+    return earlier.by.part_of == order.self().part_of &&
+           (own.is_read_only() || (earlier.access.is_read_only() && !is_own));
+  }
+
   [[gnu::noinline]] void judge_pair(const walk& cursor, std::size_t plane, std::size_t cell, entry own) {
     const entry earlier = cursor.page->at(plane, cell);
     const agent& by = past_.time.agent_of(earlier.moment());
+    const race::side witness{earlier, by, plane < shadow_page::reads};
+    if (breaks_read_only(witness, own)) {
+      note(cursor, cell, race_cause::read_only, witness, own);
+      return;
+    }
     const bool are_strong = earlier.is_strong() && own.is_strong(),
                are_atomic = are_strong && are_in_scope(earlier, by, own);
     if (are_atomic && earlier.kind() == flavour::atomic && own.kind() == flavour::atomic) return;
     // Whoever has waited on a word follows the writes that it waited for.
-    if (cursor.page->polled[cursor.word_of(cell)] && (are_strong ? are_atomic : earlier.is_strong())) return;
+    if (cursor.page->polled[cursor.word_of(cell)] &&
+        (are_strong ? are_atomic : earlier.is_strong() || (own.is_strong() && !by.part_of->is_kernel)))
+      return;
 
     const relation known = order.relation_to(earlier, by, own.thread());
     if (known == relation::certain && by.part_of != order.self().part_of) precursors_[slot_of(by)] = by.part_of;
@@ -302,33 +330,26 @@ class race_detector {
         return;
       }
       cause = race_cause::unfenced_lock;
+    } else if (own.place() == block_exit || earlier.place() == block_exit) {
+      if (known == relation::seen || by.block == order.self().block) return;
+      cause = race_cause::exited_block;
     } else if (known == relation::seen) {
       cause = race_cause::not_acquired;
     } else if (by.part_of != order.self().part_of) {
-      cause = race_cause::streams;
+      cause = order.self().part_of->overlaps(*by.part_of) ? race_cause::dependent_launch : race_cause::streams;
     } else if (are_strong && !are_atomic) {
       cause = race_cause::narrow_scope;
     }
-    note(cursor, cell, are_atomic ? race_cause::only_volatile : cause, {earlier, by, plane < shadow_page::reads}, own,
-         cause != race_cause::unordered);
+    note(cursor, cell, are_atomic ? race_cause::only_volatile : cause, witness, own);
   }
 
-  void note(const walk& cursor, std::size_t cell, race_cause cause, const race::side& earlier, entry own,
-            bool is_subtle) {
+  void note(const walk& cursor, std::size_t cell, race_cause cause, const race::side& earlier, entry own) {
     const race::side later{own, past_.time.agent_of(own.moment()), cursor.made.traits.writes};
-    const auto is_flag = [](const race::side& each) {
-      return each.access.kind() == flavour::atomic ||
-             (each.access.is_strong() && each.writes && each.access.is_after_fence());
-    };
-    if (earlier.access.is_strong() && own.is_strong()) is_subtle = is_subtle || is_flag(earlier) || is_flag(later);
-    if (earlier.access.is_after_fence() && earlier.writes && is_flag(earlier)) {
-      is_subtle = is_subtle || order.has_heard_from(earlier.by, earlier.access.thread(), own.thread());
-    }
     const auto [found, is_new] = known_races_.try_emplace(
-        {cause, is_subtle, earlier.writes, earlier.by.part_of, earlier.access.place(), own.place()}, races.size());
+        {cause, earlier.writes, earlier.by.part_of, earlier.access.place(), own.place()}, races.size());
     if (is_new) {
       const std::size_t offset = (cursor.index * shadow_page::bytes) + (cell << cursor.page->cell_bits);
-      races.push_back({cause, earlier, later, cursor.memory.label, offset, is_subtle});
+      races.push_back({cause, earlier, later, cursor.memory.label, offset});
     }
     ++races[found->second].count;
   }
@@ -336,6 +357,7 @@ class race_detector {
   /// Whether whatever would race with the earlier access races with this one too.
   [[nodiscard]] bool supersedes(const walk& cursor, entry own, entry earlier) const {
     const agent& by = past_.time.agent_of(earlier.moment());
+    if (earlier.is_read_only() && !own.is_read_only() && by.part_of == order.self().part_of) return false;
     const bool is_alike = earlier.kind() == own.kind() && earlier.reach() >= own.reach();
     if (is_alike && cursor.made.traits.observes && are_in_scope(earlier, by, own)) return true;
     const bool is_remote =
@@ -363,10 +385,11 @@ class race_detector {
 
   history& past_;
   held_locks locks_;
+  proxy_fences proxy_fences_;
   quiet_reads quiet_;
   std::array<const activity*, 8> precursors_{};  ///< Some that had ended before this one began.
   std::uint64_t precursors_of_ = 0;
-  std::map<std::tuple<race_cause, bool, bool, const activity*, place_id, place_id>, std::size_t> known_races_;
+  std::map<std::tuple<race_cause, bool, const activity*, place_id, place_id>, std::size_t> known_races_;
 };
 
 }  // namespace curail::sim::detail::detect

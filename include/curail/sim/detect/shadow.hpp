@@ -22,13 +22,13 @@ class entry {
   static constexpr place_id most_places = 1 << 17;
 
   entry() = default;
-  entry(stamp moment, flavour kind, scope reach, place_id place) noexcept
-      : bits_(std::uint64_t{moment} << 32 | place << 15 | static_cast<unsigned>(reach) << 13 |
-              static_cast<unsigned>(kind) << 11) {}
+  entry(stamp moment, const access_traits& how, place_id place) noexcept
+      : bits_(std::uint64_t{moment} << 32 | place << 15 | static_cast<unsigned>(how.reach) << 13 |
+              static_cast<unsigned>(how.kind) << 11 | (how.is_read_only ? 1U << 10 : 0)) {}
 
-  [[nodiscard]] entry by(unsigned thread, bool after_fence) const noexcept {
+  [[nodiscard]] entry by(unsigned thread) const noexcept {
     entry made = *this;
-    made.bits_ |= thread | (after_fence ? 1U << 10 : 0);
+    made.bits_ |= thread;
     return made;
   }
 
@@ -38,7 +38,7 @@ class entry {
   [[nodiscard]] place_id place() const noexcept { return static_cast<place_id>(bits_) >> 15; }
   [[nodiscard]] scope reach() const noexcept { return static_cast<scope>(bits_ >> 13 & 3); }
   [[nodiscard]] flavour kind() const noexcept { return static_cast<flavour>(bits_ >> 11 & 3); }
-  [[nodiscard]] bool is_after_fence() const noexcept { return (bits_ >> 10 & 1) != 0; }
+  [[nodiscard]] bool is_read_only() const noexcept { return (bits_ >> 10 & 1) != 0; }
   [[nodiscard]] unsigned thread() const noexcept { return static_cast<unsigned>(bits_ & 1023); }
 
   /// Volatile or atomic, which PTX treats alike.

@@ -11,9 +11,9 @@
 namespace curail::sim::detail::detect {
 
 inline const char* name_of(finding_kind kind) noexcept {
-  constexpr const char* names[] = {"race",           "volatile-race",  "stream-race", "uninitialized",
-                                   "invalid-access", "use-after-free", "misaligned",  "barrier",
-                                   "warp-mask",      "deadlock",       "leak",        "fault"};
+  constexpr const char* names[] = {"race",           "volatile-race", "stream-race", "uninitialized", "invalid-access",
+                                   "use-after-free", "misaligned",    "barrier",     "warp-mask",     "deadlock",
+                                   "leak",           "assertion",     "trap",        "invalid-call",  "fault"};
   return names[static_cast<int>(kind)];
 }
 
@@ -82,8 +82,7 @@ inline std::string report_of(const finding& found, const std::string& tool, std:
   }
   const std::string tags = std::string(" [") + name_of(found.kind) + ", finding " + std::to_string(number) + ", " +
                            counted(found.count, "time") + ']';
-  return line_at(chief, (found.is_warning ? "warning: " : "error: ") + found.message + tags, tool) +
-         notes_on(found, tool);
+  return line_at(chief, "error: " + found.message + tags, tool) + notes_on(found, tool);
 }
 
 }  // namespace curail::sim::detail::detect

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <curail/sim/execution/grid_runner.hpp>
+#include <curail/sim/execution/verdict.hpp>
 #include <curail/sim/model/machine.hpp>
 #include <map>
 #include <memory>
@@ -128,6 +129,8 @@ class CURAIL_DETAIL_PROCESS_WIDE fiber_executor final : public executor {
     const machine_lock lock;
     machine().kernels = this;
     machine().seed = seed_from_environment();
+    static_cast<void>(std::atexit(fail_if_uncollected));
+    static_cast<void>(std::at_quick_exit(fail_if_uncollected));
   }
 
   const std::shared_ptr<const kernel_symbols>& symbols_of(const void* kernel) {

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <curail/sim/execution/crashes.hpp>
+#include <curail/sim/model/arithmetic.hpp>
 #include <curail/sim/model/machine.hpp>
 #include <deque>
 #include <functional>
@@ -163,6 +164,7 @@ class gang {
 
 inline launch_outcome run_grid(const kernel_launch& launch, fiber_pool& fibers) {
   const crash_handlers handlers;
+  const default_arithmetic as_on_a_gpu;
   launch_outcome outcome;
   schedule order(launch.options.seed);
   gridDim = launch.grid;

@@ -88,6 +88,7 @@ class observer {
   virtual void wide_barrier(std::span<block_runner* const> blocks, bool whole_grid) = 0;
   /// Returns the byte that fills the value.
   virtual unsigned char read_absent_lane(const char* operation, unsigned lane, site where) = 0;
+  virtual void read_only_load(const void* address, std::size_t bytes, std::size_t alignment, const void* code) = 0;
   virtual void fence(bool block_only) = 0;
   virtual void atomic(const void* address, std::size_t bytes, atomic_kind kind, bool block_only, const void* code) = 0;
 

@@ -133,9 +133,12 @@ class inspector : public work_inspector {
     made.position = next.position;
     made.after.insert(next.clock->begin(), next.clock->end());
     made.queued_at = next.serial;
+    made.producer = next.producer;
     unsettled_[next.chain.get()].push_back(&made);
     if (what.kind == work_kind::kernel || machine().sticky != status::success) return;
     if (notes.source) check_source(what, *notes.source);
+    if (const auto memory = allocation_holding(what.read.data); memory != nullptr && sides_overlap(what))
+      report(overlapping_copy(watch(*memory)->label, what.caller));
     judge(what, made);
   }
 

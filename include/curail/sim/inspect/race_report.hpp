@@ -29,10 +29,12 @@ inline finding_step step_of(const detect::race::side& side, detect::history& pas
   }
   if (side.access.kind() == detect::flavour::atomic) step.action = "atomically " + step.action;
   if (side.by.is_asynchronous != 0) step.action += " with an asynchronous copy";
+  if (side.access.is_read_only()) step.action += " with a read-only load";
   const detect::program_place where = past.place(side.access.place());
   step.place = where.code != nullptr ? place_of(where.code) : where.source;
   step.block = detect::coordinates(side.by.block, whole.grid);
   step.thread = detect::coordinates(side.access.thread(), whole.block);
+  if (side.access.place() == detect::block_exit) step.action = "ended its block, which owns the memory";
   return step;
 }
 
@@ -48,6 +50,17 @@ inline const char* advice_for(const detect::race& found) noexcept {
     case detect::race_cause::only_volatile:
       return "Nothing orders the two. That is defined only because PTX takes volatile accesses for relaxed atomics; "
              "add a barrier or fences, or use atomics for both.";
+    case detect::race_cause::read_only:
+      return "__ldg, textures and loads through const __restrict__ pointers may miss what their own launch writes, "
+             "whatever the barriers. Use a plain load, or another buffer.";
+    case detect::race_cause::no_proxy_fence:
+      return "A bulk copy may miss plain stores, whatever the barriers. Follow the stores with fence.proxy.async, and "
+             "then the barrier.";
+    case detect::race_cause::dependent_launch:
+      return "The second launch may start before the first has ended. Call cudaGridDependencySynchronize() before the "
+             "access.";
+    case detect::race_cause::exited_block:
+      return "A block's shared memory goes when it ends. Synchronise the cluster after the last access to it.";
     case detect::race_cause::streams:
       if (const std::string& first = found.earlier.by.part_of->name; first == "cudaMemcpy" || first == "cudaMemset") {
         return "That call may return before the device has the data, and a non-blocking stream does not wait for it. "
@@ -74,6 +87,15 @@ inline finding finding_of(const detect::race& found, detect::history& past) {
     made.message += ", between streams";
   }
   name_memory(made, found.memory);
+  return made;
+}
+
+inline finding overlapping_copy(const detect::memory_label& memory, const call_site& copy) {
+  finding made{.kind = finding_kind::race,
+               .message = "a race on " + detect::name_of(memory) + ": the source and the destination of a copy overlap",
+               .steps{{"queued the copy", copy.function, place_of(copy.stack)}},
+               .advice = "A GPU copies in no order. Copy by way of another buffer."};
+  name_memory(made, memory);
   return made;
 }
 

@@ -17,9 +17,10 @@ template <class T, class Update>
   const kernel_scope block;
   if (watcher != nullptr) watcher->atomic(address, sizeof(T), kind, block_only, __builtin_return_address(0));
   T old;
-  __atomic_load(address, &old, __ATOMIC_ACQUIRE);  // A host thread may be polling mapped memory.
+  __atomic_load(address, &old, __ATOMIC_ACQUIRE);  // A host thread may be polling or writing mapped memory.
   T updated = update(old);
-  __atomic_store(address, &updated, __ATOMIC_RELEASE);
+  while (!__atomic_compare_exchange(address, &old, &updated, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    updated = update(old);
   if (std::memcmp(&old, &updated, sizeof(T)) != 0) {  // NOLINT(bugprone-suspicious-memory-comparison): bits are meant.
     block->outcome.spins = 0;
   } else if (may_spin) {

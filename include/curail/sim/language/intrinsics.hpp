@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <curail/sim/execution/builtin_variables.hpp>
+#include <curail/sim/language/kernel_scope.hpp>
 #include <limits>
 #include <type_traits>
 
@@ -143,6 +144,9 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) noex
 }
 
 template <class T>
-__forceinline__ T __ldg(const T* address) noexcept {
+[[gnu::noinline]] T __ldg(const T* address) noexcept {  // Its return address is the caller's line.
+  const curail::sim::detail::kernel_scope block;
+  if (auto* const watcher = curail::sim::detail::watcher)
+    watcher->read_only_load(address, sizeof(T), alignof(T), __builtin_return_address(0));
   return *address;
 }

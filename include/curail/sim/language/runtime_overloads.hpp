@@ -70,7 +70,11 @@ inline const char* cudaGetErrorName(cudaError_t code) {
 inline const char* cudaGetErrorString(cudaError_t code) {
   const bool carries_finding = code == cudaErrorSimulatorFinding || code == cudaErrorLaunchFailure ||
                                code == cudaErrorAssert || code == cudaErrorIllegalAddress;
-  if (carries_finding && caller.finding[0] != '\0') return caller.finding;
+  if (carries_finding && caller.finding[0] != '\0') {
+    const machine_lock lock;
+    machine().unread_finding.clear();
+    return caller.finding;
+  }
 #define CURAIL_DETAIL_DESCRIPTION(name, number, description) \
   if (code == (name)) return description;
   CURAIL_DETAIL_ERRORS(CURAIL_DETAIL_DESCRIPTION)

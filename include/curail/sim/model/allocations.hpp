@@ -21,10 +21,10 @@ inline void* allocate(std::size_t bytes, memory_kind kind, origin from) {
 
 /// The allocation that begins at the pointer, if is_kind(its origin).
 template <class Test>
-std::shared_ptr<allocation> releasable(const void* pointer, Test is_kind, status otherwise = status::invalid_value) {
+std::shared_ptr<allocation> releasable(const void* pointer, Test is_kind) {
   refuse_unsafe_call();
   std::shared_ptr<allocation> memory = held_allocation(pointer);
-  demand_releasable(memory != nullptr && memory->data == pointer && is_kind(memory->from), otherwise);
+  demand_releasable(memory != nullptr && memory->data == pointer && is_kind(memory->from));
   return memory;
 }
 
@@ -107,8 +107,9 @@ inline void reset_device(int device) {
     if (stream->device == device) stream->id = 0;
   }
   ++state.use[device].resets;
+  state.was_reset = true;
   state.sticky = status::success;
-  state.finding.clear();
+  if (!state.finding.empty()) state.unread_finding = std::exchange(state.finding, {});
 }
 
 }  // namespace curail::sim::detail

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <curail/sim/model/machine.hpp>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -31,7 +32,17 @@ inline bool depends_on(const stream_state& stream, const capture_state& capture)
          });
 }
 
+inline std::string missed_capture() {
+  return std::string(caller.call) +
+         " used the default stream while its thread records a capture, and is not in the graph";
+}
+
 inline void refuse_legacy_during_capture(const stream_state& stream) {
+  for (const auto& capture : machine().captures) {
+    if (!depends_on(stream, *capture) || capture->thread != std::this_thread::get_id()) continue;
+    capture->invalidated = true;
+    throw refusal{status::capture_implicit, nullptr, missed_capture()};
+  }
   break_captures(status::capture_implicit, [&](const capture_state& capture) { return depends_on(stream, capture); });
 }
 

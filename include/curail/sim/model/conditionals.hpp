@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <curail/sim/model/machine.hpp>
+#include <curail/sim/model/memory.hpp>
 #include <memory>
 
 namespace curail::sim::detail {
@@ -54,18 +54,26 @@ inline work conditional_work(std::uintptr_t condition, choice::form kind, std::s
   return {.kind = work_kind::conditional, .branches = made};
 }
 
+/// The device runs a body alone, so it holds nothing that needs the host or the driver.
+inline void demand_valid_body(const graph_state& body) {
+  for (const auto& node : body.nodes) {
+    const work& what = node->what;
+    demand(what.kind != work_kind::callback && what.memory == nullptr && what.event == nullptr);
+    if (what.kind != work_kind::copy) continue;
+    for (const box& side : {what.read, what.written}) {
+      const std::shared_ptr<allocation> memory = allocation_holding(side.data);
+      demand(!side.is_pageable && (memory == nullptr || !memory->is_array));
+    }
+  }
+}
+
 /// Before a graph is instantiated.
 inline void demand_valid_conditionals(const graph_state& graph) {
   for_each_graph(graph, [](const graph_state& each) {
     for (const auto& condition : each.conditions) demand(condition->has_node);
     for (const auto& node : each.nodes) {
       if (node->what.kind != work_kind::conditional) continue;
-      for (const auto& body : node->what.branches->bodies) {
-        for (const work_kind kind :
-             {work_kind::callback, work_kind::allocate, work_kind::free, work_kind::record, work_kind::wait}) {
-          demand(count_nodes(*body, kind) == 0, status::not_supported);
-        }
-      }
+      for (const auto& body : node->what.branches->bodies) for_each_graph(*body, demand_valid_body);
     }
   });
 }

@@ -107,6 +107,7 @@ inline task_pointer add_tasks(const std::shared_ptr<const graph_state>& graph, c
     if (after.empty()) after.push_back(start);
     if (what.kind == work_kind::wait) after.push_back(what.event->recorded);
     task_pointer added = add_task(node->is_enabled ? what : work(), device, std::move(after));
+    if (node->after.size() == 1) note_producer(*added, tasks[node->after.front()->index]);
     added->grid_id = replay.next_grid_id;
     if (what.kind == work_kind::kernel) ++replay.next_grid_id;
     if (what.kind == work_kind::conditional) replay.next_grid_id += count_kernels(*what.branches);
@@ -154,7 +155,8 @@ inline void settle_memory(const graph_state& graph, int device) {
     const allocation* const block = node->what.memory.get();
     if (node->what.kind == work_kind::free) demand(own.erase(block) == 1 || block->held);
     if (node->what.kind != work_kind::allocate) continue;
-    demand(!block->held);
+    demand(!block->held, status::invalid_value,
+           [] { return "a launch that CUDA refuses: the graph allocates memory that its last replay left unfreed"; });
     own.insert(block);
     bytes += block->bytes;
   }

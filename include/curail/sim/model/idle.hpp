@@ -1,5 +1,5 @@
-// A host may wait for the device without calling the runtime, by polling a flag. So work that has been queued for the
-// idle time is run by a thread of its own, which exists only while work is queued.
+// A host may wait for the device without calling the runtime, by polling a flag, and a kernel may poll for work on
+// another stream. So work that has been queued for the idle time is run by other threads, which exist only meanwhile.
 #pragma once
 
 #include <pthread.h>
@@ -9,7 +9,7 @@
 #include <csignal>
 #include <curail/sim/model/tasks.hpp>
 #include <mutex>
-#include <new>
+#include <vector>
 
 namespace curail::sim::detail {
 
@@ -17,18 +17,18 @@ class CURAIL_DETAIL_PROCESS_WIDE idle_runner {
  public:
   /// Call it after queueing work. If the system has no thread to give, work still runs when it is waited for.
   static void watch() {
-    if (is_active || has_stopped || machine().idle_time.count() == 0) return;
+    if (is_watching || has_stopped || machine().idle_time.count() == 0 || working == most_at_once) return;
     static const idle_runner until_exit;
-    if (is_joinable) pthread_join(handle, nullptr);  // It has let go of the lock for good.
+    for (const pthread_t each : std::exchange(ended(), {})) pthread_join(each, nullptr);  // None wants the lock again.
 
     // The program's signals go to the program's threads. Those of a faulty kernel cannot be put off.
     sigset_t blocked, before;
     sigfillset(&blocked);
     for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    is_active = is_joinable = pthread_create(&handle, nullptr, serve, nullptr) == 0;
+    is_watching = pthread_create(&watcher, nullptr, serve, nullptr) == 0;
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    if (is_active) pthread_setname_np(handle, "curail");
+    if (is_watching) pthread_setname_np(watcher, "curail");
   }
 
   /// Call it after changing the idle time.
@@ -38,26 +38,20 @@ class CURAIL_DETAIL_PROCESS_WIDE idle_runner {
   idle_runner& operator=(const idle_runner&) = delete;
 
  private:
-  idle_runner() {
-    pthread_atfork([] { machine().mutex.lock(); }, [] { machine().mutex.unlock(); }, after_fork);
-  }
+  static constexpr int most_at_once = 128;  ///< As many kernels as a GPU runs together.
+
+  idle_runner() = default;
 
   /// A kernel that is still running is left to end with the process, as on a GPU.
   ~idle_runner() {
     std::unique_lock lock(machine().mutex);
     has_stopped = true;
+    if (machine().is_forked) return;
     wake();
-    if (!is_joinable || is_working) return;
+    std::vector<pthread_t> leaving = std::exchange(ended(), {});
+    if (is_watching) leaving.push_back(watcher);
     lock.unlock();
-    pthread_join(handle, nullptr);
-  }
-
-  /// The child has no other thread, but its condition variables remember them.
-  static void after_fork() {
-    is_active = is_joinable = is_working = false;
-    new (&alarm()) std::condition_variable;
-    new (&machine().task_finished) std::condition_variable;
-    machine().mutex.unlock();
+    for (const pthread_t each : leaving) pthread_join(each, nullptr);
   }
 
   static std::condition_variable& alarm() {
@@ -65,21 +59,43 @@ class CURAIL_DETAIL_PROCESS_WIDE idle_runner {
     return *made;
   }
 
+  static std::vector<pthread_t>& ended() {
+    static auto* const made = new std::vector<pthread_t>;
+    return *made;
+  }
+
+  static bool has_work() { return !has_stopped && machine().idle_time.count() != 0 && !machine().unfinished.empty(); }
+
+  /// Null if none has waited long enough.
+  static task_pointer due_task() {
+    const task_pointer oldest = has_work() ? oldest_ready_task() : nullptr;
+    return oldest != nullptr && oldest->time + machine().idle_time <= std::chrono::steady_clock::now() ? oldest
+                                                                                                       : nullptr;
+  }
+
+  /// Watches until a task is due and no other thread of ours gets on, hands the watch over, and runs what is due.
   static void* serve(void* /*nothing*/) {
     machine_state& state = machine();
     std::unique_lock lock(state.mutex);
-    while (!has_stopped && state.idle_time.count() != 0 && !state.unfinished.empty()) {
+    while (has_work()) {
       const time_point now = std::chrono::steady_clock::now();
-      if (const task_pointer oldest = oldest_ready_task(); oldest == nullptr || now < oldest->time + state.idle_time) {
-        alarm().wait_until(lock, (oldest != nullptr ? oldest->time : now) + state.idle_time);
-      } else {
-        is_working = true;
-        advance_to(oldest, state.finding);
-        if (oldest->tells_host) settle(oldest);
-        is_working = false;
-      }
+      const task_pointer oldest = oldest_ready_task();
+      const time_point since =
+          (std::max)(oldest != nullptr ? oldest->time : now, working != 0 ? last_start : time_point());
+      if (since + state.idle_time <= now) break;
+      alarm().wait_until(lock, since + state.idle_time);
     }
-    is_active = false;
+    is_watching = false;
+    ++working;
+    while (const task_pointer next = due_task()) {
+      last_start = std::chrono::steady_clock::now();
+      watch();
+      advance_to(next, state.finding);
+      if (next->tells_host) settle(next);
+    }
+    --working;
+    if (has_work()) watch();
+    ended().push_back(pthread_self());
     return nullptr;
   }
 
@@ -90,10 +106,10 @@ class CURAIL_DETAIL_PROCESS_WIDE idle_runner {
     return nullptr;
   }
 
-  static inline pthread_t handle{};
-  static inline bool is_active = false;
-  static inline bool is_joinable = false;
-  static inline bool is_working = false;
+  static inline pthread_t watcher{};
+  static inline bool is_watching = false;
+  static inline int working = 0;
+  static inline time_point last_start{};
   static inline bool has_stopped = false;
 };
 

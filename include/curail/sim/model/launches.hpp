@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <curail/sim/model/streams.hpp>
 #include <memory>
+#include <string>
 #include <utility>
 
 namespace curail::sim::detail {
@@ -14,7 +15,8 @@ struct kernel_limits {
   explicit kernel_limits(const void* kernel) {
     demand(kernel != nullptr, status::invalid_function);
     facts = machine().kernels->describe(kernel);
-    const int warps = capability_of(capability::block_registers) / 4 / ((facts.registers + 7) / 8 * 256) * 4;
+    // Each quarter of a multiprocessor has its own registers, and gives them to warps in units of 256.
+    warps = capability_of(capability::block_registers) / 4 / ((facts.registers + 7) / 8 * 256) * 4;
     block_threads = (std::min)({facts.most_threads, warps * 32, capability_of(capability::block_threads)});
     const auto& raised = device_at(caller.device).dynamic_shared_limits;
     dynamic_shared_bytes = raised.contains(kernel) ? raised.at(kernel)
@@ -23,6 +25,7 @@ struct kernel_limits {
   }
 
   kernel_facts facts;
+  int warps = 0;  ///< That a multiprocessor has registers for.
   int block_threads = 0;
   int dynamic_shared_bytes = 0;
 };
@@ -36,11 +39,15 @@ inline void set_dynamic_shared_limit(const void* kernel, int bytes) {
 inline int blocks_per_multiprocessor(const void* kernel, int threads, std::size_t dynamic_bytes) {
   const kernel_limits limits(kernel);
   demand(threads > 0);
-  if (threads > limits.block_threads || std::cmp_greater(dynamic_bytes, limits.dynamic_shared_bytes)) return 0;
+  if (threads > capability_of(capability::block_threads) ||
+      std::cmp_greater(dynamic_bytes, limits.dynamic_shared_bytes))
+    return 0;
   constexpr std::size_t reserved_per_block = 1024;
-  const auto shared = static_cast<int>(limits.facts.static_shared_bytes + dynamic_bytes + reserved_per_block);
-  return (std::min)({capability_of(capability::multiprocessor_blocks),
-                     capability_of(capability::multiprocessor_threads) / ((threads + 31) / 32 * 32),
+  const auto shared =
+      static_cast<int>(limits.facts.static_shared_bytes + dynamic_bytes + reserved_per_block + 127) / 128 * 128;
+  const int warps = (threads + 31) / 32;
+  return (std::min)({capability_of(capability::multiprocessor_blocks), limits.warps / warps,
+                     capability_of(capability::multiprocessor_threads) / (warps * 32),
                      capability_of(capability::multiprocessor_shared_bytes) / shared});
 }
 
@@ -52,31 +59,46 @@ inline int resident_blocks(const kernel_work& launch) {
   return (cluster > 1 ? (std::min)(each, 8) : each) * capability_of(capability::multiprocessors) / cluster * cluster;
 }
 
-inline void demand_sides(extent3 sides, capability x, capability y, capability z) {
-  demand(sides.volume() != 0 && std::cmp_less_equal(sides.x, capability_of(x)) &&
-         std::cmp_less_equal(sides.y, capability_of(y)) && std::cmp_less_equal(sides.z, capability_of(z)));
+inline std::string text_of(extent3 sides) {
+  return std::to_string(sides.x) + " x " + std::to_string(sides.y) + " x " + std::to_string(sides.z);
 }
 
-inline void demand_cluster(const kernel_work& launch) {
+inline void demand_sides(const char* what, extent3 sides, capability x, capability y, capability z) {
+  const auto limit = [](capability which) { return static_cast<std::size_t>(capability_of(which)); };
+  const extent3 most{limit(x), limit(y), limit(z)};
+  demand(sides.x - 1 < most.x && sides.y - 1 < most.y && sides.z - 1 < most.z, status::invalid_value,
+         [=] { return std::string(what) + " of " + text_of(sides) + " is outside 1 x 1 x 1 to " + text_of(most); });
+}
+
+inline void demand_at_most(std::size_t value, int limit, const char* what, status otherwise = status::invalid_value) {
+  demand(std::cmp_less_equal(value, limit), otherwise, [=] {
+    return "it has " + std::to_string(value) + ' ' + what + ", and the limit is " + std::to_string(limit);
+  });
+}
+
+inline bool has_valid_cluster(const kernel_work& launch) {
   const extent3 cluster = launch.cluster;
-  demand(cluster.volume() == 1 ||
-             (capability_of(capability::cluster_launch) != 0 && cluster.volume() != 0 && cluster.volume() <= 8 &&
-              launch.grid.x % cluster.x == 0 && launch.grid.y % cluster.y == 0 && launch.grid.z % cluster.z == 0),
-         status::invalid_cluster);
+  return cluster.volume() == 1 ||
+         (capability_of(capability::cluster_launch) != 0 && cluster.volume() != 0 && cluster.volume() <= 8 &&
+          launch.grid.x % cluster.x == 0 && launch.grid.y % cluster.y == 0 && launch.grid.z % cluster.z == 0);
 }
 
 inline void validate(const kernel_work& launch) {
   const kernel_limits limits(launch.kernel);
-  demand_sides(launch.grid, capability::grid_x, capability::grid_y, capability::grid_z);
-  demand_sides(launch.block, capability::block_x, capability::block_y, capability::block_z);
-  const auto threads = static_cast<int>(launch.block.volume());
-  demand(threads <= capability_of(capability::block_threads) && threads <= limits.facts.most_threads);
-  demand(threads <= limits.block_threads, status::out_of_resources);
-  demand(std::cmp_less_equal(launch.shared_bytes, limits.dynamic_shared_bytes));
-  demand_cluster(launch);
+  demand_sides("a grid", launch.grid, capability::grid_x, capability::grid_y, capability::grid_z);
+  demand_sides("a block", launch.block, capability::block_x, capability::block_y, capability::block_z);
+  const std::size_t threads = launch.block.volume();
+  demand_at_most(threads, (std::min)(capability_of(capability::block_threads), limits.facts.most_threads),
+                 "threads in a block");
+  demand_at_most(threads, limits.block_threads, "threads in a block for its registers", status::out_of_resources);
+  demand_at_most(launch.shared_bytes, limits.dynamic_shared_bytes, "bytes of dynamic shared memory");
+  demand(has_valid_cluster(launch), status::invalid_cluster, [&] {
+    return "a cluster of " + text_of(launch.cluster) + " must have 1 to 8 blocks, and divide the grid of " +
+           text_of(launch.grid);
+  });
   if (launch.cooperative) {
     demand(capability_of(capability::cooperative_launch) != 0, status::not_supported);
-    demand(std::cmp_less_equal(launch.grid.volume(), resident_blocks(launch)), status::cooperative_too_large);
+    demand_at_most(launch.grid.volume(), resident_blocks(launch), "cooperating blocks", status::cooperative_too_large);
   }
 }
 
@@ -85,8 +107,13 @@ inline void submit_kernel(const stream_pointer& stream, kernel_work launch) {
 }
 
 /// A launch that is refused breaks its stream's capture.
-[[noreturn]] inline void refuse_launch(const stream_state& stream, const refusal& why) {
+[[noreturn]] inline void refuse_launch(const stream_state& stream, refusal why, const char* kernel = nullptr) {
   if (stream.capture != nullptr) stream.capture->invalidated = true;
+  if (why.mistake.empty())
+    why.mistake =
+        "its kernel, arguments or attributes are invalid (error " + std::to_string(static_cast<int>(why.code)) + ')';
+  why.mistake = "a launch that CUDA refuses: " + why.mistake;
+  why.kernel = kernel;
   throw why;
 }
 

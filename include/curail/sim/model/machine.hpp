@@ -1,6 +1,8 @@
 // All the state of the modelled machine, and the lock that every other file of the model expects to be held.
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
@@ -23,7 +25,8 @@ struct settings {
   std::uint64_t seed = 0;
   std::chrono::milliseconds idle_time{250};
   status sticky = status::success;
-  std::string finding{};  ///< Waiting for the next wait.
+  std::string finding{};         ///< Waiting for the next wait.
+  std::string unread_finding{};  ///< A wait has failed for it, and nobody has asked for its text since.
 };
 
 struct deferred_call {
@@ -35,6 +38,12 @@ struct deferred_call {
 class work_inspector {
  public:
   [[nodiscard]] virtual std::shared_ptr<const std::vector<const void*>> stack() = 0;
+
+  /// The process has made its first call that needs a device.
+  virtual void first_use() {}
+
+  /// `kernel` is the mangled name for a launch, and else null.
+  virtual void mistaken_call(const std::string& /*mistake*/, const char* /*kernel*/) {}
 
   /// Before the memory leaves the table.
   virtual void released(const allocation& /*memory*/) {}
@@ -64,6 +73,8 @@ struct machine_state : settings {
   bool tracks_writes = false;
   bool follows_hazards = false;
   std::atomic<bool> is_exiting{false};
+  bool is_used = false;
+  bool is_forked = false;  ///< From a process that had used the device, so this one cannot.
 
   std::map<std::uintptr_t, std::shared_ptr<allocation>> allocations;
   std::map<int, memory_use> use;  ///< By device.
@@ -86,6 +97,7 @@ struct machine_state : settings {
   std::uint64_t last_serial = 0;  ///< Of tasks, allocations and captures.
   std::uint64_t last_grid_id = 0;
   std::uint64_t bad_releases = 0;
+  bool was_reset = false;
 };
 
 /// Never destroyed, so that a global owner may outlive everything else.
@@ -146,8 +158,10 @@ class [[nodiscard]] machine_lock {
   machine_lock& operator=(const machine_lock&) = delete;
 };
 
+inline bool is_device(int index) { return index >= 0 && std::cmp_less(index, machine().devices.size()); }
+
 inline device_settings& device_at(int index) {
-  demand(index >= 0 && std::cmp_less(index, machine().devices.size()), status::invalid_device);
+  demand(is_device(index), status::invalid_device);
   return machine().devices[static_cast<std::size_t>(index)];
 }
 
@@ -157,15 +171,30 @@ inline int capability_of(capability which, int device = caller.device) {
   return capabilities.at(which);
 }
 
-/// For a release of something that is not there to release.
+inline void begin_use() {
+  if (std::exchange(machine().is_used, true)) return;
+  const auto in_child = [] {
+    machine().is_forked = true;
+    machine().mutex.unlock();
+  };
+  pthread_atfork([] { machine().mutex.lock(); }, [] { machine().mutex.unlock(); }, in_child);
+  if (machine().inspector != nullptr) machine().inspector->first_use();
+}
+
+/// For a release of something that is not there to release. Owners that outlive a reset are not blamed.
 inline void demand_releasable(bool condition, status otherwise = status::invalid_value) {
   if (!condition) ++machine().bad_releases;
-  demand(condition, otherwise);
+  demand(condition || !machine().was_reset, otherwise);
+  demand(condition, otherwise, [] {
+    return std::string(caller.call) + " was given something that has been released, or that it is not the call for";
+  });
 }
 
 template <class State>
-void remove(handle_table<State>& table, const void* handle) {
-  demand_releasable(table.live.erase(address_of(handle)) == 1, status::invalid_handle);
+void remove(handle_table<State>& table, const void* handle, status otherwise = status::invalid_handle) {
+  if (handle == nullptr) ++machine().bad_releases;
+  demand(handle != nullptr, otherwise);
+  demand_releasable(table.live.erase(address_of(handle)) == 1, otherwise);
 }
 
 }  // namespace curail::sim::detail

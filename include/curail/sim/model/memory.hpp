@@ -80,14 +80,13 @@ inline void unlist(allocation& memory) {
   machine().allocations.erase(found);
 }
 
-/// Lists new storage, whatever room the device has. Under race detection a gap follows, for overruns to land in.
+/// Lists new storage, whatever room the device has. Where overruns are caught, a gap follows for them to land in.
 inline std::shared_ptr<allocation> new_storage(std::size_t bytes, memory_kind kind, origin from, int device) {
   demand(bytes <= device_at(device).memory_bytes, status::out_of_memory);
   const std::shared_ptr<allocation> memory = unlisted_memory(bytes, kind, from, device);
   if (machine().kernels != nullptr) machine().kernels->place(*memory);
-  demand(memory->storage != nullptr ||
-             posix_memalign(&memory->storage, 256, bytes + (machine().tracks_writes ? 4096 : 0)) == 0,
-         status::out_of_memory);
+  const std::size_t gap = machine().tracks_writes ? 4096 : memory->data != nullptr ? 16 : 0;
+  demand(memory->storage != nullptr || posix_memalign(&memory->storage, 256, bytes + gap) == 0, status::out_of_memory);
   if (memory->data == nullptr) memory->data = static_cast<char*>(memory->storage);
   memory->allocated_by = current_call(from != origin::variable);
   memory->is_counted = kind != memory_kind::pinned && from != origin::graph && from != origin::variable;
@@ -123,6 +122,19 @@ inline bool is_blind_download(const work& copy) {
     if (flags == nullptr || std::memchr(flags, 1, copy.bytes.x) != nullptr) return false;
   }
   return copy.written.is_pageable || allocation_holding(copy.written.data)->kind != memory_kind::device;
+}
+
+/// Whether a copy writes a byte that it also reads, other than onto itself. Each side's rows ascend.
+inline bool sides_overlap(const work& copy) noexcept {
+  const box &to = copy.written, &from = copy.read;
+  const std::size_t rows = copy.bytes.y * copy.bytes.z;
+  for (std::size_t written = 0, read = 0; written < rows && read < rows;) {
+    const std::uintptr_t one = address_of(to.row(written % copy.bytes.y, written / copy.bytes.y)),
+                         other = address_of(from.row(read % copy.bytes.y, read / copy.bytes.y));
+    if ((one < other ? other - one : one - other) < copy.bytes.x && (one != other || written != read)) return true;
+    ++(one < other ? written : read);
+  }
+  return false;
 }
 
 inline void move_rows(const box& to, const box& from, extent3 bytes) {

@@ -41,6 +41,7 @@ struct task {
   bool started = false;
   bool done = false;
   time_point time{};                   ///< When it was queued, and later when it finished.
+  std::uint64_t producer = 0;          ///< Of a dependent launch: the serial of the task that it may overlap.
   bool tells_host = false;             ///< It has written memory that the host may be polling.
   std::shared_ptr<void> inspection{};  ///< The inspector's notes.
 };
@@ -112,7 +113,8 @@ struct stream_state {
   bool blocking = true;
   bool legacy = false;
   int priority = 0;
-  std::uint64_t id = 0;  ///< Given when it is first asked for.
+  bool is_default = false;  ///< The legacy stream, or a thread's own.
+  std::uint64_t id = 0;     ///< Given when it is first asked for.
   task_pointer last{};
   task_pointer polled{};  ///< A query has said "not ready" about this.
 
@@ -168,6 +170,7 @@ struct allocation {
   bool held = true;         ///< By the program. A pool's memory and a graph's outlast that.
   bool usable = true;       ///< At this point in stream order.
   bool read_only = false;
+  bool is_array = false;
   memory_advice advice;
   std::shared_ptr<pool_state> pool;
   task_pointer freed_by;

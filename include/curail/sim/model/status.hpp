@@ -1,6 +1,8 @@
 // How the model refuses a call.
 #pragma once
 
+#include <string>
+
 namespace curail::sim::detail {
 
 /// The numbers are CUDA's, so an entry point only casts.
@@ -8,6 +10,7 @@ enum class status : int {
   success = 0,
   invalid_value = 1,
   out_of_memory = 2,
+  not_initialized = 3,
   invalid_pitch = 12,
   invalid_symbol = 13,
   invalid_direction = 21,
@@ -48,10 +51,18 @@ enum class status : int {
 struct refusal {
   status code;
   const char* unmodelled = nullptr;  ///< What a GPU would have accepted.
+  std::string mistake{};             ///< Set if no right program makes such a call, even as a probe.
+  const char* kernel = nullptr;      ///< The mangled name, for a mistaken launch.
 };
 
 inline void demand(bool condition, status otherwise = status::invalid_value) {
   if (!condition) throw refusal{otherwise};
+}
+
+/// For a mistake, which explain() puts into words.
+template <class Explain>
+void demand(bool condition, status otherwise, Explain explain) {
+  if (!condition) throw refusal{otherwise, nullptr, explain()};
 }
 
 inline void demand_modelled(bool condition, const char* what, status otherwise = status::not_supported) {

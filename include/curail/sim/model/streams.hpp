@@ -15,7 +15,8 @@ inline constexpr int highest_priority = -5;
 inline stream_pointer default_stream(int device, std::thread::id thread = {}) {
   stream_pointer& stream = machine().default_streams[{device, thread}];
   if (stream == nullptr)
-    stream = std::make_shared<stream_state>(stream_state{device, true, thread == std::thread::id()});
+    stream = std::make_shared<stream_state>(
+        stream_state{.device = device, .legacy = thread == std::thread::id(), .is_default = true});
   return stream;
 }
 
@@ -37,7 +38,8 @@ inline task_pointer enqueue(const stream_pointer& stream, work what, std::vector
     if (!blocking_work.empty() && blocking_work.back() == stream->last) blocking_work.pop_back();
   }
   what.caller = call_that_makes(what);
-  stream->last = add_task(std::move(what), stream->device, std::move(after));
+  const task_pointer ahead = std::exchange(stream->last, add_task(std::move(what), stream->device, std::move(after)));
+  note_producer(*stream->last, ahead);
   if (stream->last->what.kind == work_kind::kernel) stream->last->grid_id = ++machine().last_grid_id;
   if (stream->blocking && !stream->legacy) {
     if (blocking_work.size() == blocking_work.capacity()) std::erase_if(blocking_work, is_settled);
@@ -47,11 +49,26 @@ inline task_pointer enqueue(const stream_pointer& stream, work what, std::vector
   return stream->last;
 }
 
+/// Such work runs at once, and is not in the graph. A thread in relaxed mode is taken to mean that.
+inline void note_missed_capture(const stream_state& stream, const work& what) {
+  machine_state& state = machine();
+  const auto is_own = [](const auto& capture) { return capture->thread == std::this_thread::get_id(); };
+  if (state.inspector == nullptr || !stream.is_default || caller.mode == capture_mode::relaxed ||
+      std::none_of(state.captures.begin(), state.captures.end(), is_own))
+    return;
+  state.inspector->mistaken_call(missed_capture(),
+                                 what.launch != nullptr ? state.kernels->describe(what.launch->kernel).name : nullptr);
+}
+
 /// Queues the work, or records it and returns null if the stream is capturing.
 inline task_pointer submit(const stream_pointer& stream, work what) {
-  if (stream->capture == nullptr) return enqueue(stream, std::move(what));
-  capture_work(*stream, std::move(what));
-  return nullptr;
+  if (stream->capture != nullptr) {
+    capture_work(*stream, std::move(what));
+    return nullptr;
+  }
+  task_pointer queued = enqueue(stream, std::move(what));
+  note_missed_capture(*stream, queued->what);
+  return queued;
 }
 
 /// Everything that a wait for this stream covers.

@@ -74,6 +74,11 @@ inline task_pointer add_task(work what, int device, std::vector<task_pointer> af
   return machine().unfinished[added->serial] = added;
 }
 
+inline void note_producer(task& added, const task_pointer& ahead) noexcept {
+  if (ahead != nullptr && added.what.launch != nullptr && added.what.launch->is_dependent)
+    added.producer = ahead->serial;
+}
+
 inline outcome run_transfer(const work& what) {
   if (!still_exists(what.written, what.bytes) || !still_exists(what.read, what.bytes)) {
     return {std::string("an earlier ") + what.caller.function + " used memory that had been freed when its turn came",

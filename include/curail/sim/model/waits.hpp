@@ -20,6 +20,7 @@ inline void report(std::string finding) {
     return;
   }
   static_cast<void>(std::snprintf(caller.finding, sizeof caller.finding, "%s", finding.c_str()));
+  state.unread_finding = std::move(finding);
   throw refusal{state.sticky != status::success ? state.sticky : status::finding};
 }
 

@@ -48,6 +48,7 @@ struct kernel_work {
   extent3 cluster;
   std::size_t shared_bytes = 0;
   bool cooperative = false;
+  bool is_dependent = false;              ///< It may start before the kernel ahead of it has ended.
   std::shared_ptr<const void> arguments;  ///< In a form that the executor chooses.
 };
 
@@ -145,6 +146,9 @@ class executor {
 
   /// May give new memory its storage, and the address by which the program knows it. If not, both are the heap's.
   virtual void place(allocation& /*memory*/) {}
+
+  /// Whether place() has charge of the address, so that it cannot be pageable memory.
+  [[nodiscard]] virtual bool is_own_address(const void* /*pointer*/) const noexcept { return false; }
 
   /// Whether a pool hands out a freed block's address again. If not, a stale pointer is always noticed.
   [[nodiscard]] virtual bool reuses_addresses() const noexcept { return true; }

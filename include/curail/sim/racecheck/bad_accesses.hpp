@@ -1,9 +1,10 @@
-// The findings about one access of the running thread, and the sentence in which a wait reports a finding.
+// The findings about one access of the running thread.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <curail/sim/racecheck/memory_map.hpp>
+#include <curail/sim/racecheck/reporter.hpp>
 #include <string>
 
 namespace curail::sim::detail {
@@ -12,21 +13,6 @@ struct thread_access {
   detect::access_traits traits;
   const void* code;
 };
-
-/// "block (0, 0, 0), thread (3, 0, 0) wrote it (reverse.cu:12)"
-inline std::string told(const finding_step& step) {
-  return detect::thread_of(step) + ' ' + step.action + " (" + step.place.text() + ')';
-}
-
-inline std::string sentence_of(const finding& found) {
-  std::string sentence = found.message;
-  if (found.steps.size() == 2) {
-    sentence +=
-        ": " + told(found.steps[0]) + ", and later " + told(found.steps[1]) + ", with no barrier or fence in between";
-  }
-  const bool has_line = found.allocated && !found.allocated->file.empty();
-  return has_line ? sentence + "; the memory was allocated at " + found.allocated->text() : sentence;
-}
 
 /// The verb is `read` or `write`. `problem` follows the line.
 inline finding finding_about(finding_kind kind, const thread_access& access, const char* read, const char* write,

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <curail/sim/racecheck/absent_lanes.hpp>
 #include <curail/sim/racecheck/bad_accesses.hpp>
+#include <curail/sim/racecheck/polled_words.hpp>
 #include <curail/sim/racecheck/reporter.hpp>
 #include <curail/sim/tracing/recorder.hpp>
 #include <map>
@@ -24,12 +25,14 @@ class access_checker final : public observer {
   /// A bad address ends the launch, so that access never happens.
   void access(std::uintptr_t address, std::size_t bytes, std::size_t alignment, thread_access made, bool needs_value) {
     if (bytes == 0 || is_private(address)) return;
+    state_->flags.undo();
     if (made.traits.kind == detect::flavour::is_volatile) made.traits.polls = count_polls(address, made);
+    if (made.traits.polls) state_->flags.note_poll(address);
     mapped_memory* const memory = state_->memories.find(address);
     if (memory != nullptr && memory->is_ignored && !came_from_host(*memory, address)) return;
     // A struct is copied after both its hooks, so a read does not settle the write before it, unless that may publish.
     settle_read();
-    if (made.traits.writes || made.traits.kind != detect::flavour::plain ||
+    if (made.traits.writes || made.traits.is_read_only || made.traits.kind != detect::flavour::plain ||
         state_->write.made.traits.kind != detect::flavour::plain) {
       settle_write();
     }
@@ -45,6 +48,12 @@ class access_checker final : public observer {
     if (made.traits.writes) {
       state_->overwritten.assign(placed.data(), placed.data() + placed.bytes);
       if (unsigned char* const flags = memory->watched->written) std::fill_n(flags + offset, placed.bytes, 1);
+    } else if (made.traits.kind == detect::flavour::is_volatile) {
+      const std::vector<detect::race>& races = races_of(*here.block).races;
+      const std::size_t known = races.size();
+      settle_read();
+      if (races.size() != known && races.back().cause == detect::race_cause::only_volatile)
+        state_->flags.show_older_value(memory->watched->contents + offset, placed.bytes);
     }
   }
 
@@ -64,7 +73,12 @@ class access_checker final : public observer {
     access(address_of(address), bytes, bytes, {traits, code}, kind != atomic_kind::exchange);
   }
 
+  void read_only_load(const void* address, std::size_t bytes, std::size_t alignment, const void* code) override {
+    access(address_of(address), bytes, alignment, {{.reads = true, .is_read_only = true}, code}, true);
+  }
+
   void thread_stops() override {
+    state_->flags.undo();
     std::fill(std::begin(state_->polled), std::end(state_->polled), 0);
     settle_read();
     settle_write();
@@ -116,8 +130,15 @@ class access_checker final : public observer {
   }
 
   void end_block(block_runner& block) override {
+    state_->flags.undo();
     state_->read = state_->write = {};  // Left by a launch that was stopped.
     if (tracer != nullptr) tracer->end_phase(&block, true);
+    if (block.cluster.size() == 1 || block.outcome.stopped) return;
+    detect::race_detector& detector = races_of(block);
+    const std::size_t known = detector.races.size();
+    detector.order.barrier();
+    state_->memories.for_each_shared(block, [&](detect::watched_memory& each) { detector.release_shared(each); });
+    tell_of_races(block, known);
   }
 
   void begin_launch(const kernel_launch& launch) override {
@@ -127,6 +148,7 @@ class access_checker final : public observer {
     whole.name = short_name(launch.symbols->name);
     whole.grid = {launch.grid.x, launch.grid.y, launch.grid.z};
     whole.block = {launch.block.x, launch.block.y, launch.block.z};
+    whole.producer = 0;  // Kernels here have no griddepcontrol.wait to call.
     if (launch.options.reaches_pageable_memory) return;
     std::vector<std::uintptr_t>& words = state_->argument_words;
     words.resize(launch.argument_bytes / sizeof(std::uintptr_t));
@@ -140,13 +162,14 @@ class access_checker final : public observer {
     if (!outcome.finding.empty() && !state_->has_told_outcome) found.push_back({outcome.kind, outcome.finding});
     for (auto& [block, detector] : state_->detectors) {
       for (const detect::race& each : detector.take_races()) {
-        found.emplace_back(finding_of(each, reporter::instance().past)).is_warning = each.is_subtle;
+        if (state_->flags.excuse(each)) continue;
+        outcome.note(launch, sentence_of(found.emplace_back(finding_of(each, reporter::instance().past))));
       }
     }
     if (const std::optional<finding>& read = state_->unwritten)
       outcome.note(launch, sentence_of(found.emplace_back(*read)));
     const machine_lock lock;  // The state also keeps allocations alive.
-    for (finding& each : found) reporter::instance().keep(std::move(each));
+    for (finding& each : found) reporter::instance().log.add(std::move(each));
     state_.reset();
   }
 
@@ -175,6 +198,7 @@ class access_checker final : public observer {
     std::vector<std::uintptr_t> argument_words;  ///< Sorted.
     std::uintptr_t polled[61]{};                 ///< By code address: what the running thread last read as volatile.
     absent_lane_trial absent_lanes;
+    polled_words flags;
   };
 
   detect::race_detector& races_of(const block_runner& block) {
@@ -218,9 +242,15 @@ class access_checker final : public observer {
       std::fill(std::begin(state_->polled), std::end(state_->polled), 0);
       return false;
     }
-    if (std::exchange(state_->polled[address_of(made.code) % 61], address) != address) return false;
+    if (std::exchange(state_->polled[address_of(made.code) % 61], address) != address)
+      return state_->flags.note_read(running_thread(), made.code, address);
+    state_->flags.note_poll(address);
     here.block->spin("a volatile variable", 8);
     return true;
+  }
+
+  static std::uint64_t running_thread() noexcept {
+    return (flatten(here.block->index, here.block->launch.grid) * 1024) + here.block->current().rank;
   }
 
   /// The thread's stack and arguments, and the simulator's own variables.
@@ -264,6 +294,9 @@ class access_checker final : public observer {
     const placed_access& write = state_->write;
     if (write.memory == nullptr) return;
     if (tracer != nullptr) tracer->write_done();
+    if (write.made.traits.kind != detect::flavour::plain &&
+        !std::equal(state_->overwritten.begin(), state_->overwritten.end(), write.data()))
+      state_->flags.note_write(running_thread(), write.data(), state_->overwritten);
     if (write.memory->owner == nullptr) state_->absent_lanes.note_write({write.data(), write.bytes});
     judge(std::exchange(state_->write, {}));
   }
@@ -286,12 +319,16 @@ class access_checker final : public observer {
     detector.access({traits, id_of(placed.made.code), rank / 32, detect::only(lane), placed.memory->watched.get(),
                      placed.bytes, is_unchanged ? detect::only(lane) : 0, nullptr, replaced_, offsets_},
                     true);
-    launch_outcome& outcome = here.block->outcome;
-    for (const detect::race& found : std::span(detector.races).subspan(known)) {
-      if (found.is_subtle || !outcome.finding.empty()) continue;
-      outcome.note(here.block->launch, sentence_of(finding_of(found, reporter::instance().past)));
-      state_->has_told_outcome = true;
-    }
+    tell_of_races(*here.block, known);
+  }
+
+  /// Those of the block's from this one on. The first of a launch is what its wait reports.
+  void tell_of_races(block_runner& block, std::size_t first) {
+    const std::vector<detect::race>& races = races_of(block).races;
+    if (first == races.size() || !block.outcome.finding.empty()) return;
+    if (races[first].cause == detect::race_cause::only_volatile) return;  // The word may yet be polled.
+    block.outcome.note(block.launch, sentence_of(finding_of(races[first], reporter::instance().past)));
+    state_->has_told_outcome = true;
   }
 
   std::unique_ptr<launch_state> state_;

@@ -46,6 +46,13 @@ class memory_map {
     }
   }
 
+  template <class Visit>
+  void for_each_shared(const block_runner& block, Visit visit) {
+    for (const auto& [address, memory] : known_) {
+      if (memory.owner == &block) visit(*memory.watched);
+    }
+  }
+
   /// Null for an address that belongs to no allocation or variable.
   mapped_memory* find(std::uintptr_t address) {
     const auto above = known_.upper_bound(address);

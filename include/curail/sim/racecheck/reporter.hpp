@@ -1,17 +1,26 @@
-// Keeps the simulator's findings, prints its warnings, and fails a program that ends with a finding that no wait
-// collected.
+// Keeps the simulator's findings, and puts each into a sentence.
 #pragma once
 
-#include <unistd.h>
-
-#include <cstdio>
-#include <cstdlib>
 #include <curail/sim/detect/log.hpp>
-#include <curail/sim/inspect/exit.hpp>
 #include <curail/sim/inspect/inspector.hpp>
+#include <string>
 #include <utility>
 
 namespace curail::sim::detail {
+
+/// "block (0, 0, 0), thread (3, 0, 0) wrote it (reverse.cu:12)"
+inline std::string told(const finding_step& step) {
+  return (step.block ? detect::thread_of(step) : step.actor) + ' ' + step.action + " (" + step.place.text() + ')';
+}
+
+/// How a wait reports it.
+inline std::string sentence_of(const finding& found) {
+  std::string sentence = found.message;
+  if (found.steps.size() == 2) sentence += ": " + told(found.steps[0]) + ", and later " + told(found.steps[1]);
+  const bool has_line = found.allocated && !found.allocated->file.empty();
+  if (has_line) sentence += "; the memory was allocated at " + found.allocated->text();
+  return found.advice.empty() ? sentence : sentence + ". " + found.advice.substr(0, found.advice.size() - 1);
+}
 
 class CURAIL_DETAIL_PROCESS_WIDE reporter final : public inspector {
  public:
@@ -21,40 +30,20 @@ class CURAIL_DETAIL_PROCESS_WIDE reporter final : public inspector {
     return *made;
   }
 
-  /// The model must be locked for this, and for `log`.
-  void keep(finding found) {
-    if (!log.add(std::move(found)) || !log.all.back().is_warning) return;
-    static_cast<void>(std::fputs(detect::report_of(log.all.back(), "curail", log.all.size()).c_str(), stderr));
-  }
-
-  detect::finding_log log;
+  detect::finding_log log;  ///< Guarded by the model's lock.
 
  private:
   reporter() {
     const machine_lock lock;
     machine().inspector = this;
     machine().tracks_writes = machine().follows_hazards = true;
-    static_cast<void>(std::atexit(finish));
   }
 
-  /// A program may have been right for all that, if its streams happened to run in turn.
+  /// A race of a copy, an allocation or a release. The next wait fails for it.
   void report(finding found) override {
-    found.is_warning = true;
-    keep(std::move(found));
+    if (machine().finding.empty()) machine().finding = "earlier work went wrong: " + sentence_of(found);
+    log.add(std::move(found));
   }
-
-  static void finish() {
-    if (getpid() != instance().process_) return;
-    finish_at_exit(true, [] {
-      if (machine().finding.empty()) return;
-      static_cast<void>(
-          std::fprintf(stderr, "curail: the program ended without waiting, and %s\n", machine().finding.c_str()));
-      static_cast<void>(std::fflush(nullptr));
-      _exit(EXIT_FAILURE);
-    });
-  }
-
-  pid_t process_ = getpid();
 };
 
 }  // namespace curail::sim::detail

@@ -85,33 +85,39 @@ struct call_record : injected_failures {
 /// Guarded by the machine's lock.
 CURAIL_DETAIL_PROCESS_WIDE inline constinit call_record calls;
 
+enum class call_kind {
+  ordinary,
+  query,     ///< Needs no context, so it survives a sticky error.
+  constant,  ///< A query that a forked child may make too.
+  release,   ///< Does its work even when it reports a failure: a GPU reclaims everything with the context.
+};
+
 /// Counts the call, and says whether the machine lets it go ahead.
-inline status admit(call_name name) {
+inline status admit(call_name name, call_kind kind) {
   if (name.index != no_such_call) {
     ++calls.by_name[name.index];
     if (++calls.total == calls.failing_call || name.index == calls.failing_function) return calls.failing_status;
   }
   if (caller.is_called_back) return status::not_permitted;
+  if (kind != call_kind::constant && machine().is_forked) return status::not_initialized;
+  if (kind != call_kind::constant) begin_use();
   if (calls.driver_version < CUDART_VERSION) return status::insufficient_driver;
   return machine().devices.empty() ? status::no_device : status::success;
 }
 
-enum class call_kind {
-  ordinary,
-  query,    ///< Needs no context, so it survives a sticky error.
-  release,  ///< Does its work even when it reports a failure: a GPU reclaims everything with the context.
-};
-
 [[gnu::noinline]] inline cudaError_t run_call(call_name name, call_kind kind, void (*body)(const void*),
                                               const void* closure) {
   const machine_lock lock;
-  status result = admit(name);
-  if (result == status::success && kind != call_kind::query) result = machine().sticky;
+  status result = admit(name, kind);
+  if (result == status::success && kind != call_kind::query && kind != call_kind::constant) result = machine().sticky;
   caller.call = name.text;
   try {
-    if (result == status::success || (kind == call_kind::release && result != status::not_permitted)) body(closure);
+    const bool may_release = result != status::not_permitted && !machine().is_forked;
+    if (result == status::success || (kind == call_kind::release && may_release)) body(closure);
   } catch (const refusal& refused) {
     if (refused.unmodelled != nullptr) machine().kernels->note_unmodelled(name.text, refused.unmodelled);
+    if (!refused.mistake.empty() && result == status::success && machine().inspector != nullptr)
+      machine().inspector->mistaken_call(refused.mistake, refused.kernel);
     if (result == status::success) result = refused.code;
   } catch (const std::bad_alloc&) {
     result = status::out_of_memory;
@@ -147,6 +153,9 @@ inline stream_pointer stream_for(cudaStream_t handle) {
   if (handle == nullptr && caller.has_own_default_stream) handle = cudaStreamPerThread;
   if (handle == nullptr || handle == cudaStreamLegacy) return default_stream(caller.device);
   if (handle == cudaStreamPerThread) return default_stream(caller.device, std::this_thread::get_id());
+  demand(machine().streams.live.contains(address_of(handle)) || !machine().was_reset, status::invalid_handle);
+  demand(machine().streams.live.contains(address_of(handle)), status::invalid_handle,
+         [] { return std::string(caller.call) + " was given a stream that does not exist, or no longer does"; });
   return machine().streams.at(handle);
 }
 

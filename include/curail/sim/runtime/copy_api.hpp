@@ -8,7 +8,9 @@
 namespace curail::sim::detail {
 
 inline copy_direction direction_of(cudaMemcpyKind kind) {
-  demand(static_cast<unsigned>(kind) <= cudaMemcpyDefault, status::invalid_direction);
+  demand(static_cast<unsigned>(kind) <= cudaMemcpyDefault, status::invalid_direction, [=] {
+    return std::string(caller.call) + " was given " + std::to_string(kind) + ", which is no cudaMemcpyKind";
+  });
   const bool both = kind == cudaMemcpyDeviceToDevice;
   return {both || kind == cudaMemcpyHostToDevice, both || kind == cudaMemcpyDeviceToHost};
 }
@@ -17,8 +19,27 @@ inline box box_at(const cudaPitchedPtr& base, cudaPos at) noexcept {
   return {box(base.ptr, base.pitch, base.ysize).row(at.y, at.z) + at.x, base.pitch, base.ysize};
 }
 
+/// One side of a 3D copy, whose rows and slices must hold it.
+inline box side_at(const cudaPitchedPtr& base, cudaPos at, cudaExtent bytes) {
+  const auto demand_room = [](std::size_t first, std::size_t count, std::size_t room, const char* unit,
+                              status otherwise) {
+    demand(first <= room && count <= room - first, otherwise, [=] {
+      return std::string(caller.call) + " names " + std::to_string(count) + unit + " from " + std::to_string(first) +
+             " on, where there are " + std::to_string(room);
+    });
+  };
+  if (base.ptr == nullptr) return {};
+  if (bytes.width * bytes.height * bytes.depth == 0) return box_at(base, at);
+  if (bytes.height > 1) demand_room(0, bytes.width, base.pitch, " bytes of a row", status::invalid_pitch);
+  if (bytes.depth > 1) demand_room(0, bytes.height, base.ysize, " rows of a slice", status::invalid_pitch);
+  demand_room(at.x, bytes.width, base.pitch, " bytes of a row", status::invalid_value);
+  if (base.ysize != 0) demand_room(at.y, bytes.height, base.ysize, " rows of a slice", status::invalid_value);
+  return box_at(base, at);
+}
+
 inline void copy(const box& to, const box& from, extent3 bytes, cudaMemcpyKind kind, cudaStream_t stream,
                  bool synchronous) {
+  if (bytes.volume() == 0) return;
   const copy_direction claimed = direction_of(kind);
   copy(to, from, bytes, claimed, stream_for(stream), synchronous);
 }
@@ -29,7 +50,7 @@ inline void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind k
 }
 
 inline void copy(const cudaMemcpy3DParms& copied, cudaStream_t stream, bool synchronous) {
-  copy(box_at(copied.dstPtr, copied.dstPos), box_at(copied.srcPtr, copied.srcPos),
+  copy(side_at(copied.dstPtr, copied.dstPos, copied.extent), side_at(copied.srcPtr, copied.srcPos, copied.extent),
        {copied.extent.width, copied.extent.height, copied.extent.depth}, copied.kind, stream, synchronous);
 }
 
@@ -39,7 +60,10 @@ inline char* part_of_variable(const void* symbol, std::size_t offset, std::size_
   symbol = machine().kernels->variable(symbol);
   const allocation& variable = variable_at(symbol);
   const std::size_t size = address_of(variable.data) + variable.bytes - address_of(symbol);
-  demand(offset <= size && bytes <= size - offset);
+  demand(bytes == 0 || (offset <= size && bytes <= size - offset), status::invalid_value, [=] {
+    return std::string(caller.call) + " names " + std::to_string(bytes) + " bytes from byte " + std::to_string(offset) +
+           " of a variable of " + std::to_string(size);
+  });
   demand(kind == across || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault, status::invalid_direction);
   return static_cast<char*>(const_cast<void*>(symbol)) + offset;
 }

@@ -57,18 +57,21 @@ inline cudaError_t cudaGetLastError() {
 
 inline cudaError_t cudaDriverGetVersion(int* version) {
   const machine_lock lock;
+  if (version == nullptr) return static_cast<cudaError_t>(caller.last_error = status::invalid_value);
   *version = calls.driver_version;
   return cudaSuccess;
 }
 
 inline cudaError_t cudaRuntimeGetVersion(int* version) {
-  return call<call_kind::query>("cudaRuntimeGetVersion", [=] { output(version) = CUDART_VERSION; });
+  return call<call_kind::constant>("cudaRuntimeGetVersion", [=] { output(version) = CUDART_VERSION; });
 }
 
 inline cudaError_t cudaGetDeviceCount(int* count) {
   if (count != nullptr) *count = 0;
-  return call<call_kind::query>("cudaGetDeviceCount",
-                                [=] { output(count) = static_cast<int>(machine().devices.size()); });
+  return call<call_kind::constant>("cudaGetDeviceCount", [=] {
+    begin_use();
+    output(count) = static_cast<int>(machine().devices.size());
+  });
 }
 
 inline cudaError_t cudaGetDevice(int* device) {
@@ -93,8 +96,8 @@ inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int devic
 
 inline cudaError_t cudaMemGetInfo(std::size_t* free_bytes, std::size_t* total_bytes) {
   return call("cudaMemGetInfo", [=] {
-    output(total_bytes) = device_at(caller.device).memory_bytes;
-    output(free_bytes) = free_memory(caller.device);
+    if (total_bytes != nullptr) *total_bytes = device_at(caller.device).memory_bytes;
+    if (free_bytes != nullptr) *free_bytes = free_memory(caller.device);
   });
 }
 
@@ -115,7 +118,7 @@ inline cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
 inline cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return call("cudaDeviceEnablePeerAccess", [=] {
     device_settings& own = device_at(caller.device);
-    demand(&device_at(peer) != &own, status::invalid_device);
+    demand(&device_at(peer) != &own, status::no_peer_path);
     demand_flags(flags, 0);
     demand(machine().peer_access, status::no_peer_path);
     demand(own.peers.insert(peer).second, status::peer_already_enabled);

@@ -207,6 +207,7 @@ inline cudaError_t cudaGraphAddDependencies(cudaGraph_t handle, const cudaGraphN
 inline cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, std::size_t* count) {
   return call("cudaGraphGetNodes", [=] {
     const auto& all = graph_for(graph).nodes;
+    demand(nodes == nullptr || output(count) != 0 || all.empty());
     const std::size_t room = nodes != nullptr ? output(count) : 0;
     for (std::size_t index = 0; index < room; ++index) {
       nodes[index] = index < all.size() ? handle_of(all[index].get()) : nullptr;
@@ -230,7 +231,7 @@ inline cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, cudaMemA
 }
 
 inline cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return call<call_kind::release>("cudaGraphDestroy", [=] { remove(machine().graphs, graph); });
+  return call<call_kind::release>("cudaGraphDestroy", [=] { remove(machine().graphs, graph, status::invalid_value); });
 }
 
 inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags = 0) {
@@ -245,7 +246,7 @@ inline cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cu
 inline cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   return call<call_kind::release>("cudaGraphExecDestroy", [=] {
     refuse_unsafe_call();
-    remove(machine().executables, executable);
+    remove(machine().executables, executable, status::invalid_value);
   });
 }
 
@@ -254,14 +255,18 @@ inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t g
   return call("cudaGraphExecUpdate", [=] {
     executable_graph& instance = instance_for(executable);
     const update_result result = compare(*instance.graph, graph_for(graph));
-    output(info).result = static_cast<cudaGraphExecUpdateResult>(result);
+    if (info != nullptr) info->result = static_cast<cudaGraphExecUpdateResult>(result);
     demand(result == update_result::done, status::update_failure);
     update(instance, graph_for(graph));
   });
 }
 
 inline cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-  return call("cudaGraphLaunch", [=] { replay(instance_for(executable), stream_for(stream)); });
+  return call("cudaGraphLaunch", [=] {
+    demand(machine().executables.live.contains(address_of(executable)), status::invalid_value,
+           [] { return "a launch that CUDA refuses: the graph's instance does not exist, or no longer does"; });
+    replay(instance_for(executable), stream_for(stream));
+  });
 }
 
 // User objects, with one reference at a time.
@@ -269,7 +274,7 @@ inline cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stre
 inline cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cudaHostFn_t destroy, unsigned references,
                                         unsigned flags) {
   return call("cudaUserObjectCreate", [=] {
-    demand(flags == cudaUserObjectNoDestructorSync && destroy != nullptr);
+    demand(flags == cudaUserObjectNoDestructorSync && destroy != nullptr && references != 0);
     demand_modelled(references == 1, "several references");
     const auto retire = [destroy](void* owned) { machine().after_unlocking.push_back({destroy, owned}); };
     output_handle(object, [=] { return machine().user_objects.insert({data, retire}); });
@@ -278,8 +283,9 @@ inline cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cu
 
 inline cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count = 1) {
   return call<call_kind::release>("cudaUserObjectRelease", [=] {
+    demand(count != 0);
     demand_modelled(count == 1, "several references");
-    remove(machine().user_objects, object);
+    remove(machine().user_objects, object, status::invalid_value);
   });
 }
 
@@ -287,9 +293,10 @@ inline cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t
                                              unsigned flags = 0) {
   return call("cudaGraphRetainUserObject", [=] {
     demand_flags(flags, cudaGraphUserObjectMove);
+    demand(count != 0);
     demand_modelled(count == 1, "several references");
     graph_for(graph).kept.push_back(machine().user_objects.at(object));
-    if (flags == cudaGraphUserObjectMove) remove(machine().user_objects, object);
+    if (flags == cudaGraphUserObjectMove) remove(machine().user_objects, object, status::invalid_value);
   });
 }
 

@@ -27,13 +27,16 @@ inline kernel_work configured(const cudaLaunchConfig_t& config, const void* kern
       case cudaLaunchAttributeCooperative: launch.cooperative = value.cooperative != 0; break;
       case cudaLaunchAttributeClusterDimension:
         launch.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+        if (launch.cluster == extent3{0, 0, 0}) launch.cluster = {};
         break;
       case cudaLaunchAttributeAccessPolicyWindow: demand_policy(value.accessPolicyWindow); break;
 #if CUDART_VERSION >= 12050
       case cudaLaunchAttributePreferredSharedMemoryCarveout: demand(value.sharedMemCarveout <= 100); break;
 #endif
-      case cudaLaunchAttributeIgnore:
       case cudaLaunchAttributeProgrammaticStreamSerialization:
+        launch.is_dependent = value.programmaticStreamSerializationAllowed != 0;
+        break;
+      case cudaLaunchAttributeIgnore:
       case cudaLaunchAttributePriority: break;
       default: demand_modelled(false, "one of these attributes", status::invalid_value);
     }
@@ -79,7 +82,7 @@ inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, co
 inline cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t* config) {
   return call("cudaOccupancyMaxActiveClusters", [=] {
     const kernel_work launch = configured(output(config), kernel);
-    demand_cluster(launch);
+    demand(has_valid_cluster(launch), status::invalid_cluster);
     output(clusters) = resident_blocks(launch) / static_cast<int>(launch.cluster.volume());
   });
 }

@@ -44,7 +44,7 @@ inline void read_advice(const memory_advice& advice, cudaMemRangeAttribute which
     case cudaMemRangeAttributeAccessedBy:
       for (int& value : values) value = place != advice.accessed_by.end() ? *place++ : cudaInvalidDeviceId;
       break;
-    default: demand_modelled(false, "this attribute");
+    default: demand(static_cast<unsigned>(which) - 1 < 8), demand_modelled(false, "this attribute");
   }
 }
 
@@ -130,8 +130,9 @@ inline cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size
   return call("cudaMallocPitch", [=] {
     std::size_t bytes = 0;
     const std::size_t padded = (row_bytes + 511) / 512 * 512;
-    demand(padded >= row_bytes && !__builtin_mul_overflow(padded, rows, &bytes), status::out_of_memory);
-    output(pitch) = padded;
+    demand(padded >= row_bytes);
+    demand(!__builtin_mul_overflow(padded, rows, &bytes), status::out_of_memory);
+    output(pitch) = bytes != 0 ? padded : 0;
     allocate_into(pointer, bytes, memory_kind::device, origin::device);
   });
 }
@@ -160,7 +161,12 @@ inline cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned f
 
 inline cudaError_t cudaHostUnregister(void* pointer) {
   return call<call_kind::release>("cudaHostUnregister", [=] {
-    release(releasable(pointer, [](origin from) { return from == origin::registered; }, status::not_registered));
+    refuse_unsafe_call();
+    const std::shared_ptr<allocation> memory = held_allocation(pointer);
+    const bool is_registered = memory != nullptr && memory->data == pointer && memory->from == origin::registered;
+    if (!is_registered) ++machine().bad_releases;
+    demand(is_registered, memory != nullptr || pointer == nullptr ? status::invalid_value : status::not_registered);
+    release(memory);
   });
 }
 
@@ -202,7 +208,9 @@ inline cudaError_t cudaMemAdvise(const void* pointer, std::size_t bytes, cudaMem
                                  cudaMemLocation location) {
   return call("cudaMemAdvise", [=] {
     refuse_unsafe_call();
-    advise(managed_range(pointer, bytes).advice, advice, hinted_place(location));
+    const cudaMemLocation place{location.type, advice <= cudaMemAdviseUnsetReadMostly ? caller.device : location.id};
+    demand(place.type != cudaMemLocationTypeDevice || is_device(place.id));
+    advise(managed_range(pointer, bytes).advice, advice, hinted_place(place));
   });
 }
 

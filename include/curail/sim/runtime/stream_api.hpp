@@ -155,7 +155,8 @@ inline cudaError_t cudaEventQuery(cudaEvent_t handle) {
 
 inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
   return call("cudaEventElapsedTime", [=] {
-    output(milliseconds) = elapsed_milliseconds(*machine().events.at(start), *machine().events.at(stop));
+    float& result = output(milliseconds);
+    result = elapsed_milliseconds(*machine().events.at(start), *machine().events.at(stop));
   });
 }
 

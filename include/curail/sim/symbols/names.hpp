@@ -27,7 +27,8 @@ inline std::string demangled(std::string_view name) {
 inline std::string short_name(std::string_view mangled) {
   std::string name;
   int depth = 0;
-  for (const char letter : demangled(mangled)) {
+  const std::string whole = demangled(mangled);
+  for (const char letter : std::string_view(whole).substr(0, whole.size() - (whole.ends_with(" const") ? 6 : 0))) {
     if (letter == '(' || letter == '<' || letter == '[') ++depth;
     if (depth == 0) name += letter;
     if (depth == 0 && (letter == ':' || letter == ' ')) name.clear();

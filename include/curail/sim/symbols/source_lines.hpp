@@ -14,6 +14,7 @@
 #include <span>
 #include <sstream>
 #include <string>
+#include <utility>
 
 namespace curail::sim::detail {
 
@@ -98,9 +99,12 @@ inline source_place place_among(std::span<const void* const> codes) {
   static auto& known = *new frame_table;
   static auto& mutex = *new std::mutex;
   const std::lock_guard lock(mutex);
+  std::string stub;  // nvcc calls it from a host function that has the kernel's name and line.
   for (std::span rest = codes; !rest.empty(); rest = rest.subspan(1)) {
     if (!known.contains(rest.front())) look_up(rest, known);
     for (const auto& [function, place] : known[rest.front()]) {
+      if (function.find("__device_stub_") != std::string::npos) stub = function;
+      if (function == stub || std::exchange(stub, {}).find(short_name(function)) != std::string::npos) continue;
       if (place.file.empty() ? !is_library_function(function) : !is_library_file(place.file)) return place;
     }
   }
