@@ -134,12 +134,15 @@ ORDER_CASE("so are the default stream, raw streams and memory that curail did no
   cr::check(cudaFree(raw));
 }
 
-ORDER_CASE("work outlives its stream") {
+ORDER_CASE("work outlives its stream, and the host does not wait for it") {
+  cr::device_buffer<int> other(count);
+  write_slowly(other, 1);
   {
     const cr::stream brief(cr::non_blocking);
     cr::launch<1, 32>(brief, support::slow_fill<int>, cells, 1);
   }
   cr::launch<1, 32>(second, quick_copy, cells, result);
+  CHECK(!first.is_done());
   CHECK(all_are(result.to_vector(), 1));
 }
 
@@ -228,17 +231,20 @@ ORDER_CASE("inside a capture the rule makes the edges") {
   const bool has_branch = cr::is_simulated || cr::device::current().properties().compute_capability >= 90;
   for (const bool in_branch : {false, has_branch}) {
     cr::fill(cells, 0);
+    cr::event copied;  // Waiting for one branch makes the simulator run it ahead of the other.
     const cr::graph graph = cr::capture(first, [&] {
       second.wait(first);
       write_slowly(cells, 1);
       const auto copy = [&](cr::stream_ref on) { cr::launch<1, 32>(on, quick_copy, cells, result); };
       const auto test = [](cr::stream_ref on, cr::condition holds) { cr::launch<1, 1>(on, agree, holds); };
       in_branch ? cr::capture_if(second, test, copy) : copy(second);
+      copied.record(second);
       cr::fill_async(first, cells, 0);
       first.wait(second);
     });
     cr::fill(result, 0);
     graph.launch(second);
+    copied.synchronize();
     CHECK(all_are(result.to_vector(), 1));
     CHECK(all_are(cells.to_vector(), 0));
   }
@@ -256,10 +262,13 @@ ORDER_CASE("and in a raw capture, even one that began unnoticed") {
   second.wait(fork);
   write_slowly(cells, 1);
   cr::launch<1, 32>(second, quick_copy, cells, result);
+  const cr::event copied;
+  cr::check(cudaEventRecordWithFlags(copied.get(), second.get(), cudaEventRecordExternal));
   first.wait(second);
   cr::check(cudaStreamEndCapture(handle, &raw));
   cr::check(cudaEventDestroy(fork));
   cr::graph::adopt(raw).launch(second);
+  cr::check(cudaEventSynchronize(copied.get()));
   CHECK(all_are(result.to_vector(), 1));
 }
 

@@ -44,6 +44,15 @@ ORDER_CASE("it grows after them, and even unordered work follows its allocation"
   CHECK(first.is_done());
 }
 
+ORDER_CASE("a device_buffer moves after work on a stream that curail has never seen") {
+  cudaStream_t unseen = nullptr;
+  cr::check(cudaStreamCreateWithFlags(&unseen, cudaStreamNonBlocking));
+  support::launch_raw(unseen, 32, support::slow_fill<int>, {cells.data(), count}, 1);
+  cells.reserve(2 * count);
+  CHECK(all_are(cells.to_vector(), 1));
+  cr::check(cudaStreamDestroy(unseen));
+}
+
 ORDER_CASE("it is freed after raw work on its address") {
   {
     cr::stream_buffer<int> lent(second, count);

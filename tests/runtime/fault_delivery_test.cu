@@ -177,4 +177,17 @@ TEST_CASE("a stream that has followed one stream does not take another's fault")
   CHECK(fault_of([&] { streams[2].synchronize(); }) == 7);
 }
 
+TEST_CASE("streams that share a buffer keep their own faults, whoever has seen them finish") {
+  cr::device_buffer<int> cell(1);
+  const std::vector<cr::stream> streams = non_blocking_streams(3);
+  for (int index = 0; const cr::stream& each : streams) cr::launch<1, 1>(each, store, cell, index++);
+  std::thread([&] {
+    const cr::stream last(cr::non_blocking);
+    cr::launch<1, 1>(last, store, cell, 0);
+    last.synchronize();
+  }).join();
+  for (const int index : {0, 2, 1})
+    CHECK(fault_of([&] { streams[static_cast<std::size_t>(index)].synchronize(); }) == index);
+}
+
 }  // namespace fault_delivery_test

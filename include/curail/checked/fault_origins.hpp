@@ -61,17 +61,26 @@ class CURAIL_DETAIL_PROCESS_WIDE fault_origins {
     origin->follows_others = true;
   }
 
-  /// A fault goes to a wait for its own stream or for the whole device. Other waits cover it too, through the default
-  /// stream or an event, but take it only from the thread that launched the kernel, or from one that has ended.
-  [[nodiscard]] static bool goes_to(const fault_record& fault, const awaited& work) noexcept {
+  /// Whether the wait is for the fault's own stream.
+  [[nodiscard]] static bool is_own(const fault_record& fault, const awaited& work) noexcept {
+    const lock held(table_mutex);
+    const fault_origin* const origin = find(fault.origin);
+    return origin != nullptr && work.what == awaited::one_stream && work.device == origin->device &&
+           is_on(*origin, work.stream);
+  }
+
+  /// Any fault goes to a wait for the whole device. Other waits cover it too, through the default stream, an event or
+  /// the ordering rule, but take it only from the thread that launched the kernel, or from one that has ended.
+  [[nodiscard]] static bool is_covered(const fault_record& fault, const awaited& work) noexcept {
     const lock held(table_mutex);
     const fault_origin* const origin = find(fault.origin);
     if (origin == nullptr) return true;
     const bool same_device = work.device == origin->device;
-    if (same_device && (work.what == awaited::whole_device || is_on(*origin, work.stream))) return true;
+    if (same_device && work.what == awaited::whole_device) return true;
     if (origin->thread != nullptr && origin->thread != &this_thread) return false;
     if (fault.is_guess || work.what != awaited::one_stream || origin->stream_owner.is_destroyed()) return true;
-    if (has_finished(origin->earliest)) return true;
+    if (work.named != nullptr ? has_waited_for(*work.named, origin->earliest) : has_finished(origin->earliest))
+      return true;
     const fault_origin* const waited = find(work.stream, work.device);
     if (waited != nullptr && waited->follows_others) return true;
     if (work.stream == cudaStreamLegacy) return same_device && origin->is_blocking;
@@ -91,6 +100,15 @@ class CURAIL_DETAIL_PROCESS_WIDE fault_origins {
   static bool has_finished(point queued) noexcept {
     const state_lock held;
     return queued.on == nullptr || queued.on->has_finished(queued.at);
+  }
+
+  /// Another thread's wait may have seen the work finish, which says nothing about this stream.
+  static bool has_waited_for(const timeline& line, point queued) noexcept {
+    const state_lock held;
+    for (const timeline::followed& each : line.clock) {
+      if (each.other.on == queued.on) return each.other.at >= queued.at;
+    }
+    return queued.on == nullptr;
   }
 
   static bool is_on(const fault_origin& origin, cudaStream_t stream) noexcept {

@@ -189,10 +189,13 @@ inline void throw_any_fault(const awaited& given, cudaError_t status, source_loc
     awaited work = given;
     if (work.device == any_device) work.device = current_device(where);
     fault_record taken{};
-    const auto is_ours = [&](const fault_record& fault) {
-      return context_is_lost || fault_origins::goes_to(fault, work);
+    const auto is_own = [&](const fault_record& fault) {
+      return !context_is_lost && fault_origins::is_own(fault, work);
     };
-    if (!watch->take(taken, is_ours)) continue;
+    const auto is_covered = [&](const fault_record& fault) {
+      return context_is_lost || fault_origins::is_covered(fault, work);
+    };
+    if (!watch->take(taken, is_own) && !watch->take(taken, is_covered)) continue;
     try {
       const device_scope scope(device, where);
       if (!context_is_lost && taken.is_guess && watch->is_alive()) watch->clear_counts(where);
@@ -201,6 +204,7 @@ inline void throw_any_fault(const awaited& given, cudaError_t status, source_loc
     }
     const text message("%s%s", fault_text(taken.access).c_str(),
                        watch->take_overflow() ? "; more streams have faults than the 4096 that are kept" : "");
+    if (is_simulated) static_cast<void>(cudaGetErrorString(status));  // Collects what the bad access led to.
     deferred_failures::note_thrown(status);
     throw kernel_fault(taken.access, message.c_str(), where, context_is_lost ? status : cudaErrorInvalidValue);
   }

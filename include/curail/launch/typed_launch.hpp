@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <curail/launch/arguments.hpp>
 #include <curail/launch/preparation.hpp>
+#include <curail/launch/queue_kernel.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -40,7 +41,7 @@ CURAIL_DETAIL_LOCAL void submit(launch_accesses& accesses, native_config& config
 #if CURAIL_DETAIL_CHECKED
     const announced_launch announced(accesses.launch, order.stream, *config.get());
 #endif
-    expect_launch_step(accesses.launch, cudaLaunchKernelEx(config.get(), kernel, std::move(values)...));
+    expect_launch_step(accesses.launch, detail::queue_kernel(*config.get(), kernel, values...));
 #if CURAIL_DETAIL_CHECKED
     announced.close();
 #endif

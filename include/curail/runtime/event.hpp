@@ -66,7 +66,7 @@ class event {
     if (end.on == nullptr) give_out();  // A graph may record it.
     detail::expect(cudaEventRecord(handle, detail::native(stream)), action, where);
     marks_ = {graph == nullptr ? detail::awaited::one_stream : detail::awaited::unknown_stream, detail::native(stream),
-              handle_.device()};
+              handle_.device(), end.on};
     marked_ = end;
   }
 

@@ -7,6 +7,8 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
+struct timeline;
+
 /// What a wait has covered.
 struct awaited {
   enum kind { one_stream, unknown_stream, whole_device };
@@ -14,6 +16,7 @@ struct awaited {
   kind what;
   cudaStream_t stream = nullptr;
   int device = any_device;
+  const timeline* named = nullptr;  ///< Set if the program asked for just this stream's work.
 };
 
 struct fault_hooks {

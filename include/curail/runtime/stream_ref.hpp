@@ -111,8 +111,8 @@ class stream_ref {
     const char* const action = "waiting for a stream";
     const detail::device_scope scope = enter_to_wait(action, where);
     const detail::point end = detail::end_of(*this, where);
-    detail::finish_wait(detail::reaching(end, cudaStreamSynchronize(handle_)), {detail::awaited::one_stream, handle_},
-                        action, where);
+    detail::finish_wait(detail::reaching(end, cudaStreamSynchronize(handle_)),
+                        {detail::awaited::one_stream, handle_, detail::any_device, end.on}, action, where);
   }
 
   /// Whether all queued work has finished. It does not wait. Once the work is done, it throws what `synchronize` would.
@@ -120,8 +120,8 @@ class stream_ref {
     const char* const action = "polling a stream";
     const detail::device_scope scope = enter_to_wait(action, where);
     const detail::point end = detail::end_of(*this, where);
-    return detail::finish_query(detail::reaching(end, cudaStreamQuery(handle_)), {detail::awaited::one_stream, handle_},
-                                action, where);
+    return detail::finish_query(detail::reaching(end, cudaStreamQuery(handle_)),
+                                {detail::awaited::one_stream, handle_, detail::any_device, end.on}, action, where);
   }
 
   /// Later work on this stream waits for the event's latest record. The host does not wait.

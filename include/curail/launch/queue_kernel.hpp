@@ -1,0 +1,66 @@
+// Hands a kernel to CUDA. The driver's own call is quicker than the runtime's by as much as the ordering rule costs.
+#pragma once
+
+#include <cstdint>
+#include <curail/core/driver.hpp>
+
+namespace curail::inline CURAIL_DETAIL_ABI::detail {
+
+#ifdef CURAIL_SIMULATOR
+
+template <class... Parameters>
+cudaError_t queue_kernel(const cudaLaunchConfig_t& config, void (*kernel)(Parameters...), Parameters&... values) {
+  return cudaLaunchKernelEx(&config, kernel, std::move(values)...);
+}
+
+#else
+
+// The linker's bounds of this executable's or shared library's code.
+extern "C" CURAIL_DETAIL_LOCAL const char __ehdr_start[], _etext[];  // NOLINT(bugprone-reserved-identifier)
+
+/// CUlaunchConfig. Its attributes are laid out as the runtime's.
+struct driver_launch_config {
+  dim3 grid, block;
+  unsigned shared_bytes;
+  cudaStream_t stream;
+  cudaLaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
+/// A thread's first launch of a kernel is the runtime's, which sets up the context and the module. So is any that the
+/// driver refuses, and each of another library's kernels, whose handle goes if that is unloaded.
+[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline cudaError_t queue_erased(const cudaLaunchConfig_t& config,
+                                                                      const void* kernel, void** arguments) {
+  static atomic<void*> found;
+  static thread_local struct {
+    const void* kernel;
+    cudaKernel_t handle;
+  } known[61];
+  const auto launch =
+      driver_function<int(const driver_launch_config*, cudaKernel_t, void**, void**)>("cuLaunchKernelEx", found);
+  const auto address = [](const void* code) { return reinterpret_cast<std::uintptr_t>(code); };
+  auto& entry = known[address(kernel) % 61];
+  int refusal = 0;
+  if (entry.kernel == kernel && kernel != nullptr) {
+    const driver_launch_config same{config.gridDim, config.blockDim, static_cast<unsigned>(config.dynamicSmemBytes),
+                                    config.stream,  config.attrs,    config.numAttrs};
+    if ((refusal = launch(&same, entry.handle, arguments, nullptr)) == 0) return cudaSuccess;
+  }
+  const cudaError_t status = cudaLaunchKernelExC(&config, kernel, arguments);
+  if (status == cudaErrorStreamCaptureInvalidated && refusal != 0) return static_cast<cudaError_t>(refusal);
+  if (status == cudaSuccess && launch != nullptr && address(kernel) > address(__ehdr_start) &&
+      address(kernel) < address(_etext))
+    entry.kernel = succeeded(cudaGetKernel(&entry.handle, kernel)) ? kernel : nullptr;
+  return status;
+}
+
+template <class... Parameters>
+CURAIL_DETAIL_LOCAL cudaError_t queue_kernel(const cudaLaunchConfig_t& config, void (*kernel)(Parameters...),
+                                             Parameters&... values) {
+  void* arguments[] = {__builtin_addressof(values)..., nullptr};
+  return queue_erased(config, reinterpret_cast<const void*>(kernel), arguments);
+}
+
+#endif
+
+}  // namespace curail::inline CURAIL_DETAIL_ABI::detail
