@@ -118,7 +118,7 @@ def main(kind, backend, part=""):
         programs = list(pool.map(lambda i: build(backend, Path(scratch, str(i)), mutations[i]), range(len(mutations))))
         survivors = 0
         for program, (header, old, _, _) in zip(programs, mutations):
-            noticed = subprocess.run(["timeout", "30", program, "--abort-after=1"], capture_output=True).returncode != 0
+            noticed = subprocess.run(["timeout", "30", program, "--abort-after=1"], capture_output=True, check=False).returncode != 0
             survivors += not noticed
             print("noticed" if noticed else "NOT NOTICED", header, repr(old))
     print(f"{len(mutations) - survivors} of {len(mutations)} noticed")

@@ -216,11 +216,12 @@ void pipelines(benchmark::State& state) {
   ours by_rule(input);
   theirs by_hand(input);
   const auto which = state.range(0);
-  const auto times = bench::medians(
-      state, which == 0   ? std::vector{by_rule.timed(&ours::in_slices), by_hand.timed(&theirs::in_slices)}
-             : which == 1 ? std::vector{by_rule.timed(&ours::ring_by_stage), by_hand.timed(&theirs::ring_by_stage),
-                                        by_hand.timed(&theirs::ring_by_slot)}
-                          : std::vector{by_rule.timed(&ours::fork_and_join), by_hand.timed(&theirs::fork_and_join)});
+  const std::vector<bench::side> sides[] = {
+      {by_rule.timed(&ours::in_slices), by_hand.timed(&theirs::in_slices)},
+      {by_rule.timed(&ours::ring_by_stage), by_hand.timed(&theirs::ring_by_stage),
+       by_hand.timed(&theirs::ring_by_slot)},
+      {by_rule.timed(&ours::fork_and_join), by_hand.timed(&theirs::fork_and_join)}};
+  const auto times = bench::medians(state, sides[which]);
   bench::verify(std::equal(by_rule.output.begin(), by_rule.output.end(), by_hand.output.begin()));
   const char* const shapes[] = {"one buffer in slices", "a ring of three buffers", "a fork and a join"};
   bench::report_time(std::string("Pipeline of 32 chunks of 8 MiB, ") + shapes[which], "waits by hand", times[0],

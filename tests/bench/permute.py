@@ -2,6 +2,7 @@
 """Makes permuted 1 GiB tensors contiguous with curail and with PyTorch, beside a plain copy on the device."""
 import statistics
 import sys
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -43,6 +44,7 @@ for dtype in torch.half, torch.float:
         whole = torch.randn(shape, device="cuda", dtype=dtype)
         source = whole.permute(order)
         found = torch.empty(source.shape, device="cuda", dtype=dtype)
-        plain, theirs, ours = medians(lambda: found.view(shape).copy_(whole), source.contiguous, lambda: ops.copy(found, source))
+        plain, theirs, ours = medians(partial(found.view(shape).copy_, whole), source.contiguous,
+                                      partial(ops.copy, found, source))
         assert torch.equal(found, source)
         print(f"| {name}, {dtype} {shape} | {ours:.3f} ms | {theirs:.3f} ms | {theirs / ours:.2f} x | {plain / ours:.0%} |")

@@ -18,6 +18,20 @@ struct is_odd {
   __host__ __device__ bool operator()(unsigned value) const { return value % 2 != 0; }
 };
 
+struct by_low_byte {
+  __host__ __device__ bool operator()(unsigned left, unsigned right) const { return left % 256 < right % 256; }
+};
+
+TEST_CASE("a merge sort, whose launches depend on each other") {
+  std::vector values = plain::tabulate(20'001, [](int index) { return static_cast<unsigned>(index) * 77; });
+  const plain::cells<unsigned> cells(values.size());
+  unsigned* const first = cells;
+  std::copy(values.begin(), values.end(), first);
+  thrust::stable_sort(thrust::device, first, first + values.size(), by_low_byte());
+  std::stable_sort(values.begin(), values.end(), by_low_byte());
+  CHECK(cells.results() == values);
+}
+
 TEST_CASE("a reduction, a scan, a selection and a sort") {
   constexpr int count = 150'001;
   const std::vector values = plain::tabulate(

@@ -22,7 +22,9 @@ __device__ int poll(const volatile int& flag) {
 
 __global__ void await(cr::device_span<int> flag, cr::device_span<int> seen) { seen[0] = poll(flag[0]); }
 __global__ void await_volatile(const volatile int* flag, cr::device_span<int> seen) { seen[0] = poll(*flag); }
-__global__ void raise_flag(cr::device_span<int> flag) { atomicExch(&flag[0], 1); }
+void release(int& flag, int value) { __atomic_store_n(&flag, value, __ATOMIC_RELEASE); }
+
+__global__ void raise_flag(cr::device_span<int> flag) { atomicExch(flag.data(), 1); }
 
 /// Before the kernel is released, its stream's earlier work is needed by another stream and by the host.
 struct poller : support::two_streams {
@@ -48,13 +50,13 @@ TEST_CASE_FIXTURE(poller, "host") {
   SUBCASE("unordered") { start(first, await, cr::unordered(host_flag)); }
   SUBCASE("volatile") { start(first, await_volatile, host_flag); }
   SUBCASE("on the default stream") { start({}, await, cr::unordered(host_flag)); }
-  __atomic_store_n(&host_flag[0], 1, __ATOMIC_RELEASE);
+  release(host_flag[0], 1);
   CHECK(seen[0] == 1);
 }
 
 TEST_CASE_FIXTURE(poller, "host, as in the manual") {
   cr::launch<1, 1>(first, await, cr::unordered(host_flag), seen);
-  __atomic_store_n(&host_flag[0], 1, __ATOMIC_RELEASE);  // Does not wait for the kernel.
+  release(host_flag[0], 1);  // Does not wait for the kernel.
   CHECK(seen[0] == 1);
 }
 
@@ -88,7 +90,7 @@ TEST_CASE_FIXTURE(poller, "graph") {
       cr::capture([&](cr::stream_ref on) { cr::launch<1, 1>(on, await_volatile, host_flag, seen); });
   cr::launch<1, 32>(first, support::add_to_each<int>, early, 1);
   graph.launch(first);
-  __atomic_store_n(&host_flag[0], early[0], __ATOMIC_RELEASE);
+  release(host_flag[0], early[0]);
   CHECK(seen[0] == 1);
 }
 

@@ -165,7 +165,7 @@ class program {
 
   template <std::size_t Index, class Buffer>
   void touch_on_host() {
-    Buffer& cells = std::get<Buffer>(buffers_[Index]);
+    auto& cells = std::get<Buffer>(buffers_[Index]);
     const std::size_t at = draw(0, cells.size() - 1);
     wrong_ += std::as_const(cells)[at] != values_[Index][at] ? 1 : 0;
     if (draw(0, 1) == 0) cells[at] = ++values_[Index][at];

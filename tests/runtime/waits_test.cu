@@ -28,7 +28,8 @@ struct beside_poller : support::two_streams {
     cr::launch<1, 1>(first, await_host, flag);
     call();
     CHECK(!first.is_done());
-    __atomic_store_n(&flag[0], 1, __ATOMIC_RELEASE);
+    int& word = flag[0];
+    __atomic_store_n(&word, 1, __ATOMIC_RELEASE);
     cr::synchronize();
   }
 

@@ -119,7 +119,7 @@ __global__ void read_neighbour(int* cells, bool stays) {
   const auto cluster = cooperative_groups::this_cluster();
   own = 1;
   cluster.sync();
-  cells[blockIdx.x] = *cluster.map_shared_rank(&own, 1 - blockIdx.x);
+  cells[blockIdx.x] = *cluster.map_shared_rank(&own, 1 - static_cast<int>(blockIdx.x));
   if (stays) cluster.sync();
 }
 

@@ -156,7 +156,10 @@ inline cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaLaunchAttribu
                                           const cudaLaunchAttributeValue* value) {
   return offer(__func__, [=] {
     stream_for(stream);
-    if (which == cudaLaunchAttributeAccessPolicyWindow) return model::demand_policy(output(value).accessPolicyWindow);
+    if (which == cudaLaunchAttributeAccessPolicyWindow) {
+      model::demand_policy(output(value).accessPolicyWindow);
+      return;
+    }
     demand_modelled(which != cudaLaunchAttributePriority && which != cudaLaunchAttributeMemSyncDomain &&
                         which != cudaLaunchAttributeMemSyncDomainMap,
                     "this attribute");

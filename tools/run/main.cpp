@@ -73,8 +73,8 @@ void choose_libraries() {
 class journal_folder {
  public:
   journal_folder() {
-    const std::string temporary = variable("TMPDIR");
-    const fs::path parent = is_nested_ ? variable(setting::journals) : temporary.empty() ? "/tmp" : temporary;
+    fs::path parent = variable(is_nested_ ? setting::journals : "TMPDIR");
+    if (parent.empty()) parent = "/tmp";
     std::string name = fs::absolute(parent / "curail-run.XXXXXX");
     if (mkdtemp(name.data()) != nullptr) path = name;
     if (!path.empty() && std::ofstream(path / journal::complete_mark)) return;

@@ -82,7 +82,8 @@ __device__ inline announcement* find_announcement(launch_tables& tables) noexcep
   }
   if (latest == nullptr || fresh(latest->shape) != shape_digest(gridDim, blockDim)) return nullptr;
   const unsigned long long end = fresh(latest->end);
-  return (end == announcement::never ? nearest < 16 : grid_id() < end) ? latest : nullptr;
+  const bool is_in_time = end == announcement::never ? nearest < 16 : grid_id() < end;
+  return is_in_time ? latest : nullptr;
 }
 
 /// Claims the record of this launch's origin, or returns null if an earlier fault of that origin has it.

@@ -114,11 +114,13 @@ class [[nodiscard]] staging_lease {
       void* const mapping =
           mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
       if (mapping == MAP_FAILED) return false;
-      staging.ring = static_cast<char*>(mapping) + (-reinterpret_cast<std::uintptr_t>(mapping) % huge_page);
+      char* const ring = static_cast<char*>(mapping) + (-reinterpret_cast<std::uintptr_t>(mapping) % huge_page);
+      auto* const listed =
+          new (std::nothrow) staging_mapping{static_cast<char*>(mapping), bytes + huge_page, ring, staging.mappings};
+      if (listed == nullptr) return munmap(mapping, bytes + huge_page), false;
+      staging.mappings = listed;
+      staging.ring = ring;
       staging.ring_bytes = bytes;
-      // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
-      staging.mappings =
-          new staging_mapping{static_cast<char*>(mapping), bytes + huge_page, staging.ring, staging.mappings};
       madvise(staging.ring, bytes, MADV_HUGEPAGE);  // Huge pages are far quicker to pin.
     }
     cudaPointerAttributes found{};

@@ -78,7 +78,10 @@ inline void wait_for_device_holding(const void* memory, const blocking_call* cal
 }
 
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void copy_and_wait(region to, region from, source_location where) {
-  if (!match_sides(to, from, where)) return finish_without_wait();
+  if (!match_sides(to, from, where)) {
+    finish_without_wait();
+    return;
+  }
   const relaxed_capture_mode relaxed;  // cudaMemcpy does not break another thread's capture either.
   const copy_accesses accesses(to, from, where);
   const int to_device = device_holding(to.data, where);

@@ -52,7 +52,10 @@ class deferred_failures {
                                                                    failure_owner owner) noexcept {
     if (failure.is_sticky() && has_thrown_sticky.load()) return;
     static const check_at_exit checker;
-    if (has_exited.load()) return fail_at_exit();  // A global's destructor.
+    if (has_exited.load()) {  // A global's destructor.
+      fail_at_exit();
+      return;
+    }
     const lock held(list_mutex);
     entry** link = &first;
     for (; *link != nullptr; link = &(*link)->next) {
@@ -113,8 +116,8 @@ class deferred_failures {
 
   [[gnu::cold, gnu::noinline]] static void take_and_throw(cudaStream_t stream, bool is_for_everything) {
     const entry* const next = take([=](const entry& each) {
-      const auto [thread, own_stream] = each.owner;
-      return is_for_everything || thread == 0 || thread == thread_number() || own_stream == stream ||
+      const auto thread = each.owner.thread;
+      return is_for_everything || thread == 0 || thread == thread_number() || each.owner.stream == stream ||
              syscall(SYS_tgkill, getpid(), thread, 0) != 0;
     });
     if (next == nullptr) return;

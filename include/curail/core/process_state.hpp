@@ -89,6 +89,7 @@ inline process_state& join_process_state() noexcept {
       return (*static_cast<void**>(found) = state_listed_by(*module)) != nullptr ? 1 : 0;
     };
     void* state = known_process_state.load();
+    // NOLINTBEGIN(bugprone-unhandled-exception-at-new): nothing can work without it.
     if constexpr (!is_simulated) {  // Simulated modules share a device only where they share their variables.
       asm(".pushsection .note.curail, \"a\", %note\n.balign 4\n.long 7, 4, 2\n.asciz \"curail\"\n.balign 4\n"
           ".long curail_abi_2_state - .\n.popsection");
@@ -97,6 +98,7 @@ inline process_state& join_process_state() noexcept {
     } else if (static_cast<void>(look); state == nullptr) {
       state = new process_state;
     }
+    // NOLINTEND(bugprone-unhandled-exception-at-new)
     known_process_state.store(static_cast<process_state*>(state));
     return 1;
   };

@@ -10,7 +10,16 @@
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// What follows a tag. All but a texture go on with a pointer, and then their sizes and strides.
-enum class view_form : unsigned { none, texture, span, image, volume, tensor = 8, narrow_tensor = 16, end = 24 };
+enum class view_form : unsigned {
+  none = 0,
+  texture = 1,
+  span = 2,
+  image = 3,
+  volume = 4,
+  tensor = 8,
+  narrow_tensor = 16,
+  end = 24
+};
 
 class view_tag {
  public:

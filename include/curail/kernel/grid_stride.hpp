@@ -80,7 +80,7 @@ class stride_range {
 
  private:
   using axis = std::size_t triple::*;
-  static constexpr axis last = Rank == 1 ? &triple::x : (Rank == 2 ? &triple::y : &triple::z);
+  static constexpr axis outer = Rank == 2 ? &triple::y : &triple::z, last = Rank == 1 ? &triple::x : outer;
 
   triple extent_;
   triple first_;

@@ -50,9 +50,10 @@ CURAIL_DETAIL_LOCAL inline void require_reachable(const launch_request& launch, 
 }
 
 template <class Pointer, class Element = std::remove_pointer_t<Pointer>>
-constexpr access_mode mode_of_pointer = std::is_volatile_v<Element> ? access_mode::unordered
-                                        : std::is_const_v<Element>  ? access_mode::read
-                                                                    : access_mode::write;
+constexpr access_mode mode_of_pointer = [] {
+  if (std::is_volatile_v<Element>) return access_mode::unordered;
+  return std::is_const_v<Element> ? access_mode::read : access_mode::write;
+}();
 
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void add_checked_pointer(launch_accesses& accesses, std::size_t position,
                                                                       const volatile void* pointer, access_mode mode) {

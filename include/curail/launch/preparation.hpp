@@ -82,7 +82,7 @@ inline cudaLaunchAttribute cluster_attribute(dim3 sides) noexcept {
 /// bits.
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline launch_shape declared_cluster(const launch_request& launch) {
   static atomic<std::uint64_t> known[251];
-  const std::uint64_t address = reinterpret_cast<std::uintptr_t>(launch.kernel);
+  const auto address = reinterpret_cast<std::uint64_t>(launch.kernel);
   atomic<std::uint64_t>& entry = known[address % 251];
   std::uint64_t found = entry.load();
   if (found >> 15 != address || found == 0) [[unlikely]] {

@@ -44,7 +44,8 @@ struct driver_launch_config {
   if (entry.kernel == kernel && kernel != nullptr) {
     const driver_launch_config same{config.gridDim, config.blockDim, static_cast<unsigned>(config.dynamicSmemBytes),
                                     config.stream,  config.attrs,    config.numAttrs};
-    if ((refusal = launch(&same, entry.handle, arguments, nullptr)) == 0) return cudaSuccess;
+    refusal = launch(&same, entry.handle, arguments, nullptr);
+    if (refusal == 0) return cudaSuccess;
   }
   const cudaError_t status = cudaLaunchKernelExC(&config, kernel, arguments);
   if (status == cudaErrorStreamCaptureInvalidated && refusal != 0) return static_cast<cudaError_t>(refusal);

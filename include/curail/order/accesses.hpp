@@ -92,8 +92,8 @@ class access_list {
     if (is_stale(tag)) return stale = tag, false;
     allocation_record& record = record_of(tag, bytes.first);
     if (const int device = record.texture_device; device != any_device) {
-      if (device < lowest_texture_device) lowest_texture_device = device;
-      if (device > highest_texture_device) highest_texture_device = device;
+      lowest_texture_device = device < lowest_texture_device ? device : lowest_texture_device;
+      raise_to(highest_texture_device, device);
     }
     if (record.aliased.record != nullptr) {
       const view_tag memory = record.aliased.tag;
@@ -170,7 +170,7 @@ class wait_list {
   [[gnu::noinline]] void add(point awaited, bool is_for_raw_work) {
     for (entry& each : all_) {
       if (each.awaited.on != awaited.on || each.is_for_raw_work != is_for_raw_work) continue;
-      if (each.awaited.at < awaited.at) each.awaited.at = awaited.at;
+      raise_to(each.awaited.at, awaited.at);
       return;
     }
     all_.push_back({awaited, is_for_raw_work});

@@ -23,6 +23,7 @@ struct tagged_range {
 };
 
 inline tagged_range range_of(view_tag tag, const area& bytes) noexcept {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it only names the memory.
   return {reinterpret_cast<const void*>(bytes.first), bytes.end - bytes.first,
           tag};  // NOLINT(performance-no-int-to-ptr)
 }

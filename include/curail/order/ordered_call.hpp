@@ -144,7 +144,7 @@ class [[nodiscard]] ordered_call {
         record.uses.add({each.bytes, {&line, made.at}, each.mode});
       stop_host_access(record, each.mode);
     }
-    if (line.last_use < made.at) line.last_use = made.at;
+    raise_to(line.last_use, made.at);
     line.last_user = pthread_self();
     if (!is_recorded && line.is_blocking && stream_ != cudaStreamLegacy) line.progress->has_blocking_work = true;
     if (borrowed_.get() != nullptr) borrowed_.give_back();

@@ -58,7 +58,7 @@ class use_list {
       const std::size_t recent = smaller(uses_.size(), 4);
       for (use* older = uses_.end() - recent; older != uses_.end(); ++older) {
         if (older->mode != added.mode || older->bytes != added.bytes) continue;
-        if (older->queued.at < added.queued.at) older->queued.at = added.queued.at;
+        raise_to(older->queued.at, added.queued.at);
         return;
       }
     } else {
@@ -97,7 +97,7 @@ class use_list {
       for (use* second = first + 1; second < middle && !first->bytes.empty(); ++second) {
         if (second->queued.on != first->queued.on || second->mode != first->mode || second->bytes.empty()) continue;
         first->bytes = first->bytes.hull(second->bytes);
-        if (first->queued.at < second->queued.at) first->queued.at = second->queued.at;
+        raise_to(first->queued.at, second->queued.at);
         second->bytes = {};
         break;
       }

@@ -23,7 +23,7 @@ inline constexpr std::size_t most_marks = 512;
   line.spare_events.clear();
   line.first_mark = 0;
   if (line.what == timeline::kind::legacy) {
-    line.finished = line.finished < line.last_mark ? line.last_mark : line.finished;
+    raise_to(line.finished, line.last_mark);
   } else {
     line.finished = ~tick{0};
   }

@@ -12,6 +12,12 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// Counts up through the whole process. Work gets its tick after it has been queued.
 using tick = std::uint64_t;
 
+/// <algorithm> would cost compile time.
+template <class Number>
+void raise_to(Number& value, Number least) noexcept {
+  value = value < least ? least : value;
+}
+
 struct timeline;
 
 /// The work that a stream had been given by some tick.
@@ -115,7 +121,7 @@ inline tick next_tick() noexcept {
 /// After the host has waited for a point.
 [[gnu::noinline]] inline void note_finished(point reached) noexcept {
   const state_lock held;
-  const auto raise = [](point to) { to.on->finished = to.on->finished < to.at ? to.at : to.on->finished; };
+  const auto raise = [](point to) { raise_to(to.on->finished, to.at); };
   raise(reached);
   for (const timeline::followed& each : reached.on->clock) {
     if (each.since <= reached.at) raise(each.other);

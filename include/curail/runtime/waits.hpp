@@ -61,7 +61,7 @@ CURAIL_DETAIL_LOCAL inline void note_device_wait(int device) noexcept {
   if (status == cudaSuccess) {
     const state_lock held;
     tick& finished = timelines().devices[device].all_finished;
-    if (finished < now) finished = now;
+    raise_to(finished, now);
   }
   note_device_wait(device);
   finish_wait(status, {awaited::whole_device}, action, where);

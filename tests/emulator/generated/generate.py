@@ -116,7 +116,8 @@ def run_batch(numbers, build, runners):
         subprocess.run([os.environ.get("NVCC", "nvcc"), "-std=c++20", "-w", target, "-cudart=shared", "-fmad=false",
                         "-Xcompiler=-ffp-contract=off", f"-I{Path(__file__).parent}", *BUILDS[build], source, "-o",
                         program], check=True)
-        runs = [subprocess.run([program] if each == "gpu" else [each, program], capture_output=True, text=True)
+        runs = [subprocess.run([program] if each == "gpu" else [each, program], capture_output=True, text=True,
+                               check=False)
                 for each in runners]
     return "".join(f"{build}, {runner}: {run.stdout}{run.stderr}" for runner, run in zip(runners, runs) if run.returncode)
 

@@ -36,7 +36,8 @@ __global__ void with_shared(int* out) {
 template <int... Indices>
 __device__ void rotate(volatile int* cells, std::integer_sequence<int, Indices...> /*all*/) {
   const int kept[] = {cells[Indices]...};
-  ((cells[Indices + 1] = kept[Indices]), ...);
+  const auto store = [cells](int index, int value) { cells[index] = value; };
+  (store(Indices + 1, kept[Indices]), ...);
 }
 
 __global__ void heavy(volatile int* cells) {
@@ -50,7 +51,7 @@ inline void callback(cudaStream_t /*unused*/, cudaError_t /*unused*/, void* /*un
 /// A value that the enumeration may not have.
 template <class Enumeration>
 Enumeration as(int number) {
-  return static_cast<Enumeration>(number);
+  return static_cast<Enumeration>(number);  // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange): that is the point.
 }
 
 template <class... Parameters>
@@ -117,7 +118,7 @@ struct fixture {
     return &attribute.val;
   }
 
-  cudaError_t begin() { return cudaStreamBeginCapture(s, cudaStreamCaptureModeThreadLocal); }
+  cudaError_t begin() const { return cudaStreamBeginCapture(s, cudaStreamCaptureModeThreadLocal); }
 
   cudaError_t make_array(cudaExtent sides, unsigned flags = 0) {
     const cudaChannelFormatDesc byte{8, 0, 0, 0, cudaChannelFormatKindUnsigned};

@@ -9,7 +9,7 @@ namespace limits {
 namespace {
 
 struct table : fixture {
-  // NOLINTNEXTLINE(readability-function-size,readability-function-cognitive-complexity)
+  // NOLINTNEXTLINE(readability-function-size)
   bool run(int row) {
     constexpr int first = __COUNTER__ + 1;
 #define ROW(...) \

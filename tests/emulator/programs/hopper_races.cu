@@ -19,7 +19,7 @@ __global__ void read_only_first(int* cells, bool fixed) {
 }
 
 template <bool CopierFences>
-__global__ void proxy(int* cells, bool fixed) {
+__global__ void proxy(int* cells, bool fixed) {  // NOLINT(readability-non-const-parameter): the copy writes them.
   alignas(16) __shared__ int tile[64];
   tile[threadIdx.x] = 1;
   if (CopierFences ? threadIdx.x == 0 : fixed) asm volatile("fence.proxy.async.shared::cta;" ::: "memory");

@@ -85,7 +85,8 @@ inline std::shared_ptr<allocation> new_storage(std::size_t bytes, memory_kind ki
   demand(bytes <= device_at(device).memory_bytes, status::out_of_memory);
   const std::shared_ptr<allocation> memory = unlisted_memory(bytes, kind, from, device);
   if (machine().kernels != nullptr) machine().kernels->place(*memory);
-  const std::size_t gap = machine().tracks_writes ? 4096 : memory->data != nullptr ? 16 : 0;
+  std::size_t gap = machine().tracks_writes ? 4096 : 0;
+  if (memory->data != nullptr) gap = 16;  // The executor's addresses have the gap, and only a vector's end lands here.
   demand(memory->storage != nullptr || posix_memalign(&memory->storage, 256, bytes + gap) == 0, status::out_of_memory);
   if (memory->data == nullptr) memory->data = static_cast<char*>(memory->storage);
   memory->allocated_by = current_call(from != origin::variable);
