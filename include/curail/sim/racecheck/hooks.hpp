@@ -75,6 +75,10 @@ CURAIL_DETAIL_HOOK void __ubsan_handle_type_mismatch_v1(void* description, void*
   if (made.kind <= 1) CURAIL_DETAIL_OBSERVE(address, alignment, alignment, made.kind == 1, plain);
 }
 
+// clang calls this for a broken promise of alignment. The access that relies on it is what gets reported.
+CURAIL_DETAIL_HOOK void __ubsan_handle_alignment_assumption(void* /*description*/, void* /*address*/,
+                                                            void* /*alignment*/, void* /*offset*/) {}
+
 CURAIL_DETAIL_HOOK void __tsan_read_range(void* address, long bytes) {
   CURAIL_DETAIL_OBSERVE(address, static_cast<std::size_t>(bytes), 1, false, plain);
 }
