@@ -5,6 +5,7 @@
 #include <thrust/remove.h>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
+#include <thrust/unique.h>
 
 #include <cub/device/device_run_length_encode.cuh>
 #include <numeric>
@@ -30,6 +31,15 @@ TEST_CASE("a merge sort, whose launches depend on each other") {
   thrust::stable_sort(thrust::device, first, first + values.size(), by_low_byte());
   std::stable_sort(values.begin(), values.end(), by_low_byte());
   CHECK(cells.results() == values);
+}
+
+TEST_CASE("a compaction in place, which uses read-only loads") {
+  const std::vector values = plain::tabulate(5001, [](int index) { return index / 3; });
+  const plain::cells<int> cells(values.size());
+  int* const first = cells;
+  std::copy(values.begin(), values.end(), first);
+  CHECK(thrust::unique(thrust::device, first, first + values.size()) - first == 1667);
+  CHECK(cells.results()[1666] == 1666);
 }
 
 TEST_CASE("a reduction, a scan, a selection and a sort") {

@@ -15,11 +15,13 @@ inline bool is_in_algorithm(const warp& running, const instruction& step) noexce
 }
 
 /// In their own kernels, threads put unwanted items in one spare cell of shared memory. A compaction in place
-/// overwrites an earlier block's input once it has polled a status that was computed from that input. And a merge reads
-/// its partitions before it waits for the kernel that made them, which never lets it start early.
+/// overwrites input that came through read-only loads, and an earlier block's once it has polled a status that was
+/// computed from it. And a merge reads its partitions before it waits for the kernel that made them, which never lets
+/// it start early.
 inline bool is_algorithms_intent(const detect::race& found, const kernel& code, bool has_polled) noexcept {
   if (!sim::detail::is_algorithm(code.functions.front().name)) return false;
   if (found.cause == detect::race_cause::dependent_launch) return true;
+  if (found.cause == detect::race_cause::read_only) return found.later.writes;
   if (found.cause != detect::race_cause::unordered || !found.later.writes) return false;
   if (found.memory.is_shared) return found.earlier.writes;
   return has_polled && !found.earlier.writes && found.earlier.by.block < found.later.by.block;

@@ -9,6 +9,7 @@
 #include <curail/sim/detect/quiet_reads.hpp>
 #include <curail/sim/detect/race.hpp>
 #include <map>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -307,19 +308,24 @@ class race_detector {
 
   [[gnu::noinline]] void judge_pair(const walk& cursor, std::size_t plane, std::size_t cell, entry own) {
     const entry earlier = cursor.page->at(plane, cell);
-    const agent& by = past_.time.agent_of(earlier.moment());
-    const race::side witness{earlier, by, plane < shadow_page::reads};
-    if (breaks_read_only(witness, own)) {
+    const race::side witness{earlier, past_.time.agent_of(earlier.moment()), plane < shadow_page::reads};
+    if (const std::optional<race_cause> cause = missing_order(cursor, cell, earlier, witness.by, own)) {
+      note(cursor, cell, *cause, witness, own);
+    } else if (breaks_read_only(witness, own)) {
       note(cursor, cell, race_cause::read_only, witness, own);
-      return;
     }
+  }
+
+  /// Why the two accesses race, if they do.
+  std::optional<race_cause> missing_order(const walk& cursor, std::size_t cell, entry earlier, const agent& by,
+                                          entry own) {
     const bool are_strong = earlier.is_strong() && own.is_strong(),
                are_atomic = are_strong && are_in_scope(earlier, by, own);
-    if (are_atomic && earlier.kind() == flavour::atomic && own.kind() == flavour::atomic) return;
+    if (are_atomic && earlier.kind() == flavour::atomic && own.kind() == flavour::atomic) return {};
     // Whoever has waited on a word follows the writes that it waited for.
     if (cursor.page->polled[cursor.word_of(cell)] &&
         (are_strong ? are_atomic : earlier.is_strong() || (own.is_strong() && !by.part_of->is_kernel)))
-      return;
+      return {};
 
     const relation known = order.relation_to(earlier, by, own.thread());
     if (known == relation::certain && by.part_of != order.self().part_of) precursors_[slot_of(by)] = by.part_of;
@@ -327,11 +333,11 @@ class race_detector {
     if (follows(known, by, own)) {
       if (known == relation::certain || locks_.is_empty() || (earlier.kind() == flavour::atomic && are_atomic) ||
           !locks_.rival_lacked_fence(own.thread(), earlier, by, distance_to(by))) {
-        return;
+        return {};
       }
       cause = race_cause::unfenced_lock;
     } else if (own.place() == block_exit || earlier.place() == block_exit) {
-      if (known == relation::seen || by.block == order.self().block) return;
+      if (known == relation::seen || by.block == order.self().block) return {};
       cause = race_cause::exited_block;
     } else if (known == relation::seen) {
       cause = race_cause::not_acquired;
@@ -340,7 +346,7 @@ class race_detector {
     } else if (are_strong && !are_atomic) {
       cause = race_cause::narrow_scope;
     }
-    note(cursor, cell, are_atomic ? race_cause::only_volatile : cause, witness, own);
+    return are_atomic ? race_cause::only_volatile : cause;
   }
 
   void note(const walk& cursor, std::size_t cell, race_cause cause, const race::side& earlier, entry own) {
