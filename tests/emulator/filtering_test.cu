@@ -38,6 +38,11 @@ TEST_CASE("a blend of floats flushes its texels and its result, and keeps signs"
   CHECK(halfway(0U, 0x8000'0001U, cudaFilterModePoint) == 0x8000'0001);
 }
 
+TEST_CASE("a blend that lies between two floats rounds away from zero") {
+  CHECK(halfway(0x3F80'0000U, 0x3F80'0001U) == 0x3F80'0001);
+  CHECK(halfway(0xBF80'0000U, 0xBF80'0001U) == 0xBF80'0001);
+}
+
 TEST_CASE("a blend has one NaN for floats, and one for halves") {
   CHECK(halfway(0U, 0xFFC0'0001U) == 0x7FFF'FFFF);
   CHECK(halfway(0x7F80'0000U, 0xFF80'0000U) == 0x7FFF'FFFF);

@@ -97,7 +97,7 @@ inline double weighted_sum(const texture_object& from, std::span<const weighted_
   return sum;
 }
 
-/// A blend of halves is a half, one of floats is flushed, and one of integers has 16 bits.
+/// A blend of halves is a half, one of floats is flushed, and one of integers has 16 bits. Ties round away from 0.
 inline float blend(const texture_object& from, std::span<const weighted_texel> texels) noexcept {
   const double exact = weighted_sum(from, texels) / whole_weight;
   if (from.scales_integers) {
@@ -105,10 +105,11 @@ inline float blend(const texture_object& from, std::span<const weighted_texel> t
     return static_cast<float>(std::round(exact * steps) / steps);
   }
   if (std::isnan(exact)) return std::bit_cast<float>(from.channel_bytes == 4 ? 0x7FFF'FFFF : 0x7FFF'E000);
-  if (from.channel_bytes == 4 || !std::isnormal(exact))
-    return std::bit_cast<float>(flush_subnormal(std::bit_cast<u32>(static_cast<float>(exact))));
-  const double unit = std::ldexp(1, std::max(std::ilogb(exact), -14) - 10);
-  return static_cast<float>(std::round(exact / unit) * unit);
+  if (!std::isnormal(exact)) return static_cast<float>(exact);
+  const float_format format = format_of(from.channel_bytes == 2 ? ptx::type::f16 : ptx::type::f32);
+  const double unit = std::ldexp(1, std::max(std::ilogb(exact), format.least_magnitude()) - format.fraction_bits);
+  const auto rounded = static_cast<float>(std::round(exact / unit) * unit);
+  return std::bit_cast<float>(flush_subnormal(std::bit_cast<u32>(rounded)));
 }
 
 /// The bits that a read of this one texel gives.

@@ -22,7 +22,8 @@ IN_A_FILE = 100
 INTEGER_FORMS = [f"{name}<@>(#, #)" for name in
                  ("add", "subtract", "multiply", "divide", "modulo", "shift_left", "shift_right", "rotate")]
 INTEGER_FORMS += ["@(# & #)", "@(# | #)", "@(# ^ #)", "@(~#)"]
-FLOAT_FORMS = ["(# + #)", "(# - #)", "(# * #)", "(# / #)", "(-#)", "fma(#, #, #)"]
+# A call, since g++ 12 folds 0.0 - fabs(x) to -fabs(x), which has the wrong sign at zero.
+FLOAT_FORMS = ["(# + #)", "subtract<@>(#, #)", "(# * #)", "(# / #)", "(-#)", "fma(#, #, #)"]
 FLOAT_FORMS += [f"{name}(#)" for name in ("sqrt", "fabs", "floor", "ceil", "trunc", "rint")]
 
 
