@@ -53,8 +53,8 @@ function(add_suite name backend)
 endfunction()
 
 # These hold in any build mode.
-set(kernel_files core/core kernel/reference kernel/device_code kernel/algorithms view/view launch/launch launch/porting
-  launch/diagnosis sim/intrinsics)
+set(kernel_files core/core core/system kernel/reference kernel/device_code kernel/algorithms view/view launch/launch
+  launch/porting launch/diagnosis sim/intrinsics)
 set(host_files memory/owners memory/lifetime copy/copy copy/operands runtime/streams runtime/ordering runtime/graph
   runtime/captures runtime/conditional runtime/beside_raw runtime/model)
 

@@ -2,9 +2,9 @@
 #pragma once
 
 /// The first number of curail's version.
-#define CURAIL_VERSION_MAJOR 1
+#define CURAIL_VERSION_MAJOR 2
 /// The second number of curail's version, which grows when names are added.
-#define CURAIL_VERSION_MINOR 1
+#define CURAIL_VERSION_MINOR 0
 /// The third number of curail's version, which grows with corrections.
 #define CURAIL_VERSION_PATCH 0
 

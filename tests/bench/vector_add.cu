@@ -87,7 +87,7 @@ void managed(benchmark::State& state) {
       const double seconds = bench::seconds_of([&] {
         if (prefetch) {
           for (const auto* each : {&a, &b, &sum}) each->prefetch_to_device_async(stream);
-          cr::launch(cr::cover<256>(in.n).on(stream), add, a, b, sum);
+          cr::launch(stream, cr::cover<256>(in.n), add, a, b, sum);
           sum.prefetch_to_host();
         } else {
           in.launch_plain(a.data(), b.data(), sum.data());

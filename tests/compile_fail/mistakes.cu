@@ -101,9 +101,9 @@ void mistakes(cr::device_buffer<float>& floats, cr::device_buffer<int>& ints, co
 #endif
 
 #ifdef MISTAKE_DECLARED_BLOCK_COVER  // the kernel's block<...> parameter declares another block
-  cr::launch(cr::cover<256>(count).on(stream), tiled);
+  cr::launch(stream, cr::cover<256>(count), tiled);
 #elif defined(TWINS)
-  cr::launch(cr::cover<dim3{16, 16}>(cr::shape{1, 1}).on(stream), tiled);
+  cr::launch(stream, cr::cover<dim3{16, 16}>(cr::shape{1, 1}), tiled);
 #endif
 
 #ifdef MISTAKE_DECLARED_BLOCK_ILLEGAL  // a block has at most 1024 threads
@@ -321,13 +321,13 @@ void mistakes(cr::device_buffer<float>& floats, cr::device_buffer<int>& ints, co
 #endif
 
 #ifdef MISTAKE_ASYNC_FROM_TEMPORARY  // a temporary is gone before the copied data can be used
-  cr::memcpy_async(floats, std::vector<float>(count), stream);
+  cr::memcpy_async(stream, floats, std::vector<float>(count));
 #elif defined(TWINS)
-  cr::memcpy_async(floats, std::span(host), stream);
+  cr::memcpy_async(stream, floats, std::span(host));
 #endif
 
 #ifdef MISTAKE_ASYNC_FILL_OF_VECTOR  // a stream cannot fill ordinary host memory
-  cr::fill_async(host, 1, stream);
+  cr::fill_async(stream, host, 1);
 #elif defined(TWINS)
   cr::fill(host, 1);
 #endif

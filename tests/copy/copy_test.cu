@@ -48,7 +48,7 @@ TEST_CASE("a refused copy names both sizes and the line, and changes nothing") {
   std::vector<int> five(5, 2);
   CHECK_REFUSED(cr::memcpy(four, five), "5 elements into 4", support::at_line(__LINE__));
   CHECK_REFUSED(cr::memcpy(five, four), "4 elements into 5", support::at_line(__LINE__));
-  CHECK_REFUSED(cr::memcpy_async(five, four, cr::stream_ref()), "4 elements into 5", support::at_line(__LINE__));
+  CHECK_REFUSED(cr::memcpy_async(cr::stream_ref(), five, four), "4 elements into 5", support::at_line(__LINE__));
   CHECK_REFUSED(cr::memcpy(four.subspan(1, 3), four.subspan(0, 3)), "3 elements into 3", support::at_line(__LINE__));
   CHECK_REFUSED(cr::memcpy(four, four), "overlap");
   CHECK((four.to_vector() == std::vector(4, 1) && five == std::vector(5, 2)));
@@ -77,7 +77,7 @@ TEST_CASE_TEMPLATE("fill works for any element size", T, bytes<1>, bytes<3>, byt
   const cr::stream stream;
   for (const std::size_t count : {1U, 2U, 1000U, 1024U, 1025U, 7001U}) {
     cr::device_buffer<T> cells(count + 2);
-    cr::fill_async(cells.subspan(1, count), value, stream);
+    cr::fill_async(stream, cells.subspan(1, count), value);
     std::vector<T> wanted(count + 2, value);
     wanted.front() = wanted.back() = T{};
     CHECK(cells.to_vector() == wanted);
@@ -163,10 +163,10 @@ TEST_CASE("asynchronous copies and fills keep their stream's order") {
   const cr::stream stream(cr::non_blocking);
   cr::pinned_buffer<int> in(100'000, cr::uninitialized), out(100'000);
   cr::device_buffer<int> cells(in.size());
-  cr::fill_async(in, 300, stream);
-  cr::memcpy_async(cells, in, stream);
+  cr::fill_async(stream, in, 300);
+  cr::memcpy_async(stream, cells, in);
   cr::launch<8, 64>(stream, support::add_to_each<int>, cells, 1);
-  cr::memcpy_async(out, cells, stream);
+  cr::memcpy_async(stream, out, cells);
   stream.synchronize();
   CHECK(std::all_of(out.begin(), out.end(), [](int value) { return value == 301; }));
 }

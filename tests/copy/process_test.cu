@@ -1,6 +1,8 @@
 // Whatever a program may do around cudaMemcpy, it may do around a staged copy. Each case runs in a process of its own.
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>

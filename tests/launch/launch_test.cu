@@ -26,7 +26,7 @@ TEST_CASE("every form launches its shape") {
   cr::launch<dim3{2, 3}, dim3{2, 2, 2}>(stream, count, threads);
   cr::launch<1, 1>(stream.get(), count, threads);
   CHECK(threads.get() == 69);
-  CHECK(threads_of(cr::config<3, 7>().on(stream)) == 21);
+  CHECK(threads_of(cr::config<3, 7>()) == 21);
   CHECK(threads_of(cr::config(dim3(2, 2), 3)) == 12);
   CHECK(threads_of(cr::cover<32>(33)) == 64);
   CHECK(threads_of(cr::cover<dim3{4, 2}>(cr::shape{5, 3})) == 32);
@@ -224,14 +224,14 @@ TEST_CASE("for_each visits each index or position once") {
   const cr::stream stream;
   cr::device_buffer<std::size_t> line(300);
   cr::for_each(line.size(), store_index{line});
-  cr::for_each(0, stream, store_index{line});
+  cr::for_each(stream, 0, store_index{line});
   const auto indices = line.to_vector();
   for (std::size_t i = 0; i < indices.size(); ++i) REQUIRE(indices[i] == i);
 
   cr::device_buffer<int> deep(cr::is_simulated ? 10 : 140'000);  // More slices than a grid has.
   const cr::device_view box(deep, cr::shape{2, 1, deep.size() / 2});
   cr::for_each(box.shape(), [=] __device__(cr::coord<3> at) { ++box[at]; });
-  cr::for_each(cr::shape{2, 1}, stream, [=] __device__(cr::coord<2> at) { box[{at.x, at.y, 0}] += 10; });
+  cr::for_each(stream, cr::shape{2, 1}, [=] __device__(cr::coord<2> at) { box[{at.x, at.y, 0}] += 10; });
   std::vector<int> wanted(deep.size(), 1);
   wanted[0] = wanted[1] = 11;
   CHECK(deep.to_vector() == wanted);

@@ -34,7 +34,7 @@ TEST_CASE("so does every other owner") {
   check_emplacing<cr::device_value<int>>(1, 5);
   check_emplacing<cr::pitched_buffer<int, 2>>(6, cr::shape{2, 3});
   check_emplacing<cr::stream_buffer<int>>(7, stream, 7);
-  check_emplacing<cr::stream_buffer<int>>(8, 8, stream);
+  check_emplacing<cr::stream_buffer<int>>(8, stream, 8, cr::uninitialized);
   CHECK(std::make_optional<cr::stream>(cr::non_blocking)->get() != nullptr);
   CHECK(std::make_optional<cr::event>(cr::no_timing)->get() != nullptr);
   CHECK(std::make_optional<cr::memory_pool>()->get() != nullptr);
@@ -118,7 +118,6 @@ TEST_CASE("a stream_ref is refused once its stream is destroyed or replaced") {
   cr::stream owner;
   cr::event event;
   const cr::stream_ref stale = owner;
-  const auto config = cr::config<1, 1>().on(owner);
   owner = cr::stream();
   const cr::stream later;
   CHECK_REFUSED(stale.synchronize(), "has been destroyed", support::at_line(__LINE__));
@@ -127,7 +126,7 @@ TEST_CASE("a stream_ref is refused once its stream is destroyed or replaced") {
   CHECK_REFUSED(later.wait(stale), "has been destroyed");
   CHECK_REFUSED(stale.enqueue([] {}), "has been destroyed");
   CHECK_REFUSED(event.record(stale), "has been destroyed");
-  CHECK_REFUSED(cr::launch(config, store, cell), "has been destroyed");
+  CHECK_REFUSED(cr::launch(stale, cr::config<1, 1>(), store, cell), "has been destroyed");
   CHECK_REFUSED(cr::memcpy_async(stale, cell.span(), pinned), "has been destroyed");
   CHECK_REFUSED(cr::fill_async(stale, cell, 0), "has been destroyed");
   CHECK_REFUSED(cr::stream_buffer<int>(stale, 1), "has been destroyed");

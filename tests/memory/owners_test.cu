@@ -133,7 +133,7 @@ TEST_CASE("a pool keeps its memory until it is trimmed") {
   const cr::memory_pool pool;
   constexpr std::size_t bytes = 4 << 20;
   {
-    cr::stream_buffer<char> first(bytes, stream, pool), none(0, stream, pool);
+    cr::stream_buffer<char> first(stream, bytes, pool), none(stream, 0, pool);
     none = std::move(first);
     CHECK((none.size() == bytes && pool.usage().used_bytes == bytes));
   }
@@ -144,8 +144,8 @@ TEST_CASE("a pool keeps its memory until it is trimmed") {
   pool.trim();
   CHECK(pool.usage().reserved_bytes == 0);
 
-  CHECK_REFUSED(cr::stream_buffer<int>(-1, stream), "a count of -1");
-  CHECK_SAYS(cr::out_of_memory, cr::stream_buffer<char>(1ULL << 44, stream, pool), "17592186044416 bytes");
+  CHECK_REFUSED(cr::stream_buffer<int>(stream, -1), "a count of -1");
+  CHECK_SAYS(cr::out_of_memory, cr::stream_buffer<char>(stream, 1ULL << 44, pool), "17592186044416 bytes");
 }
 
 TEST_CASE("a stream_buffer keeps its stream and pool alive") {
@@ -155,9 +155,9 @@ TEST_CASE("a stream_buffer keeps its stream and pool alive") {
     {
       const cr::stream stream(cr::non_blocking);
       const cr::memory_pool pool;
-      survivor = cr::stream_buffer<int>(3, stream, pool);
+      survivor = cr::stream_buffer<int>(stream, 3, pool);
     }
-    cr::fill_async(survivor, 4, survivor.stream());
+    cr::fill_async(survivor.stream(), survivor, 4);
     CHECK(survivor.to_vector() == std::vector{4, 4, 4});
   }
   CHECK(support::failure_log::seen.empty());
@@ -167,7 +167,7 @@ TEST_CASE("a pool takes and gives a native handle") {
   cr::memory_pool pool;
   cudaMemPool_t handle = pool.release();
   CHECK_REFUSED(pool.usage(), "pool is empty");
-  CHECK_REFUSED(cr::stream_buffer<int>(1, cr::stream_ref(), pool), "pool is empty");
+  CHECK_REFUSED(cr::stream_buffer<int>(cr::stream_ref(), 1, pool), "pool is empty");
   CHECK(cr::memory_pool::adopt(handle).get() == handle);
 }
 

@@ -37,7 +37,7 @@ fetched/app
 
 if command -v pkg-config >/dev/null; then
   export PKG_CONFIG_PATH=$(echo "$WORK"/curail-*/share/pkgconfig)
-  pkg-config --atleast-version=1.0 curail
+  pkg-config --atleast-version=2.0 curail
   eval "flags=($(pkg-config --cflags curail-sim))"
   "$CXX" -std=c++20 "${flags[@]}" -fsyntax-only -x c++ "$SOURCE/examples/00_first_program.cu"
 fi

@@ -6,6 +6,7 @@ cp -r "$SOURCE/include/curail" .
 nvcc() { "$NVCC" -std=c++20 -I . "-arch=sm_$ARCH" -Werror all-warnings -Xcompiler -Wall,-Wextra,-Wconversion,-Wshadow,-Werror "$@"; }
 from=$here/dropin
 
+nvcc -cubin "$from/global_names.cu" -DCURAIL_CHECKED=1
 nvcc -c "$from/kernels.cu" -default-stream per-thread
 for compiler in "$@"; do
   "$compiler" "${strict[@]}" -I . -isystem "$CUDA_INCLUDE" -c "$from/host.cpp"

@@ -73,7 +73,7 @@ void check_stream_first(const Stream& stream) {
   cr::fill_async(stream, cells, 300);
   cr::launch<1, 2>(stream, add_to_each, cells, 1);
   cr::launch(stream, cr::cover<32>(2), support::add_to_each, cells, 1);
-  cr::launch(cr::config(1, 2).on(stream), add_to_each, cells, 1);
+  cr::launch(stream, cr::config(1, 2), add_to_each, cells, 1);
   cr::for_each(stream, 2, add_index{cells});
   cr::for_each(stream, cr::shape{2, 1}, add_index{cells});
   cr::capture([&](cr::stream_ref s) { cr::launch<1, 2>(s, add_to_each, cells, 100); }).launch(stream);

@@ -28,7 +28,7 @@ TEST_CASE("unwinding") {
     const cr::managed_buffer<int> managed(1);
     const cr::pinned_buffer<int> pinned(1);
     const cr::pitched_buffer<int, 2> pitched({2, 2});
-    const cr::stream_buffer<int> pooled(1, stream, pool);
+    const cr::stream_buffer<int> pooled(stream, 1, pool);
     const cr::graph graph = cr::capture([](cr::stream_ref) {});
     cr::launch<1, 1>(crash, cr::unchecked(reinterpret_cast<int*>(8)));
     static_cast<void>(device.to_vector());
@@ -64,7 +64,7 @@ struct long_lived {
   cr::event event;
   cr::device_buffer<int> device{1};
   cr::pinned_buffer<int> pinned{1};
-  cr::stream_buffer<int> pooled{1, stream};
+  cr::stream_buffer<int> pooled{stream, 1};
 };
 // Constructed before the runtime starts, and so destroyed after it has gone. CTest checks that nothing is printed.
 std::optional<long_lived> global;

@@ -13,12 +13,12 @@ TEST_CASE("a capture runs nothing, and each replay runs everything") {
   cr::pinned_buffer<int> out(5);
   std::vector<int> seen;
   const cr::graph work = cr::capture([&](cr::stream_ref s) {
-    cr::stream_buffer<int> scratch(5, s);
-    cr::fill_async(scratch, 1000, s);
-    cr::launch(cr::config<1, 5>().on(s).shared<char>(70'000), add_to_each, scratch, 1);
+    cr::stream_buffer<int> scratch(s, 5);
+    cr::fill_async(s, scratch, 1000);
+    cr::launch(s, cr::config<1, 5>().shared<char>(70'000), add_to_each, scratch, 1);
     cr::launch<1, 5>(s, add_to_each, cells, 2);
-    cr::memcpy_async(cells.subspan(4, 1), scratch.subspan(0, 1), s);
-    cr::memcpy_async(out, cells, s);
+    cr::memcpy_async(s, cells.subspan(4, 1), scratch.subspan(0, 1));
+    cr::memcpy_async(s, out, cells);
     s.enqueue([&, kept = std::vector{10}] { seen.push_back(out[0] + kept[0]); });
   });
   CHECK(cells.to_vector() == std::vector(5, 0));
@@ -34,8 +34,8 @@ __global__ void copy_one(const int* from, int* to) { *to = *from; }
 TEST_CASE("a raw pointer to a graph's own memory passes the pointer check") {
   cr::device_value<int> result;
   cr::capture([&](cr::stream_ref s) {
-    cr::stream_buffer<int> scratch(1, s);
-    cr::fill_async(scratch, 8, s);
+    cr::stream_buffer<int> scratch(s, 1);
+    cr::fill_async(s, scratch, 8);
     cr::launch<1, 1>(s, copy_one, scratch.data(), result);
   }).launch();
   CHECK(result.get() == 8);
@@ -87,9 +87,9 @@ TEST_CASE("inside capture, whatever waits or would run at once is refused") {
   const cr::graph work = cr::capture([&](cr::stream_ref s) {
     CHECK_REFUSED((cr::launch<1, 1>(add_to_each, cells, 1)), "add_to_each", "that stream first");
     CHECK_REFUSED(cr::memcpy(cells, host), "a copy without a stream cannot be captured");
-    CHECK_REFUSED(cr::memcpy_async(cells, host, nullptr), "a copy cannot be captured");
+    CHECK_REFUSED(cr::memcpy_async(nullptr, cells, host), "a copy cannot be captured");
     CHECK_REFUSED((cr::launch<1, 1>(outer, add_to_each, cells, 1)), "needs the capture's stream");
-    CHECK_REFUSED(cr::fill_async(cells, 1, outer), "a fill cannot be captured");
+    CHECK_REFUSED(cr::fill_async(outer, cells, 1), "a fill cannot be captured");
     CHECK_REFUSED(cr::fill(cells, 1), "a fill");
     CHECK_REFUSED(cr::fill(host, 1), "a fill");
     CHECK_REFUSED(cr::device_buffer<int>(1, cr::uninitialized), "an allocation");
@@ -118,7 +118,7 @@ TEST_CASE("an exception ends the capture, and its streams are usable") {
   cr::device_buffer<int> cell(1);
   const cr::stream side;
   const auto failing = [&](cr::stream_ref s) {
-    const cr::stream_buffer<int> scratch(1, s);
+    const cr::stream_buffer<int> scratch(s, 1);
     side.wait(s);
     cr::launch<1, 1>(side, add_to_each, cell, 1);
     throw std::range_error("");
@@ -136,7 +136,7 @@ struct bystanders {
   cr::device_buffer<int> device{1};
   cr::managed_buffer<int> managed{1};
   cr::pinned_buffer<int> pinned{1};
-  cr::stream_buffer<int> pooled{1, stream, pool};
+  cr::stream_buffer<int> pooled{stream, 1, pool};
   cr::graph graph = cr::capture([](cr::stream_ref) {});
   std::vector<int> host{1};
   cr::scoped_pin pin{host};

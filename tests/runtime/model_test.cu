@@ -57,7 +57,7 @@ class machine {
       cr::memcpy(to.real, values);
       std::copy(values.begin(), values.end(), to.model.begin());
     } else if (choice < 60) {
-      choice % 2 == 0 ? cr::fill(to.real, value) : cr::fill_async(to.real, value, next_stream());
+      choice % 2 == 0 ? cr::fill(to.real, value) : cr::fill_async(next_stream(), to.real, value);
       std::fill(to.model.begin(), to.model.end(), value);
     } else if (choice < 110) {
       copy_into(to, choice % 2 == 0);
@@ -90,7 +90,7 @@ class machine {
   }
 
   static void add(const part& to, word value, cr::stream_ref stream) {
-    cr::launch(cr::cover<64>(to.real.size()).on(stream), slow_add, to.real, value);
+    cr::launch(stream, cr::cover<64>(to.real.size()), slow_add, to.real, value);
   }
 
   void reallocate(modelled& target, word value) {
@@ -101,8 +101,8 @@ class machine {
       case 1: target.memory = cr::managed_buffer<word>(count, value); break;
       case 2: target.memory = cr::pinned_buffer<word>(count, value); break;
       default:
-        target.memory = cr::stream_buffer<word>(count, next_stream(), pool_);
-        cr::fill_async(target.span(), value, streams_[current_]);
+        target.memory = cr::stream_buffer<word>(next_stream(), count, pool_);
+        cr::fill_async(streams_[current_], target.span(), value);
     }
     target.model.assign(count, value);
   }
@@ -132,7 +132,7 @@ class machine {
     if (source.model.size() < to.model.size()) return;
     const part from = part_of(source, to.model.size());
     const auto copy = [&] {
-      blocking ? cr::memcpy(to.real, from.real) : cr::memcpy_async(to.real, from.real, next_stream());
+      blocking ? cr::memcpy(to.real, from.real) : cr::memcpy_async(next_stream(), to.real, from.real);
     };
     const std::less<> below;
     const bool overlaps = below(to.model.data(), from.model.data() + from.model.size()) &&

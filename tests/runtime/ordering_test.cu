@@ -89,7 +89,7 @@ TEST_CASE_TEMPLATE("a small copy follows a kernel that writes either side", Sour
   cr::memcpy(target, source);
   CHECK(target.to_vector().back() == 1);
   cr::launch<1, 64>(stream, slow_fill, source, 2);
-  cr::memcpy_async(target, source, stream);
+  cr::memcpy_async(stream, target, source);
   CHECK(target.to_vector().back() == 2);
   cr::launch<1, 64>(stream, slow_fill, target, 3);
   cr::memcpy(target, source);
@@ -126,7 +126,7 @@ TEST_CASE("a stream waits for an event, and for another stream") {
     cr::launch<1, 1>(producer, slow_fill, cr::unordered(cell), value);
     filled.record(producer);
     value == 1 ? consumer.wait(filled) : consumer.wait(producer);
-    cr::memcpy_async(seen, cell, consumer);
+    cr::memcpy_async(consumer, seen, cell);
     consumer.synchronize();
     CHECK(support::peek(seen) == value);
     cr::synchronize();
@@ -156,7 +156,7 @@ TEST_CASE("the host waits for an event, a stream and the device") {
 
 TEST_CASE("a blocking call waits for raw work on a stream_buffer's own stream") {
   const cr::stream stream(cr::non_blocking);
-  cr::stream_buffer<int> cell(1, stream);
+  cr::stream_buffer<int> cell(stream, 1);
   support::launch_raw(stream.get(), 1, slow_fill, cell, 77);
   CHECK(cell.to_vector()[0] == 77);
 }
@@ -165,13 +165,13 @@ TEST_CASE("release_after keeps pool memory until raw work on another stream is d
   const cr::stream owner(cr::non_blocking), other(cr::non_blocking);
   const cr::memory_pool pool;
   {
-    cr::stream_buffer<int> lent(1, owner, pool);
+    cr::stream_buffer<int> lent(owner, 1, pool);
     other.wait(owner);
     support::launch_raw(other.get(), 1, slow_fill, lent, 1);
     lent.release_after(other);
   }
-  cr::stream_buffer<int> reused(1, owner, pool);
-  cr::fill_async(reused, 2, owner);
+  cr::stream_buffer<int> reused(owner, 1, pool);
+  cr::fill_async(owner, reused, 2);
   owner.synchronize();
   other.synchronize();
   CHECK(reused.to_vector()[0] == 2);

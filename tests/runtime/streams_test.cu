@@ -63,7 +63,7 @@ TEST_CASE("timing waits for the work") {
   cr::pinned_buffer<int> cell(1);
   CHECK(cr::time_ms([&] { cr::launch<1, 1>(support::slow_fill<int>, cell, 5); }) > 0);
   CHECK(cell[0] == 5);
-  CHECK(cr::time_ms([&](cr::stream_ref s) { cr::fill_async(cell, 6, s); }) >= 0);
+  CHECK(cr::time_ms([&](cr::stream_ref s) { cr::fill_async(s, cell, 6); }) >= 0);
   CHECK(cell[0] == 6);
 
   cr::event timed, untimed(cr::no_timing);

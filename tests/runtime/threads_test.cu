@@ -23,15 +23,15 @@ TEST_CASE("16 threads share pools, staged copies, kernels and captures") {
     for (int round = 0; round < rounds; ++round) {
       std::vector<int> values = random.values<int>(random.between(1, 20'000));
       cr::device_buffer<int> cells(values);
-      cr::stream_buffer<int> scratch = round % 2 == 0 ? cr::stream_buffer<int>(cells.size(), stream, pool)
-                                                      : cr::stream_buffer<int>(cells.size(), stream);
+      cr::stream_buffer<int> scratch = round % 2 == 0 ? cr::stream_buffer<int>(stream, cells.size(), pool)
+                                                      : cr::stream_buffer<int>(stream, cells.size());
       const cr::graph work = cr::capture([&](cr::stream_ref s) {
-        cr::memcpy_async(scratch, cells, s);
+        cr::memcpy_async(s, scratch, cells);
         cr::launch<2, 32>(s, support::add_to_each<int>, scratch, index);
       });
       work.launch(stream);
-      cr::launch(cr::config<2, 32>().on(stream).shared<char>(index % 2 == 0 ? 60'000 : 64'000),
-                 support::add_to_each<int>, scratch, 1);
+      cr::launch(stream, cr::config<2, 32>().shared<char>(index % 2 == 0 ? 60'000 : 64'000), support::add_to_each<int>,
+                 scratch, 1);
       shared_stream.enqueue([&] { ++callbacks; });
       if (round % 5 == index % 5) cr::synchronize();
       if (round % 3 == 0 && index == 0) cr::release_staging();

@@ -40,11 +40,11 @@ int use_streams() {
   const cr::stream stream, side(cr::non_blocking, cr::stream_priority::highest);
   const cr::memory_pool pool;
   cr::device_buffer<int> cells(4);
-  cr::stream_buffer<int> pooled(4, stream, pool), shared(4, stream);
+  cr::stream_buffer<int> pooled(stream, 4, pool), shared(stream, 4);
   cr::pinned_buffer<int> first(4), second(4);
   cr::event event;
-  cr::fill_async(pooled, 300, stream);
-  cr::memcpy_async(cells, pooled, stream);
+  cr::fill_async(stream, pooled, 300);
+  cr::memcpy_async(stream, cells, pooled);
   event.record(stream);
   side.wait(event);
   pooled.release_after(side);
@@ -53,7 +53,7 @@ int use_streams() {
   side.synchronize();
 
   const auto work = [&](cr::stream_ref s) {
-    const cr::stream_buffer<int> scratch(1, s);
+    const cr::stream_buffer<int> scratch(s, 1);
     cr::launch<1, 4>(s, add_to_each, cells, 1);
     s.enqueue([kept = std::string(100, 'x')] {});
   };

@@ -23,7 +23,7 @@ SIMULATOR_CASE("what is refused, or empty, makes no CUDA call") {
   {
     cr::device_buffer<int> none(0), moved = std::move(none);
     const cr::pitched_buffer<int, 2> flat({0, 3});
-    const cr::stream_buffer<int> unpooled(0, cr::stream_ref());
+    const cr::stream_buffer<int> unpooled(cr::stream_ref(), 0);
     cr::fill(moved, 1);
     cr::memcpy(moved, std::vector<int>());
     cr::launch(cr::cover<32>(0), add_to_each, moved, 1);
@@ -136,8 +136,8 @@ SIMULATOR_CASE("owners remember their device, and the caller's stays") {
     auto pool = on_device(2, [] { return cr::memory_pool(); });
     CHECK((cells.device_index() == 1 && stream.device_index() == 1 && pool.device_index() == 2));
     CHECK(cells.clone().device_index() == 1);
-    CHECK(cr::stream_buffer<int>(1, stream).device_index() == 1);
-    CHECK_REFUSED(cr::stream_buffer<int>(1, stream, pool), "a pool of device 2", "stream of device 1");
+    CHECK(cr::stream_buffer<int>(stream, 1).device_index() == 1);
+    CHECK_REFUSED(cr::stream_buffer<int>(stream, 1, pool), "a pool of device 2", "stream of device 1");
     CHECK_REFUSED(cr::event().record(stream), "event of device 0", "stream of device 1");
 
     const support::eager_staging staging(2);

@@ -42,7 +42,7 @@ SIMULATOR_CASE("a stray access does not happen") {
   CHECK(host[0] == 1);
 
   const cr::stream stream;
-  int* const freed = cr::stream_buffer<int>(1, stream).data();
+  int* const freed = cr::stream_buffer<int>(stream, 1).data();
   cr::launch<1, 1>(stream, poke, cr::unchecked(freed));
   CHECK_SAYS(cr::error, cr::synchronize(), "not allocated at this point in the stream");
 

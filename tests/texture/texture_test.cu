@@ -138,7 +138,7 @@ void copy_random_parts(std::minstd_rand& engine) {
   Texture whole(all);
   const cr::pitched_buffer<int, 3> pitched(sides, values);
   const cr::stream stream;
-  cr::memcpy_async(whole.part(origin, sides), pitched, stream);
+  cr::memcpy_async(stream, whole.part(origin, sides), pitched);
   CHECK(whole.to_vector() == wanted);
   CHECK(Texture(sides, whole.part(origin, sides)).to_vector() == values);
   cr::device_buffer<int> dense(values.size());

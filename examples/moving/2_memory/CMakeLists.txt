@@ -3,7 +3,7 @@ project(heat LANGUAGES CXX CUDA)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CUDA_STANDARD 17)
 
-find_package(curail 1.0 REQUIRED)
+find_package(curail 2.0 REQUIRED)
 add_library(diffuse STATIC diffuse.cu)
 target_link_libraries(diffuse PRIVATE curail::curail)
 

@@ -1,14 +1,13 @@
 // The host's half of checked mode: connects checked files to a device's records, and turns a record into kernel_fault.
 #pragma once
 
-#include <unistd.h>
-
 #include <cstdio>
 #include <cstdlib>
 #include <curail/checked/fault_channel.hpp>
 #include <curail/checked/fault_origins.hpp>
 #include <curail/core/driver.hpp>
 #include <curail/core/shape.hpp>
+#include <curail/core/system.hpp>
 #include <curail/core/tensor_problem.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -144,7 +143,7 @@ class report_at_exit {
   report_at_exit& operator=(const report_at_exit&) = delete;
 
   ~report_at_exit() {
-    if (getpid() != process_) return;  // A forked child has copies of its parent's faults, and no context.
+    if (os::getpid() != process_) return;  // A forked child has copies of its parent's faults, and no context.
     bool any = false;
     for (int device = 0; device < watched_devices.load(); ++device) {
       fault_watch* const watch = fault_watches[device].load();
@@ -162,7 +161,7 @@ class report_at_exit {
   }
 
  private:
-  pid_t process_ = getpid();
+  pid_t process_ = os::getpid();
 };
 
 inline void connect_current_device(source_location where) {

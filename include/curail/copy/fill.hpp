@@ -164,12 +164,4 @@ void fill_async(Stream&& stream, To&& to, const typename detail::fill_value<To>:
   }
 }
 
-/// The same as fill_async(stream, to, value).
-template <class To>
-  requires(!detail::stream_like<To>)
-void fill_async(To&& to, const typename detail::fill_value<To>::type& value, stream_ref stream,
-                source_location where = source_location::current()) {
-  curail::fill_async(stream, std::forward<To>(to), value, where);
-}
-
 }  // namespace curail::inline CURAIL_DETAIL_ABI

@@ -1,11 +1,10 @@
 // A fresh vector's page faults take longer than the download that fills it, so the staging threads take them.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <curail/copy/staging.hpp>
+#include <curail/core/system.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -18,7 +17,7 @@ class [[nodiscard]] prefault_scope {
     if (lease_.hire_for(bytes) == 0) return;
     first_ = static_cast<char*>(memory) + (-reinterpret_cast<std::uintptr_t>(memory) % page);
     pages_ = static_cast<unsigned>(bytes / page) - 1;
-    madvise(first_, pages_ * page, MADV_HUGEPAGE);  // Only a hint: the system may have none to give.
+    os::madvise(first_, pages_ * page, os::madv_hugepage);  // Only a hint: the system may have none to give.
     staging.crew.begin(map_page, this);
     staging.crew.offer(pages_);
   }
@@ -39,9 +38,8 @@ class [[nodiscard]] prefault_scope {
 
   /// Changes no byte, so the owner may write meanwhile. Before Linux 5.14 it does nothing.
   static void map_page(void* job, unsigned index) noexcept {
-    constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which glibc names only from 2.35.
     prefault_scope& self = *static_cast<prefault_scope*>(job);
-    madvise(self.first_ + (index * page), page, populate_write);
+    os::madvise(self.first_ + (index * page), page, os::madv_populate_write);
     self.mapped_.fetch_add(1);
   }
 

@@ -2,11 +2,10 @@
 // speed; several threads that fill one pinned ring keep the link full. This file holds what lasts between copies.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <curail/copy/staging_crew.hpp>
+#include <curail/core/system.hpp>
 #include <curail/runtime/capture_state.hpp>
 #include <new>
 
@@ -63,10 +62,11 @@ class [[nodiscard]] staging_lease {
   /// A thread gets no second lease, as it would need in a signal handler that interrupted its copy.
   [[gnu::noinline]] explicit staging_lease(wanted when = in_turn) noexcept {
     if (when == none) return;
-    if (const pid_t process = getpid(), before = staging.process.exchange(process); before != process && before != 0) {
+    if (const pid_t process = os::getpid(), before = staging.process.exchange(process);
+        before != process && before != 0) {
       forget_parent();
     }
-    const auto self = static_cast<unsigned>(syscall(SYS_gettid));
+    const auto self = static_cast<unsigned>(os::syscall(__NR_gettid));
     while (!staging.holder.replace(0, self)) {
       const unsigned holder = staging.holder.load();
       if (holder == self || when == if_free) return;
@@ -111,17 +111,17 @@ class [[nodiscard]] staging_lease {
   static bool pin_ring(std::size_t slot_count) noexcept {
     const std::size_t bytes = slot_count * staging.options.slot_bytes;
     if (staging.ring_bytes < bytes) {
-      void* const mapping =
-          mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-      if (mapping == MAP_FAILED) return false;
+      void* const mapping = os::mmap(nullptr, bytes + huge_page, os::prot_read | os::prot_write,
+                                     os::map_private | os::map_anonymous, -1, 0);
+      if (os::is_map_failed(mapping)) return false;
       char* const ring = static_cast<char*>(mapping) + (-reinterpret_cast<std::uintptr_t>(mapping) % huge_page);
       auto* const listed =
           new (std::nothrow) staging_mapping{static_cast<char*>(mapping), bytes + huge_page, ring, staging.mappings};
-      if (listed == nullptr) return munmap(mapping, bytes + huge_page), false;
+      if (listed == nullptr) return os::munmap(mapping, bytes + huge_page), false;
       staging.mappings = listed;
       staging.ring = ring;
       staging.ring_bytes = bytes;
-      madvise(staging.ring, bytes, MADV_HUGEPAGE);  // Huge pages are far quicker to pin.
+      os::madvise(staging.ring, bytes, os::madv_hugepage);  // Huge pages are far quicker to pin.
     }
     cudaPointerAttributes found{};
     return succeeded(cudaPointerGetAttributes(&found, staging.ring)) &&
@@ -157,7 +157,7 @@ class [[nodiscard]] staging_lease {
           succeeded(cudaPointerGetAttributes(&found, last->ring)) && found.type == cudaMemoryTypeHost) {
         static_cast<void>(succeeded(cudaHostUnregister(last->ring)));
       }
-      munmap(last->pages, last->bytes);
+      os::munmap(last->pages, last->bytes);
       staging.mappings = last->outgrown;
       delete last;
     }

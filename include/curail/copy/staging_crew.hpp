@@ -4,25 +4,22 @@
 // thread never waits for a caller that a signal has interrupted, and a forked child has only to forget them.
 #pragma once
 
-#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>  // NOLINT(modernize-deprecated-headers): the POSIX names are not in <csignal>.
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <curail/copy/usable_cpus.hpp>
+#include <curail/core/system.hpp>
 #include <curail/core/threading.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// Sleeps unless the word has changed from `seen`. It may also return for no reason.
 inline void sleep_on(atomic<unsigned>& word, unsigned seen) noexcept {
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, nullptr);
+  os::syscall(__NR_futex, &word, os::futex_wait_private, seen, nullptr);
 }
 
 inline void wake_from(atomic<unsigned>& word, int count) noexcept {
-  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, count);
+  os::syscall(__NR_futex, &word, os::futex_wake_private, count);
 }
 
 class staging_crew {
@@ -40,15 +37,15 @@ class staging_crew {
     if (size_ < count) {
       // The program's signals go to the program's threads. Those of a faulty access cannot be put off.
       sigset_t blocked, before;
-      sigfillset(&blocked);
-      sigdelset(&blocked, SIGSEGV);
-      sigdelset(&blocked, SIGBUS);
-      pthread_sigmask(SIG_SETMASK, &blocked, &before);
+      os::sigfillset(&blocked);
+      os::sigdelset(&blocked, os::sigsegv);
+      os::sigdelset(&blocked, os::sigbus);
+      os::pthread_sigmask(os::sig_setmask, &blocked, &before);
       while (size_ < count && pthread_create(&threads_[size_], nullptr, serve, this) == 0) {
         pthread_setname_np(threads_[size_++], "curail-copy");
       }
       employer_.store(library);
-      pthread_sigmask(SIG_SETMASK, &before, nullptr);
+      os::pthread_sigmask(os::sig_setmask, &before, nullptr);
     }
     cpus_ = usable;
     for (; placed < size_; ++placed) pthread_setaffinity_np(threads_[placed], sizeof cpus_, &cpus_);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <link.h>
-#include <sys/mman.h>
 
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <curail/core/system.hpp>
 #include <curail/order/area.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -47,9 +47,10 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
         holds ? std::fopen(module->dlpi_name[0] != '\0' ? module->dlpi_name : "/proc/self/exe", "re") : nullptr;
     if (file == nullptr) return 0;
     const auto size = static_cast<std::size_t>(std::fseek(file, 0, SEEK_END) == 0 ? std::ftell(file) : 0);
-    if (void* const mapped = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file), 0); mapped != MAP_FAILED) {
+    if (void* const mapped = os::mmap(nullptr, size, os::prot_read, os::map_private, fileno(file), 0);
+        !os::is_map_failed(mapped)) {
       found = object_in(static_cast<const char*>(mapped), size, *module, found.first);
-      munmap(mapped, size);
+      os::munmap(mapped, size);
     }
     static_cast<void>(std::fclose(file));
     return 1;

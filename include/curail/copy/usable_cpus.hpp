@@ -2,11 +2,11 @@
 #pragma once
 
 #include <sched.h>
-#include <unistd.h>
 
 #include <cstdio>
 #include <cstring>
 #include <curail/core/count.hpp>
+#include <curail/core/system.hpp>
 #include <curail/core/threading.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -15,7 +15,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 [[gnu::noinline]] inline cpu_set_t usable_cpus() noexcept {
   cpu_set_t own{}, main{};
   sched_getaffinity(0, sizeof own, &own);
-  sched_getaffinity(getpid(), sizeof main, &main);
+  sched_getaffinity(os::getpid(), sizeof main, &main);
   CPU_OR(&own, &own, &main);
   return own;
 }

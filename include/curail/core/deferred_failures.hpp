@@ -3,12 +3,11 @@
 #pragma once
 
 #include <cxxabi.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
 #include <curail/core/error.hpp>
+#include <curail/core/system.hpp>
 #include <curail/core/threading.hpp>
 #include <exception>
 #include <utility>
@@ -23,7 +22,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 }
 
 inline long thread_number() noexcept {
-  static thread_local const long number = syscall(SYS_gettid);
+  static thread_local const long number = os::syscall(__NR_gettid);
   return number;
 }
 
@@ -61,7 +60,7 @@ class deferred_failures {
     for (; *link != nullptr; link = &(*link)->next) {
       if (std::strcmp((*link)->failure.what(), failure.what()) == 0 && (*link)->owner.stream == owner.stream) return;
     }
-    *link = new entry{failure, std::move(kept), owner, getpid()};  // NOLINT(bugprone-unhandled-exception-at-new)
+    *link = new entry{failure, std::move(kept), owner, os::getpid()};  // NOLINT(bugprone-unhandled-exception-at-new)
     has_any.store(true);
   }
 
@@ -93,7 +92,7 @@ class deferred_failures {
     ~check_at_exit() {
       has_exited.store(true);
       while (const entry* const left = take([](const entry& /*any*/) { return true; })) {
-        if (left->process == getpid()) fail_at_exit();
+        if (left->process == os::getpid()) fail_at_exit();
         delete left;
       }
     }
@@ -118,7 +117,7 @@ class deferred_failures {
     const entry* const next = take([=](const entry& each) {
       const auto thread = each.owner.thread;
       return is_for_everything || thread == 0 || thread == thread_number() || each.owner.stream == stream ||
-             syscall(SYS_tgkill, getpid(), thread, 0) != 0;
+             os::syscall(__NR_tgkill, os::getpid(), thread, 0) != 0;
     });
     if (next == nullptr) return;
     const std::exception_ptr kept = next->kept;

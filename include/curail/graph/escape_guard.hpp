@@ -1,10 +1,9 @@
 // Notices raw work that is given to a default stream during a capture, and so would be missing from the graph.
 #pragma once
 
-#include <dirent.h>
-
 #include <cstdio>
 #include <cstring>
+#include <curail/core/system.hpp>
 #include <curail/runtime/stream.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -20,18 +19,18 @@ inline bool is_helper_thread(const char* name) noexcept {
 
 /// Whether the caller is the process's only thread, apart from the driver's and curail's own.
 inline bool is_only_thread() noexcept {
-  DIR* const threads = opendir("/proc/self/task");
+  void* const threads = os::opendir("/proc/self/task");
   if (threads == nullptr) return false;
   int count = 0;
-  while (const dirent* const entry = count < 2 ? readdir(threads) : nullptr) {
-    std::FILE* const file = std::fopen(text("/proc/self/task/%s/comm", entry->d_name).c_str(), "re");
+  while (const os::dirent* const entry = count < 2 ? os::readdir(threads) : nullptr) {
+    std::FILE* const file = std::fopen(text("/proc/self/task/%s/comm", entry->name).c_str(), "re");
     if (file == nullptr) continue;
     char name[17]{};
     const bool is_helper = std::fgets(name, sizeof name, file) != nullptr && is_helper_thread(name);
-    if (entry->d_name[0] != '.' && !is_helper) ++count;
+    if (entry->name[0] != '.' && !is_helper) ++count;
     static_cast<void>(std::fclose(file));
   }
-  closedir(threads);
+  os::closedir(threads);
   return count <= 1;
 }
 

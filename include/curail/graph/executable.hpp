@@ -3,6 +3,7 @@
 #pragma once
 
 #include <curail/core/count.hpp>
+#include <curail/core/system.hpp>
 #include <curail/runtime/shared_handle.hpp>
 #include <curail/runtime/waits.hpp>
 #include <utility>
@@ -55,9 +56,9 @@ class CURAIL_DETAIL_LOCAL retired_graphs {
     ~destroy_at_unload() {
       has_left = true;
       after_device_wait.store(nullptr);
-      if (getpid() == process) destroy_those_of(any_device);
+      if (os::getpid() == process) destroy_those_of(any_device);
     }
-    pid_t process = getpid();
+    pid_t process = os::getpid();
   };
 
   static void destroy(const retired& graph) noexcept {

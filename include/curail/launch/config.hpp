@@ -83,13 +83,6 @@ class [[nodiscard]] launch_config {
   /// The number of threads in a block along each axis.
   [[nodiscard]] launch_shape block() const noexcept { return plan_.block; }
 
-  /// Names the stream to launch on, as giving it to `launch` first does.
-  launch_config on(stream_ref stream) const noexcept {
-    launch_config changed = *this;
-    changed.plan_.stream = stream;
-    return changed;
-  }
-
   /// Gives each block `count` elements of dynamic shared memory, which the kernel gets from `dynamic_shared`. Beyond 48
   /// KB, `launch` opts in for the kernel, and refuses more than the device has.
   template <class T>
@@ -147,6 +140,10 @@ class [[nodiscard]] launch_config {
   }
 
   friend const detail::launch_plan& plan_of(const launch_config& config) noexcept { return config.plan_; }
+  friend detail::launch_plan plan_of(launch_config config, stream_ref stream) noexcept {
+    config.plan_.stream = stream;
+    return config.plan_;
+  }
 
  private:
   launch_config refitted() noexcept {

@@ -114,19 +114,5 @@ CURAIL_DETAIL_LOCAL void for_each(Stream&& stream, const extents<Rank>& sides, c
   detail::launch_for_each_index(sides, stream, body, where);
 }
 
-/// The same as for_each(stream, count, body).
-template <class Body>
-CURAIL_DETAIL_LOCAL void for_each(detail::any_count count, stream_ref stream, const Body& body,
-                                  source_location where = source_location::current()) {
-  detail::launch_for_each<1>(count.value, stream, body, where);
-}
-
-/// The same as for_each(stream, size, body).
-template <int Rank, class Body>
-CURAIL_DETAIL_LOCAL void for_each(const shape<Rank>& size, stream_ref stream, const Body& body,
-                                  source_location where = source_location::current()) {
-  detail::launch_for_each<Rank>(size, stream, body, where);
-}
-
 }  // namespace CURAIL_DETAIL_MODE
 }  // namespace curail::inline CURAIL_DETAIL_ABI

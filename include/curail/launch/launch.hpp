@@ -37,7 +37,7 @@ CURAIL_DETAIL_LOCAL void launch(const launch_config<Block, Grid>& configuration,
 template <class Block, class Grid, class... Arguments>
 CURAIL_DETAIL_LOCAL void launch(stream_ref stream, const launch_config<Block, Grid>& configuration,
                                 detail::one_kernel<Block, Arguments...> kernel, Arguments&&... arguments) {
-  kernel.launch(plan_of(configuration.on(stream)), std::forward<Arguments>(arguments)...);
+  kernel.launch(plan_of(configuration, stream), std::forward<Arguments>(arguments)...);
 }
 
 /// Queues the kernel with a constant grid and block, each an integer or a dim3, and does not wait. A bad shape does not
@@ -57,7 +57,7 @@ template <auto Grid, auto Block, class... Arguments>
 CURAIL_DETAIL_LOCAL void launch(stream_ref stream,
                                 detail::one_kernel<detail::constant_block<Grid, Block>, Arguments...> kernel,
                                 Arguments&&... arguments) {
-  kernel.launch(plan_of(config<Grid, Block>(kernel.where).on(stream)), std::forward<Arguments>(arguments)...);
+  kernel.launch(plan_of(config<Grid, Block>(kernel.where), stream), std::forward<Arguments>(arguments)...);
 }
 
 // The same four for an overloaded or template name, from which no type can be deduced for Kernel.
@@ -75,7 +75,7 @@ template <class Block, class Grid, class... Arguments, class Kernel = detail::ke
   requires detail::is_kernel_picker<Kernel>
 CURAIL_DETAIL_LOCAL void launch(stream_ref stream, const launch_config<Block, Grid>& configuration, Kernel&& kernel,
                                 Arguments&&... arguments) {
-  kernel.launch(plan_of(configuration.on(stream)), std::forward<Arguments>(arguments)...);
+  kernel.launch(plan_of(configuration, stream), std::forward<Arguments>(arguments)...);
 }
 
 /// Launches the overload or instance of the kernel that suits the arguments, in a constant shape.
@@ -91,7 +91,7 @@ template <auto Grid, auto Block, class... Arguments,
           class Kernel = detail::kernel_picker<detail::constant_block<Grid, Block>, Arguments...>>
   requires detail::is_kernel_picker<Kernel>
 CURAIL_DETAIL_LOCAL void launch(stream_ref stream, Kernel&& kernel, Arguments&&... arguments) {
-  kernel.launch(plan_of(config<Grid, Block>(kernel.where).on(stream)), std::forward<Arguments>(arguments)...);
+  kernel.launch(plan_of(config<Grid, Block>(kernel.where), stream), std::forward<Arguments>(arguments)...);
 }
 
 }  // namespace CURAIL_DETAIL_MODE

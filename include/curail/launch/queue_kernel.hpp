@@ -1,4 +1,5 @@
-// Hands a kernel to CUDA. The driver's own call is quicker than the runtime's by as much as the ordering rule costs.
+// Hands a kernel to CUDA. The driver's own call is quicker than the runtime's, which offsets some of the ordering
+// rule's cost.
 #pragma once
 
 #include <cstdint>

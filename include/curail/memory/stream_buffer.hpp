@@ -46,15 +46,6 @@ class stream_buffer : public detail::growable<stream_buffer<T>, T, detail::poole
                 source_location where = source_location::current())
       : stream_buffer(count.value, on, &detail::handle_of(pool), false, where) {}
 
-  /// The same as stream_buffer(stream, count).
-  stream_buffer(detail::any_count count, stream_ref on, source_location where = source_location::current())
-      : stream_buffer(count.value, on, nullptr, true, where) {}
-
-  /// The same as stream_buffer(stream, count, pool).
-  stream_buffer(detail::any_count count, stream_ref on, const memory_pool& pool,
-                source_location where = source_location::current())
-      : stream_buffer(count.value, on, &detail::handle_of(pool), true, where) {}
-
   /// The stream in whose order the memory is allocated, grown and freed.
   [[nodiscard]] stream_ref stream() const noexcept { return this->memory_.stream(); }
 

@@ -34,7 +34,7 @@ struct allocation_site {
   unsigned line;
   std::size_t element_bytes;
   allocation_site* next_in_bucket;
-  allocation_record* spares = nullptr;
+  allocation_record* spares;
 };
 
 /// Never written. host_access.hpp says what it is for.
@@ -91,7 +91,7 @@ class allocation_table {
     }
     const std::size_t bytes = std::strlen(where.file_name()) + 1;  // The name's own module may be unloaded.
     char* const file = static_cast<char*>(std::memcpy(new char[bytes], where.file_name(), bytes));
-    return *(bucket = new allocation_site(allocation_site{file, where.line(), element_bytes, bucket}));
+    return *(bucket = new allocation_site{file, where.line(), element_bytes, bucket, nullptr});
   }
 
   [[gnu::cold]] allocation_record& take(allocation_site& site, source_location where) {

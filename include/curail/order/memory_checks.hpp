@@ -1,12 +1,10 @@
 // Whether the memory that a view names is still there, and is all in one allocation.
 #pragma once
 
-#include <sys/uio.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <curail/core/system.hpp>
 #include <curail/order/exposure.hpp>
 #include <curail/runtime/stream_ref.hpp>
 
@@ -44,9 +42,9 @@ inline bool belongs_to_graph(view_tag tag) noexcept {
 /// The addresses of freed device memory stay reserved, and cannot be read.
 inline bool is_readable_by_host(const volatile void* address) noexcept {
   char byte = 0;
-  const iovec to{&byte, 1};
-  const iovec from{const_cast<void*>(address), 1};
-  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+  const os::iovec to{&byte, 1};
+  const os::iovec from{const_cast<void*>(address), 1};
+  return os::process_vm_readv(os::getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
 }
 
 inline bool is_usable_without_allocation(const tagged_range& range, cudaStream_t stream, source_location where) {

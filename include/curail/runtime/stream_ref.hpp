@@ -222,9 +222,6 @@ namespace detail {
 template <class T>
 concept stream_like = std::is_convertible_v<T&, stream_ref>;
 
-template <class T>
-concept no_stream = !stream_like<T>;
-
 /// The handle, for curail's own calls: get() would count as giving it out.
 inline cudaStream_t native(const stream_ref& stream) noexcept { return stream.handle_; }
 inline int device_of(const stream_ref& stream) noexcept { return stream.device_; }

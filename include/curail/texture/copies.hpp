@@ -194,14 +194,6 @@ CURAIL_DETAIL_LOCAL void memcpy_async(Stream&& stream, To&& to, From&& from,
   }
 }
 
-/// The same as memcpy_async(stream, to, from).
-template <class To, class From>
-  requires detail::no_stream<To> && detail::either_has_texels<To, From>
-CURAIL_DETAIL_LOCAL void memcpy_async(To&& to, From&& from, stream_ref stream,
-                                      source_location where = source_location::current()) {
-  curail::memcpy_async(stream, std::forward<To>(to), std::forward<From>(from), where);
-}
-
 /// Downloads a texture or a part of one, row after row, as memcpy does.
 template <detail::texels Texels>
 [[nodiscard]] auto to_vector(const Texels& from, source_location where = source_location::current()) {

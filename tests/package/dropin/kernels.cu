@@ -9,6 +9,6 @@ static __global__ void increment(device_span<int> cells) {
   for (const auto i : grid_stride(cells.size())) ++cells[i];
 }
 
-void solver::step() { launch(cover<BLOCK_SIZE>(cells.size()).on(stream), increment, cells); }
+void solver::step() { launch(stream, cover<BLOCK_SIZE>(cells.size()), increment, cells); }
 
 std::size_t solver::size_there() { return sizeof(solver); }

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(app LANGUAGES CXX)
 
-find_package(curail 1.0 REQUIRED)
+find_package(curail 2.0 REQUIRED)
 add_executable(app app.cu)
 curail_simulate(app)
 
