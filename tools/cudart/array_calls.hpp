@@ -11,7 +11,7 @@
   row(cudaMemcpy2DToArrayAsync) row(cudaMemcpyToArray)
 // clang-format on
 
-namespace curail::emulator::offered {
+namespace curail::emulator::runtime_api {
 
 struct array_state {
   texture_object layout;
@@ -97,7 +97,7 @@ inline cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormat
 
 inline cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* format, std::size_t width,
                                    std::size_t height, unsigned flags) {
-  return offered::cudaMalloc3DArray(array, format, {width, height, 0}, flags);
+  return runtime_api::cudaMalloc3DArray(array, format, {width, height, 0}, flags);
 }
 
 inline cudaError_t cudaFreeArray(cudaArray_t array) {
@@ -204,4 +204,4 @@ inline cudaError_t cudaMemcpyToArray(cudaArray_t to, std::size_t x, std::size_t 
   return offer(__func__, [=] { model::copy(box_in(to, {x, y, 0}, {1, 1, 1}).data, from, bytes, kind, nullptr, true); });
 }
 
-}  // namespace curail::emulator::offered
+}  // namespace curail::emulator::runtime_api

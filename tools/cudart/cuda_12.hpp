@@ -16,27 +16,27 @@
 
 namespace curail::emulator::exported {
 
-using namespace offered;
+using namespace runtime_api;
 
-inline constexpr auto& cudaEventElapsedTime_v2 = offered::cudaEventElapsedTime;
-inline constexpr auto& cudaGraphAddDependencies_v2 = offered::cudaGraphAddDependencies;
-inline constexpr auto& cudaGraphAddNode_v2 = offered::cudaGraphAddNode;
-inline constexpr auto& cudaGraphGetEdges_v2 = offered::cudaGraphGetEdges;
-inline constexpr auto& cudaGraphNodeGetDependencies_v2 = offered::cudaGraphNodeGetDependencies;
-inline constexpr auto& cudaGraphNodeGetDependentNodes_v2 = offered::cudaGraphNodeGetDependentNodes;
-inline constexpr auto& cudaGraphRemoveDependencies_v2 = offered::cudaGraphRemoveDependencies;
-inline constexpr auto& cudaMemAdvise_v2 = offered::cudaMemAdvise;
-inline constexpr auto& cudaMemPrefetchAsync_v2 = offered::cudaMemPrefetchAsync;
-inline constexpr auto& cudaStreamGetCaptureInfo_v3 = offered::cudaStreamGetCaptureInfo;
-inline constexpr auto& cudaStreamUpdateCaptureDependencies_v2 = offered::cudaStreamUpdateCaptureDependencies;
-inline constexpr auto& cudaThreadSynchronize = offered::cudaDeviceSynchronize;
+inline constexpr auto& cudaEventElapsedTime_v2 = runtime_api::cudaEventElapsedTime;
+inline constexpr auto& cudaGraphAddDependencies_v2 = runtime_api::cudaGraphAddDependencies;
+inline constexpr auto& cudaGraphAddNode_v2 = runtime_api::cudaGraphAddNode;
+inline constexpr auto& cudaGraphGetEdges_v2 = runtime_api::cudaGraphGetEdges;
+inline constexpr auto& cudaGraphNodeGetDependencies_v2 = runtime_api::cudaGraphNodeGetDependencies;
+inline constexpr auto& cudaGraphNodeGetDependentNodes_v2 = runtime_api::cudaGraphNodeGetDependentNodes;
+inline constexpr auto& cudaGraphRemoveDependencies_v2 = runtime_api::cudaGraphRemoveDependencies;
+inline constexpr auto& cudaMemAdvise_v2 = runtime_api::cudaMemAdvise;
+inline constexpr auto& cudaMemPrefetchAsync_v2 = runtime_api::cudaMemPrefetchAsync;
+inline constexpr auto& cudaStreamGetCaptureInfo_v3 = runtime_api::cudaStreamGetCaptureInfo;
+inline constexpr auto& cudaStreamUpdateCaptureDependencies_v2 = runtime_api::cudaStreamUpdateCaptureDependencies;
+inline constexpr auto& cudaThreadSynchronize = runtime_api::cudaDeviceSynchronize;
 
 inline cudaError_t cudaGetDeviceProperties_v2(cudaDeviceProp* properties, int device) {
-  const cudaError_t result = offered::cudaGetDeviceProperties(properties, device);
+  const cudaError_t result = runtime_api::cudaGetDeviceProperties(properties, device);
   if (result != cudaSuccess) return result;
-  offered::cudaDeviceGetAttribute(&properties->clockRate, cudaDevAttrClockRate, device);
-  offered::cudaDeviceGetAttribute(&properties->memoryClockRate, cudaDevAttrMemoryClockRate, device);
-  return offered::cudaDeviceGetAttribute(&properties->deviceOverlap, cudaDevAttrGpuOverlap, device);
+  runtime_api::cudaDeviceGetAttribute(&properties->clockRate, cudaDevAttrClockRate, device);
+  runtime_api::cudaDeviceGetAttribute(&properties->memoryClockRate, cudaDevAttrMemoryClockRate, device);
+  return runtime_api::cudaDeviceGetAttribute(&properties->deviceOverlap, cudaDevAttrGpuOverlap, device);
 }
 
 inline cudaMemLocation location_of(int device) noexcept {
@@ -44,48 +44,48 @@ inline cudaMemLocation location_of(int device) noexcept {
 }
 
 inline cudaError_t cudaMemAdvise(const void* memory, std::size_t bytes, cudaMemoryAdvise advice, int device) {
-  return offered::cudaMemAdvise(memory, bytes, advice, location_of(device));
+  return runtime_api::cudaMemAdvise(memory, bytes, advice, location_of(device));
 }
 
 inline cudaError_t cudaMemPrefetchAsync(const void* memory, std::size_t bytes, int device, cudaStream_t stream) {
-  return offered::cudaMemPrefetchAsync(memory, bytes, location_of(device), 0, stream);
+  return runtime_api::cudaMemPrefetchAsync(memory, bytes, location_of(device), 0, stream);
 }
 
 inline cudaError_t cudaStreamGetCaptureInfo_v2(cudaStream_t stream, cudaStreamCaptureStatus* capturing,
                                                unsigned long long* id, cudaGraph_t* graph, node_list* after,
                                                std::size_t* count) {
-  return offered::cudaStreamGetCaptureInfo(stream, capturing, id, graph, after, nullptr, count);
+  return runtime_api::cudaStreamGetCaptureInfo(stream, capturing, id, graph, after, nullptr, count);
 }
 
 inline cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* after, std::size_t count,
                                                        unsigned flags) {
-  return offered::cudaStreamUpdateCaptureDependencies(stream, after, nullptr, count, flags);
+  return runtime_api::cudaStreamUpdateCaptureDependencies(stream, after, nullptr, count, flags);
 }
 
 inline cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, node_list after, std::size_t count,
                                     cudaGraphNodeParams* given) {
-  return offered::cudaGraphAddNode(node, graph, after, nullptr, count, given);
+  return runtime_api::cudaGraphAddNode(node, graph, after, nullptr, count, given);
 }
 
 inline cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, node_list from, node_list to, std::size_t count) {
-  return offered::cudaGraphAddDependencies(graph, from, to, nullptr, count);
+  return runtime_api::cudaGraphAddDependencies(graph, from, to, nullptr, count);
 }
 
 inline cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph, node_list from, node_list to, std::size_t count) {
-  return offered::cudaGraphRemoveDependencies(graph, from, to, nullptr, count);
+  return runtime_api::cudaGraphRemoveDependencies(graph, from, to, nullptr, count);
 }
 
 inline cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to,
                                      std::size_t* count) {
-  return offered::cudaGraphGetEdges(graph, from, to, nullptr, count);
+  return runtime_api::cudaGraphGetEdges(graph, from, to, nullptr, count);
 }
 
 inline cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* found, std::size_t* count) {
-  return offered::cudaGraphNodeGetDependencies(node, found, nullptr, count);
+  return runtime_api::cudaGraphNodeGetDependencies(node, found, nullptr, count);
 }
 
 inline cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t* found, std::size_t* count) {
-  return offered::cudaGraphNodeGetDependentNodes(node, found, nullptr, count);
+  return runtime_api::cudaGraphNodeGetDependentNodes(node, found, nullptr, count);
 }
 
 }  // namespace curail::emulator::exported

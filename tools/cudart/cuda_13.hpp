@@ -10,10 +10,10 @@
 
 namespace curail::emulator::exported {
 
-using namespace offered;
+using namespace runtime_api;
 
-inline constexpr auto& __cudaGetKernel = offered::cudaGetKernel;
-inline constexpr auto& __cudaLaunchKernel = offered::cudaLaunchKernel;
+inline constexpr auto& __cudaGetKernel = runtime_api::cudaGetKernel;
+inline constexpr auto& __cudaLaunchKernel = runtime_api::cudaLaunchKernel;
 
 inline cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const std::size_t* bytes,
                                         std::size_t count, cudaMemcpyAttributes* attributes, std::size_t* firsts,

@@ -23,7 +23,7 @@
 extern "C" cudaError_t cudaProfilerStart();
 extern "C" cudaError_t cudaProfilerStop();
 
-namespace curail::emulator::offered {
+namespace curail::emulator::runtime_api {
 
 struct error_text {
   const char *name, *sentence;
@@ -233,7 +233,7 @@ inline cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** fun
 
 inline cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
                                            cudaDriverEntryPointQueryResult* found) {
-  return offered::cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, found);
+  return runtime_api::cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, found);
 }
 
-}  // namespace curail::emulator::offered
+}  // namespace curail::emulator::runtime_api

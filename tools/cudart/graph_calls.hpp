@@ -12,7 +12,7 @@
   row(cudaGraphNodeGetDependentNodes) row(cudaGraphRemoveDependencies) row(cudaGraphUpload)
 // clang-format on
 
-namespace curail::emulator::offered {
+namespace curail::emulator::runtime_api {
 
 using nodes = std::vector<const model::graph_node*>;
 
@@ -46,7 +46,7 @@ inline cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* instance, cuda
 }
 
 inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long flags) {
-  return offered::cudaGraphInstantiateWithFlags(instance, graph, flags);
+  return runtime_api::cudaGraphInstantiateWithFlags(instance, graph, flags);
 }
 
 inline cudaError_t cudaGraphUpload(cudaGraphExec_t instance, cudaStream_t stream) {
@@ -202,4 +202,4 @@ inline cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t handle, cudaGr
   });
 }
 
-}  // namespace curail::emulator::offered
+}  // namespace curail::emulator::runtime_api

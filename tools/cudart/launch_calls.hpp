@@ -10,7 +10,7 @@
   row(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags) row(cudaOccupancyMaxPotentialClusterSize)
 // clang-format on
 
-namespace curail::emulator::offered {
+namespace curail::emulator::runtime_api {
 
 /// Adds what the kernel itself asks of a launch, checks all of it, and copies the arguments.
 inline model::kernel_work bound(const cudaLaunchConfig_t& config, const void* host_function, void** arguments) {
@@ -184,4 +184,4 @@ inline cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void*
   });
 }
 
-}  // namespace curail::emulator::offered
+}  // namespace curail::emulator::runtime_api

@@ -10,7 +10,7 @@
   row(cudaMemcpyPeerAsync) row(cudaMemset3D) row(cudaMemset3DAsync) row(cudaStreamAttachMemAsync)
 // clang-format on
 
-namespace curail::emulator::offered {
+namespace curail::emulator::runtime_api {
 
 inline cudaError_t cudaMalloc3D(cudaPitchedPtr* memory, cudaExtent sides) {
   std::size_t rows = 0;
@@ -157,4 +157,4 @@ inline cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttrib
       device, which == cudaGraphMemAttrUsedMemCurrent ? cudaGraphMemAttrReservedMemCurrent : which, value);
 }
 
-}  // namespace curail::emulator::offered
+}  // namespace curail::emulator::runtime_api

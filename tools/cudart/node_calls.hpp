@@ -17,7 +17,7 @@
   row(cudaGraphNodeGetEnabled) row(cudaGraphNodeSetEnabled) row(cudaGraphNodeSetParams)
 // clang-format on
 
-namespace curail::emulator::offered {
+namespace curail::emulator::runtime_api {
 
 using node_list = const cudaGraphNode_t*;
 
@@ -252,4 +252,4 @@ inline cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t instance, cudaGraphNo
   return offer(__func__, [=] { output(is_enabled) = enabled_flag(instance, node) ? 1 : 0; });
 }
 
-}  // namespace curail::emulator::offered
+}  // namespace curail::emulator::runtime_api

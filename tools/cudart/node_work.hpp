@@ -4,7 +4,7 @@
 #include "cudart/launch_calls.hpp"
 #include "cudart/memory_calls.hpp"
 
-namespace curail::emulator::offered {
+namespace curail::emulator::runtime_api {
 
 /// CUDA has two structs with the same members for each of a kernel, a memset and a host function.
 template <class Parameters>
@@ -139,4 +139,4 @@ inline cudaMemcpy3DParms copy_parameters(const model::work& what) noexcept {
           cudaMemcpyDefault};
 }
 
-}  // namespace curail::emulator::offered
+}  // namespace curail::emulator::runtime_api

@@ -17,7 +17,7 @@
 
 #include "cudart/executor.hpp"
 
-namespace curail::emulator::offered {
+namespace curail::emulator::runtime_api {
 
 using namespace model::api;
 using model::call_kind, model::caller, model::demand, model::demand_flags, model::demand_modelled, model::machine,
@@ -29,4 +29,4 @@ cudaError_t offer(const char* name, const Body& body) {
   return model::call<Kind>({name, nullptr}, body);
 }
 
-}  // namespace curail::emulator::offered
+}  // namespace curail::emulator::runtime_api

@@ -9,7 +9,7 @@
   row(cudaDestroyTextureObject) row(cudaDeviceGetTexture1DLinearMaxWidth)
 // clang-format on
 
-namespace curail::emulator::offered {
+namespace curail::emulator::runtime_api {
 
 inline constexpr std::size_t most_linear_texels = std::size_t{1} << 30;
 
@@ -101,4 +101,4 @@ inline cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(std::size_t* width, cons
 inline cudaError_t cudaDestroyTextureObject(cudaTextureObject_t object) { return destroy_object(__func__, object); }
 inline cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t object) { return destroy_object(__func__, object); }
 
-}  // namespace curail::emulator::offered
+}  // namespace curail::emulator::runtime_api

@@ -38,7 +38,7 @@ u32 half_arithmetic(u32 a, u32 b, u32 c, half_options options);
 
 /// Calls choose(T()) with the C++ type of an integer of 16 to 64 bits.
 template <class Choose>
-meaning for_integer(type held, Choose choose) {
+lane_operation for_integer(type held, Choose choose) {
   switch (held) {
     case type::b16:
     case type::u16: return choose(u16());
@@ -49,14 +49,14 @@ meaning for_integer(type held, Choose choose) {
     case type::b64:
     case type::u64: return choose(u64());
     case type::s64: return choose(s64());
-    default: decoder::refuse();
+    default: decoder::throw_unsupported();
   }
 }
 
 /// Likewise, for an operation whose low bits depend neither on the sign nor on higher bits.
 template <class Choose>
-meaning for_width(type held, Choose choose) {
-  if (ptx::bits_of(held) < 16 || ptx::bits_of(held) > 64 || ptx::is_pair(held)) decoder::refuse();
+lane_operation for_width(type held, Choose choose) {
+  if (ptx::bits_of(held) < 16 || ptx::bits_of(held) > 64 || ptx::is_pair(held)) decoder::throw_unsupported();
   return ptx::bits_of(held) == 64 ? choose(u64()) : choose(u32());
 }
 

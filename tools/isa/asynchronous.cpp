@@ -207,7 +207,7 @@ void decode_group(decoder& in, bool is_bulk) {
 }
 
 void decode_copy(decoder& in) {
-  if (!in.take("async") || in.has("tensor") || in.has("reduce")) decoder::refuse();
+  if (!in.take("async") || in.has("tensor") || in.has("reduce")) decoder::throw_unsupported();
   const bool is_bulk = in.take("bulk");
   if (in.has("commit_group") || in.has("wait_group") || in.has("wait_all")) {
     decode_group(in, is_bulk);
@@ -225,7 +225,7 @@ void decode_copy(decoder& in) {
   }
   const std::size_t operands = in.operand_count() - take_cache_hints(in);
   const u64 alignment = is_bulk ? 16 : in.number(2);
-  if (alignment != 4 && alignment != 8 && alignment != 16) decoder::refuse();
+  if (alignment != 4 && alignment != 8 && alignment != 16) decoder::throw_unsupported();
   const slot bytes = in.read(2, type::b32), read = !is_bulk && operands == 4 ? bytes_to_read(in, bytes) : bytes;
   const slot source = generic_address(in, 1, from);
   in.emit(is_bulk ? copy_bytes<true> : copy_bytes<false>, in.read_address(0, to), {source, bytes, read}).count =

@@ -117,7 +117,7 @@ handler choose(type held) {
     case 4: return atomic<u32>;
     case 8: return atomic<u64>;
     case 16: return wide_atomic;
-    default: decoder::refuse();
+    default: decoder::throw_unsupported();
   }
 }
 
@@ -136,7 +136,7 @@ void decode_atomic(decoder& in) {
   how.compares = swaps;
   in.require_operands(address_operand + (swaps ? 3 : 2) + take_cache_hints(in));
   const std::span<const ptx::term> given = in.terms(address_operand + 1);
-  if (GivesResult && in.terms(0).size() != given.size()) decoder::refuse();
+  if (GivesResult && in.terms(0).size() != given.size()) decoder::throw_unsupported();
 
   address at = in.read_address(address_operand, in.take_space());
   const auto* const what = in.keep(atomic_operation{kind, held, GivesResult});

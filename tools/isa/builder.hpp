@@ -20,7 +20,7 @@ struct symbol {
 };
 
 /// What a function needs from outside itself.
-class surroundings {
+class symbol_resolver {
  public:
   virtual std::optional<symbol> symbol_named(std::string_view name) = 0;
 
@@ -40,12 +40,12 @@ class surroundings {
   virtual std::string_view file_numbered(u32 number) = 0;
 
  protected:
-  ~surroundings() = default;
+  ~symbol_resolver() = default;
 };
 
 class builder {
  public:
-  builder(const ptx::function& source, const ptx::body& body, surroundings& around, function& made)
+  builder(const ptx::function& source, const ptx::body& body, symbol_resolver& around, function& made)
       : outside(around), result(made), names(source, body, made) {
     if (around.is_observed()) uses.emplace(source, body, names);
   }
@@ -65,7 +65,7 @@ class builder {
   /// Resolves the jumps, and ranks the instructions.
   void finish();
 
-  surroundings& outside;
+  symbol_resolver& outside;
   function& result;
   local_names names;
   std::optional<value_uses> uses;  ///< Only for observers.
@@ -80,7 +80,7 @@ class builder {
 };
 
 /// Decodes a function. What is not supported becomes an instruction that fails when it is reached.
-void translate(const ptx::function& source, const ptx::body& body, surroundings& outside, function& result);
+void translate(const ptx::function& source, const ptx::body& body, symbol_resolver& outside, function& result);
 
 /// Makes a function that fails when it is called.
 void refuse_function(function& result, const std::string& why);

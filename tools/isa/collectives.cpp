@@ -127,7 +127,7 @@ void get_active_lanes(const instruction& step, warp& running, lane_mask lanes) {
 instruction& emit_collective(decoder& in, handler run, type result, slot offer, type offered, slot given = 0,
                              slot packed = 0) {
   const std::span<const ptx::term> results = in.terms(0);
-  if (!in.take("sync") || results.empty() || results.size() > 2) decoder::refuse();
+  if (!in.take("sync") || results.empty() || results.size() > 2) decoder::throw_unsupported();
   const slot members = in.read(in.operand_count() - 1, type::b32), value = in.write(results[0], result);
   const slot predicate = results.size() == 2 ? in.write(results[1], type::pred) : in.scratch(type::pred);
   instruction& added = in.emit(flow::collective, {value, offer, members, predicate, given, packed}, run);

@@ -65,13 +65,13 @@ comparison take_comparison(decoder& in, bool is_floating) {
                                         {unordered}};
   const comparison found = comparisons[index];
   if (is_floating) return found;
-  if (index >= 10) decoder::refuse();
+  if (index >= 10) decoder::throw_unsupported();
   if (found.test == at_most) return {less, !found.swaps, true};
   return found.test == apart ? comparison{equal, false, true} : found;
 }
 
 template <class Real>
-meaning real_test(relation test) {
+lane_operation real_test(relation test) {
   switch (test) {
     case relation::equal: return vectorised<equal<Real>>();
     case relation::less: return vectorised<less<Real>>();
@@ -81,7 +81,7 @@ meaning real_test(relation test) {
   }
 }
 
-meaning test_for(relation test, type held) {
+lane_operation test_for(relation test, type held) {
   if (ptx::is_floating(held)) return held == type::f64 ? real_test<double>(test) : real_test<float>(test);
   return for_integer(held, [=]<class T>(T) {
     return test == relation::less ? vectorised<less<T>>() : vectorised<equal<std::make_unsigned_t<T>>>();
@@ -135,13 +135,13 @@ class comparer {
 void decode_set_predicate(decoder& in) {
   const comparer compared(in, in.take_type());
   const std::span<const ptx::term> results = in.terms(0);
-  if (results.size() > 2) decoder::refuse();
+  if (results.size() > 2) decoder::throw_unsupported();
   for (const ptx::term& each : results) compared.emit(in.write(each, type::pred), &each != results.data());
 }
 
 void decode_set(decoder& in) {
   const type result = in.take_type(), held = in.take_type();
-  if (ptx::bits_of(result) != 16 && ptx::bits_of(result) != 32) decoder::refuse();
+  if (ptx::bits_of(result) != 16 && ptx::bits_of(result) != 32) decoder::throw_unsupported();
   const comparer compared(in, held);
   const bool is_pair = ptx::is_pair(held);
   const slot first = in.scratch(type::pred), second = in.scratch(type::pred);

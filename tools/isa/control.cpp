@@ -9,7 +9,7 @@ namespace {
 const binding& label_in(decoder& in, std::size_t operand, bool is_table) {
   const binding* const target = in.named(in.term(operand));
   if (target == nullptr || target->variable != nullptr || (target->table != nullptr) != is_table)
-    decoder::refuse("its label is missing");
+    decoder::throw_unsupported("its label is missing");
   return *target;
 }
 
@@ -46,7 +46,7 @@ std::vector<parameter> parameters_in(decoder& in, std::size_t operand) {
     const binding* const named = in.named(each);
     if (named == nullptr || named->variable == nullptr || named->variable->where != ptx::space::param ||
         named->is_kernel_argument) {
-      decoder::refuse("it passes a register or a constant");
+      decoder::throw_unsupported("it passes a register or a constant");
     }
     found.push_back({named->offset, static_cast<u32>(named->variable->bytes())});
   }
@@ -66,7 +66,7 @@ void decode_call(decoder& in) {
   } else if (const handler builtin = builtin_for(name, site)) {
     in.emit(builtin).details = in.keep(site);
   } else {
-    decoder::refuse("the program has no PTX for " + demangled(name));
+    decoder::throw_unsupported("the program has no PTX for " + demangled(name));
   }
 }
 

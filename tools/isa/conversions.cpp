@@ -97,7 +97,7 @@ float round_to_even(float a) {
 s32 round_to_integer(float a) { return truncate(round_to_even(a)); }
 float widen_half(u32 bits) { return canonical(from_half(bits)); }
 
-std::optional<meaning> shortcut(const conversion& how) {
+std::optional<lane_operation> shortcut(const conversion& how) {
   if (how.flushes || how.saturates || how.rectifies || how.stays_finite) return std::nullopt;
   const auto is = [&](type to, type from) { return how.to == to && how.from == from; };
   if (is(type::s32, type::f32) && how.mode == rounding::toward_zero) return vectorised<truncate>();
@@ -147,7 +147,7 @@ void decode_pack(decoder& in) {
   }
 }
 
-meaning general_meaning(type to, type from) {
+lane_operation general_operation(type to, type from) {
   if (ptx::is_pair(to)) return ptx::is_pair(from) ? each_lane<convert_pair>() : each_lane<convert_two>();
   if (ptx::bits_of(to) == 64)
     return ptx::bits_of(from) == 64 ? each_lane<convert<u64, u64>>() : each_lane<convert<u64, u32>>();
@@ -162,10 +162,10 @@ void decode_convert(decoder& in) {
   const type to = in.take_type(), from = in.take_type();
   for (const type each : {to, from}) {
     if (ptx::bits_of(each) < 8 || each == type::b128 || (ptx::is_pair(each) && !ptx::is_floating(each)))
-      decoder::refuse();
+      decoder::throw_unsupported();
   }
   if (ptx::is_pair(to) ? from != type::f32 && !ptx::is_pair(from) : ptx::is_pair(from) || from == type::tf32) {
-    decoder::refuse();
+    decoder::throw_unsupported();
   }
   const auto to_integer = in.take_one_of({"rni", "rzi", "rmi", "rpi"});
   const std::size_t mode = to_integer ? *to_integer : in.take_one_of({"rn", "rz", "rm", "rp", "rna"}).value_or(0);
@@ -180,10 +180,10 @@ void decode_convert(decoder& in) {
   const bool is_move = to == from && ptx::bits_of(to) >= 32 && !to_integer && !how.flushes;
   if (((!ptx::is_floating(to) && !ptx::is_floating(from)) || is_move) && !how.saturates) {
     decode_resize(in, to, from);
-  } else if (const std::optional<meaning> quick = shortcut(how)) {
+  } else if (const std::optional<lane_operation> quick = shortcut(how)) {
     in.compute(*quick);
   } else {
-    meaning general = general_meaning(to, from);
+    lane_operation general = general_operation(to, from);
     general.result = to;
     general.inputs[0] = general.inputs[1] = from;
     in.compute(general, {in.constant(how)});

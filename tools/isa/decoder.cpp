@@ -28,7 +28,7 @@ decoder::decoder(builder& into, const ptx::operation& source, u32 place)
   if (source.guard.name.empty()) return;
   binding* const guard = named(source.guard);
   if (guard == nullptr || !guard->is_register() || guard->variable->element != type::pred) {
-    refuse(std::string(source.guard.name) + " is no predicate");
+    throw_unsupported(std::string(source.guard.name) + " is no predicate");
   }
   slot where = home_of(*guard, false);
   bool may_change = false;
@@ -55,7 +55,7 @@ std::optional<std::size_t> decoder::take_one_of(words modifiers) {
 
 std::size_t decoder::require_one_of(words modifiers) {
   const std::optional<std::size_t> index = take_one_of(modifiers);
-  if (!index) refuse();
+  if (!index) throw_unsupported();
   return *index;
 }
 
@@ -80,12 +80,12 @@ type decoder::take_type() {
   for (const std::string_view modifier : modifiers_) {
     if (const auto found = ptx::type_named(modifier); found && take(modifier)) return *found;
   }
-  refuse();
+  throw_unsupported();
 }
 
 type decoder::take_type_of(std::initializer_list<type> allowed) {
   const type found = take_type();
-  if (std::ranges::count(allowed, found) == 0) refuse();
+  if (std::ranges::count(allowed, found) == 0) throw_unsupported();
   return found;
 }
 
@@ -98,7 +98,7 @@ ptx::space decoder::take_space() {
 }
 
 void decoder::require_operands(std::size_t count) const {
-  if (operand_count() != count) refuse("it has " + std::to_string(operand_count()) + " operands");
+  if (operand_count() != count) throw_unsupported("it has " + std::to_string(operand_count()) + " operands");
 }
 
 bool decoder::is_list(std::size_t operand) const {
@@ -106,17 +106,17 @@ bool decoder::is_list(std::size_t operand) const {
 }
 
 std::span<const ptx::term> decoder::terms(std::size_t operand) const {
-  if (operand >= operand_count()) refuse("an operand is missing");
+  if (operand >= operand_count()) throw_unsupported("an operand is missing");
   return source_.operands[operand].terms;
 }
 
 const ptx::term& decoder::term(std::size_t operand) const {
-  if (terms(operand).size() != 1) refuse("an operand is a list");
+  if (terms(operand).size() != 1) throw_unsupported("an operand is a list");
   return terms(operand).front();
 }
 
 u64 decoder::number(std::size_t operand) const {
-  if (term(operand).kind != ptx::term::form::integer) refuse("an operand is no constant");
+  if (term(operand).kind != ptx::term::form::integer) throw_unsupported("an operand is no constant");
   return term(operand).bits;
 }
 
@@ -132,7 +132,7 @@ symbol decoder::symbol_for(const ptx::term& mention) {
   const binding* const local = named(mention);
   if (local == nullptr || local->variable == nullptr) {
     const std::optional<symbol> found = function.outside.symbol_named(mention.name);
-    if (!found) refuse("nothing defines " + demangled(mention.name));
+    if (!found) throw_unsupported("nothing defines " + demangled(mention.name));
     return *found;
   }
   if (local->is_kernel_argument) return {ptx::space::param, window::arguments + local->offset};
@@ -155,7 +155,7 @@ address decoder::address_of(const symbol& place, u64 offset) {
 
 slot decoder::read(const ptx::term& from, type held) {
   if (from.kind != ptx::term::form::name) {
-    if (held == type::b128) refuse("a constant of 128 bits");
+    if (held == type::b128) throw_unsupported("a constant of 128 bits");
     return constant(from.bits_as(held), held);
   }
   if (binding* const source = named(from); source != nullptr && source->is_register()) {
@@ -163,7 +163,7 @@ slot decoder::read(const ptx::term& from, type held) {
     if ((declared == type::pred) != (held == type::pred) ||
         std::max(ptx::bits_of(declared), 32U) < ptx::bits_of(held) || !from.suffix.empty() || from.bits != 0 ||
         (from.negated && held != type::pred)) {
-      refuse("the operand " + std::string(from.name) + " does not suit it");
+      throw_unsupported("the operand " + std::string(from.name) + " does not suit it");
     }
     const slot home = home_of(*source, false);
     if (!from.negated) return ptx::bytes_of(declared) > 4 && ptx::bytes_of(held) <= 4 ? narrowed(home) : home;
@@ -176,10 +176,10 @@ slot decoder::read(const ptx::term& from, type held) {
 }
 
 slot decoder::read_symbol(const ptx::term& from, type held) {
-  if (ptx::bytes_of(held) != 4 && !is_wide(held)) refuse("an address does not suit it");
+  if (ptx::bytes_of(held) != 4 && !is_wide(held)) throw_unsupported("an address does not suit it");
   const address place = address_of(symbol_for(from), from.bits);
   if (place.form == address_form::generic) {
-    if (!is_wide(held)) refuse("a global address has 64 bits");
+    if (!is_wide(held)) throw_unsupported("a global address has 64 bits");
     return constant(place.offset, held);
   }
   const slot narrow = apply(vectorised<narrow_sum>(), {place.base, constant(place.offset)});
@@ -189,10 +189,11 @@ slot decoder::read_symbol(const ptx::term& from, type held) {
 slot decoder::write(const ptx::term& to, type held) {
   if (to.name == "_") return scratch(held);
   binding* const target = named(to);
-  if (target == nullptr || !target->is_register() || !to.suffix.empty()) refuse("its result is no plain register");
+  if (target == nullptr || !target->is_register() || !to.suffix.empty())
+    throw_unsupported("its result is no plain register");
   const type declared = target->variable->element;
   if ((declared == type::pred) != (held == type::pred) || std::max(ptx::bits_of(declared), 32U) < ptx::bits_of(held)) {
-    refuse("the result " + std::string(to.name) + " does not suit it");
+    throw_unsupported("the result " + std::string(to.name) + " does not suit it");
   }
   const slot home = home_of(*target, true);
   if (ptx::bytes_of(declared) <= 4 || ptx::bytes_of(held) > 4) return home;
@@ -229,7 +230,7 @@ address decoder::read_address(std::size_t operand, ptx::space where) {
   const slot home = home_of(*base, false);
   if (ptx::bytes_of(base->variable->element) != 8 &&
       (form == address_form::generic || base->variable->element == type::pred)) {
-    refuse("a generic or global address has 64 bits");
+    throw_unsupported("a generic or global address has 64 bits");
   }
   return {form, form != address_form::generic && is_wide(base->variable->element) ? narrowed(home) : home,
           mention.bits};
@@ -258,13 +259,13 @@ instruction& decoder::emit(handler run, const address& at, slots values) {
   return added;
 }
 
-slot decoder::apply(const meaning& what, slots inputs) {
+slot decoder::apply(const lane_operation& what, slots inputs) {
   const slot result = scratch(what.result);
   std::ranges::copy(inputs, emit(what.run, {result}).operands.begin() + 1);
   return result;
 }
 
-instruction& decoder::compute(const meaning& what, slots more) {
+instruction& decoder::compute(const lane_operation& what, slots more) {
   const std::size_t given = what.arity - more.size();
   require_operands(given + 1);
   std::array<slot, 6> operands{};
@@ -292,7 +293,7 @@ void decoder::widen(slot to, slot narrow, bool is_signed) {
 }
 
 void decoder::finish() {
-  if (!modifiers_.empty()) refuse("it has ." + std::string(modifiers_.front()));
+  if (!modifiers_.empty()) throw_unsupported("it has ." + std::string(modifiers_.front()));
   for (const extension& each : extensions_) widen(each.to, each.from, each.is_signed);
   for (const auto& [where, held] : scratch_) function.release(where, held);
 }

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "isa/builder.hpp"
-#include "isa/meaning.hpp"
+#include "isa/lane_operation.hpp"
 
 namespace curail::emulator {
 
@@ -99,10 +99,10 @@ class decoder {
   }
 
   /// Returns a scratch slot with the result.
-  slot apply(const meaning& what, slots inputs);
+  slot apply(const lane_operation& what, slots inputs);
 
   /// The common form: operand 0 is the result, and the inputs are the other operands and then `more`.
-  instruction& compute(const meaning& what, slots more = {});
+  instruction& compute(const lane_operation& what, slots more = {});
 
   void copy(slot to, slot from, type held);
   slot narrowed(slot wide);
@@ -111,7 +111,7 @@ class decoder {
   /// Call it once all is emitted.
   void finish();
 
-  [[noreturn]] static void refuse(std::string why = {}) { throw unsupported{std::move(why)}; }
+  [[noreturn]] static void throw_unsupported(std::string why = {}) { throw unsupported{std::move(why)}; }
 
   builder& function;
 

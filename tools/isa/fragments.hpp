@@ -40,13 +40,13 @@ inline product_shape take_shape(decoder& in) {
   std::string_view text = in.take_starting("m");
   product_shape shape;
   for (unsigned* const side : {&shape.m, &shape.n, &shape.k}) {
-    if (text.empty()) decoder::refuse();
+    if (text.empty()) decoder::throw_unsupported();
     text = {std::from_chars(text.begin() + 1, text.end(), *side).ptr, text.end()};
-    if (!std::has_single_bit(*side) || *side > 256) decoder::refuse();
+    if (!std::has_single_bit(*side) || *side > 256) decoder::throw_unsupported();
   }
   if (std::min(shape.m, shape.n) < 8 || shape.m * shape.n > most_accumulator_elements ||
       std::max(shape.m, shape.n) * shape.k > most_fragment_elements) {
-    decoder::refuse();
+    decoder::throw_unsupported();
   }
   return shape;
 }
@@ -55,7 +55,8 @@ inline fragment in_operand(decoder& in, std::size_t operand, fragment part, bool
   const type held = part.held == type::f64 ? type::f64 : type::b32;
   for (const ptx::term& each : in.terms(operand))
     part.registers.push_back(is_written ? in.write(each, held) : in.read(each, held));
-  if (part.tiles() == 0 || part.registers.size() < part.tiles() * part.registers_in_tile()) decoder::refuse();
+  if (part.tiles() == 0 || part.registers.size() < part.tiles() * part.registers_in_tile())
+    decoder::throw_unsupported();
   return part;
 }
 

@@ -58,7 +58,7 @@ std::size_t arity_of(arithmetic operation) {
   using enum arithmetic;
   if (operation == abs || operation == neg || operation == ex2 || operation == tanh) return 1;
   if (operation == add || operation == sub || operation == mul || operation == min || operation == max) return 2;
-  if (operation != fma) decoder::refuse();
+  if (operation != fma) decoder::throw_unsupported();
   return 3;
 }
 

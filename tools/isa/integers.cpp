@@ -104,12 +104,12 @@ template <bool Subtracts>
 void finish_sum(decoder& in, type held, slot left, slot right, bool reads_carry) {
   const bool writes_carry = in.take("cc");
   if (!reads_carry && !writes_carry) {
-    meaning sum = for_width(held, []<class U>(U) { return vectorised<Subtracts ? subtract<U> : add<U>>(); });
+    lane_operation sum = for_width(held, []<class U>(U) { return vectorised<Subtracts ? subtract<U> : add<U>>(); });
     if (held == type::s32 && in.take("sat")) sum = each_lane<Subtracts ? subtract_saturating : add_saturating>();
     in.emit(sum.run, {in.write(0, held), left, right});
     return;
   }
-  if (ptx::bits_of(held) < 32) decoder::refuse();
+  if (ptx::bits_of(held) < 32) decoder::throw_unsupported();
   const slot carry = reads_carry ? fixed_slot::carry : in.constant(Subtracts ? 1 : 0, type::pred);
   const slot sum = in.apply(for_width(held, []<class U>(U) { return each_lane<sum_with_carry<Subtracts, U>>(); }),
                             {left, right, carry});
@@ -122,7 +122,7 @@ void finish_sum(decoder& in, type held, slot left, slot right, bool reads_carry)
 
 enum class product_part : u8 { low, high, wide };
 
-meaning product(product_part part, type held) {
+lane_operation product(product_part part, type held) {
   if (part == product_part::low) return for_width(held, []<class U>(U) { return vectorised<multiply<U>>(); });
   if (part == product_part::high && held == type::u32) return vectorised<multiply_high<u32>>();
   if (part == product_part::high) return for_integer(held, []<class T>(T) { return each_lane<multiply_high<T>>(); });
@@ -131,7 +131,7 @@ meaning product(product_part part, type held) {
     case type::s16: return each_lane<multiply_wide<s16>>();
     case type::u32: return vectorised<multiply_wide<u32>>();
     case type::s32: return vectorised<multiply_wide<s32>>();
-    default: decoder::refuse();
+    default: decoder::throw_unsupported();
   }
 }
 
@@ -142,10 +142,10 @@ void decode_product(decoder& in, arithmetic operation, type held) {
     in.compute(for_width(held, []<class U>(U) { return vectorised<multiply_add<U>>(); }));
     return;
   }
-  meaning multiplied = product(part, held);
+  lane_operation multiplied = product(part, held);
   slot shift = 0;
   if (operation == arithmetic::mul24 || operation == arithmetic::mad24) {
-    if (ptx::bits_of(held) != 32 || part == product_part::wide) decoder::refuse();
+    if (ptx::bits_of(held) != 32 || part == product_part::wide) decoder::throw_unsupported();
     multiplied = held == type::s32 ? vectorised<multiply_24<s32>>() : vectorised<multiply_24<u32>>();
     shift = in.constant(part == product_part::high ? 16 : 0);
   }
@@ -159,8 +159,8 @@ void decode_product(decoder& in, arithmetic operation, type held) {
 template <bool IsMaximum>
 void decode_extreme(decoder& in, type held) {
   const bool is_pair = ptx::is_pair(held);
-  meaning chosen = held == type::s16x2 ? each_lane<on_pairs<s16, IsMaximum ? maximum<s16> : minimum<s16>>>()
-                                       : each_lane<on_pairs<u16, IsMaximum ? maximum<u16> : minimum<u16>>>();
+  lane_operation chosen = held == type::s16x2 ? each_lane<on_pairs<s16, IsMaximum ? maximum<s16> : minimum<s16>>>()
+                                              : each_lane<on_pairs<u16, IsMaximum ? maximum<u16> : minimum<u16>>>();
   if (!is_pair)
     chosen = for_integer(held, []<class T>(T) { return vectorised<IsMaximum ? maximum<T> : minimum<T>>(); });
   const slot result = in.compute(chosen).operands[0];
@@ -198,7 +198,7 @@ void by_type(decoder& in) {
   } else if (!ptx::is_floating(held)) {
     decode_integer(in, Operation, held);
   } else {
-    decoder::refuse();
+    decoder::throw_unsupported();
   }
 }
 
@@ -236,7 +236,7 @@ void decode_integer(decoder& in, arithmetic operation, type held) {
     case arithmetic::abs:
       in.compute(for_integer(held, []<class T>(T) { return each_lane<absolute<std::make_signed_t<T>>>(); }));
       break;
-    default: decoder::refuse();
+    default: decoder::throw_unsupported();
   }
 }
 

@@ -204,7 +204,7 @@ void note_values(const instruction& step, warp& running, lane_mask lanes) {
 
 handlers choose(type held, access kind, const address& at, bool is_strong) {
   switch (ptx::bytes_of(held)) {
-    case 0: decoder::refuse();
+    case 0: decoder::throw_unsupported();
     case 1: return ptx::is_signed(held) ? choose<s8>(kind, at, is_strong) : choose<u8>(kind, at, is_strong);
     case 2: return ptx::is_signed(held) ? choose<s16>(kind, at, is_strong) : choose<u16>(kind, at, is_strong);
     case 4: return choose<u32>(kind, at, is_strong);
@@ -242,7 +242,8 @@ void decode_access(decoder& in) {
   const type held = in.take_type();
   const std::optional<std::size_t> width = in.take_one_of({"v2", "v4"});
   const std::span<const ptx::term> parts = in.terms(1 - address_operand);
-  if (parts.size() != (width ? 2U << *width : 1) || parts.size() * ptx::bytes_of(held) > 16) decoder::refuse();
+  if (parts.size() != (width ? 2U << *width : 1) || parts.size() * ptx::bytes_of(held) > 16)
+    decoder::throw_unsupported();
 
   const ptx::space where = in.take_space();
   if (Kind == access::read && take_from_rows(in, parts, held)) return;

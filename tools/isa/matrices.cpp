@@ -90,7 +90,7 @@ void decode_wmma(decoder& in) {
   const type held = in.take_type();
   if (ptx::bits_of(held) > 64 || ptx::bits_of(held) < (which >= 2 ? 16U : 1U) ||
       (is_transposed && ptx::bits_of(held) < 8))
-    decoder::refuse();
+    decoder::throw_unsupported();
   const fragment all[] = {shape.a(held), shape.b(held), shape.c(held), shape.c(held)};
   const slot at = generic_address(in, loads ? 1 : 0, in.take_space());
   const fragment part = in_operand(in, loads ? 0 : 1, all[which], loads);
@@ -142,7 +142,7 @@ void decode_squares(decoder& in) {
   std::vector<slot> registers;
   for (const ptx::term& each : in.terms(loads ? 0 : 1))
     registers.push_back(loads ? in.write(each, type::b32) : in.read(each, type::b32));
-  if (registers.size() != 1U << in.require_one_of({"x1", "x2", "x4"})) decoder::refuse();
+  if (registers.size() != 1U << in.require_one_of({"x1", "x2", "x4"})) decoder::throw_unsupported();
   instruction& added = emit_for_warp(in, move_squares<Kind>, at);
   added.details = in.keep(registers);
   added.count = in.take("trans") ? 1 : 0;
@@ -154,7 +154,7 @@ void transpose(const instruction& step, warp& running, lane_mask lanes) {
 }
 
 void decode_transpose(decoder& in) {
-  if (!in.take("m8n8") || !in.take("trans") || !in.take("b16")) decoder::refuse();
+  if (!in.take("m8n8") || !in.take("trans") || !in.take("b16")) decoder::throw_unsupported();
   const slot from = in.read(1, type::b32);
   emit_for_warp(in, transpose, in.write(0, type::b32), from);
 }

@@ -54,7 +54,7 @@ void allocate_on_stack(const instruction& step, warp& running, lane_mask lanes) 
 void decode_allocate(decoder& in) {
   in.take_type_of({type::u64});
   const u64 alignment = in.operand_count() == 3 ? in.number(2) : 8;
-  if (alignment == 0 || alignment > most_stack_bytes) decoder::refuse();
+  if (alignment == 0 || alignment > most_stack_bytes) decoder::throw_unsupported();
   const slot bytes = in.read(1, type::b64);
   in.emit(allocate_on_stack, {in.write(0, type::b64), bytes}).immediate = alignment;
 }

@@ -115,7 +115,7 @@ void decode_join(decoder& in, type held) {
   std::vector<slot> parts;
   for (const ptx::term& each : in.terms(1)) parts.push_back(in.read(each, width == 64 ? type::b64 : type::b32));
   for (; parts.size() > 1 && width < 64; width *= 2) {
-    const meaning joined = width == 32 ? vectorised<join<u64>>() : vectorised<join<u32>>();
+    const lane_operation joined = width == 32 ? vectorised<join<u64>>() : vectorised<join<u32>>();
     for (std::size_t index = 0; index < parts.size() / 2; ++index) {
       parts[index] = in.apply(joined, {parts[2 * index], parts[(2 * index) + 1], in.constant(width)});
     }
@@ -133,7 +133,7 @@ void decode_move(decoder& in) {
   if (parts == 1) {
     in.assign(in.term(0), in.read(1, held), held);
   } else if ((parts != 2 && parts != 4) || ptx::bits_of(held) < 8 * parts) {
-    decoder::refuse();
+    decoder::throw_unsupported();
   } else {
     (in.terms(0).size() == parts ? decode_split : decode_join)(in, held);
   }
@@ -171,7 +171,7 @@ void decode_is_in_space(decoder& in) {
     return;
   }
   const ptx::space where = in.take_space();
-  if (where == ptx::space::constant) decoder::refuse();
+  if (where == ptx::space::constant) decoder::throw_unsupported();
   const u64 start = where == ptx::space::param ? window::arguments : window_of(in, where);
   const slot bytes =
       in.constant(where == ptx::space::global ? window::functions - window::shared : u64{1} << 32, type::b64);
@@ -216,7 +216,7 @@ std::optional<slot> read_special(decoder& in, const ptx::term& from, type held) 
     added.size = from.name.starts_with("%lane") ? 1 : 0;
     return held == type::pred ? in.apply(each_lane<is_set>(), {value}) : value;
   }
-  decoder::refuse("it reads " + std::string(from.name));
+  decoder::throw_unsupported("it reads " + std::string(from.name));
 }
 
 family move_instructions() {

@@ -153,9 +153,9 @@ handler choose(type d, type a, type b, type c) {
   if (d == type::f64 && a == d && b == d && c == d) return fastest<multiply<double>>();
   if (ptx::bits_of(a) != ptx::bits_of(b) || ptx::is_floating(a) != ptx::is_floating(b) ||
       (!is_small(a) && a != type::tf32))
-    decoder::refuse();
+    decoder::throw_unsupported();
   if (ptx::is_floating(a) && is_sum(d) && is_sum(c)) return fastest<multiply<float>>();
-  if (ptx::is_floating(a) || ptx::bits_of(a) > 8 || d != type::s32 || c != d) decoder::refuse();
+  if (ptx::is_floating(a) || ptx::bits_of(a) > 8 || d != type::s32 || c != d) decoder::throw_unsupported();
   return fastest<multiply<s32>>();
 }
 

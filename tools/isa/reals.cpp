@@ -77,7 +77,7 @@ void set_rounding(const instruction& step, warp& /*running*/, lane_mask /*lanes*
 }
 
 template <class Real>
-meaning meaning_of(arithmetic operation) {
+lane_operation operation_for(arithmetic operation) {
   switch (operation) {
     case arithmetic::add: return vectorised<sum_of<Real>>();
     case arithmetic::sub: return vectorised<difference_of<Real>>();
@@ -93,22 +93,22 @@ meaning meaning_of(arithmetic operation) {
     case arithmetic::min: return vectorised<extreme<false, Real>>();
     case arithmetic::max: return vectorised<extreme<true, Real>>();
     case arithmetic::copysign: return each_lane<with_sign_of<Real>>();
-    default: decoder::refuse();
+    default: decoder::throw_unsupported();
   }
 }
 
-meaning flushing_meaning(arithmetic operation) {
+lane_operation flushing_operation(arithmetic operation) {
   switch (operation) {
     case arithmetic::mul: return vectorised<flushed_product>();
     case arithmetic::mad:
     case arithmetic::fma: return vectorised<flushed_fused>();
     case arithmetic::div: return vectorised<flushed_quotient>();
     case arithmetic::rcp: return vectorised<flushed_reciprocal>();
-    default: return meaning_of<float>(operation);
+    default: return operation_for<float>(operation);
   }
 }
 
-meaning approximation(arithmetic operation) {
+lane_operation approximation(arithmetic operation) {
   switch (operation) {
     case arithmetic::div: return vectorised<divide_roughly>();
     case arithmetic::sin: return each_lane<sine>();
@@ -116,12 +116,12 @@ meaning approximation(arithmetic operation) {
     case arithmetic::lg2: return each_lane<logarithm>();
     case arithmetic::ex2: return each_lane<power>();
     case arithmetic::tanh: return each_lane<hyperbolic_tangent>();
-    default: return meaning_of<float>(operation);
+    default: return operation_for<float>(operation);
   }
 }
 
-meaning choose_double(decoder& in, arithmetic operation) {
-  if (!in.take("approx") || !in.take("ftz")) return meaning_of<double>(operation);
+lane_operation choose_double(decoder& in, arithmetic operation) {
+  if (!in.take("approx") || !in.take("ftz")) return operation_for<double>(operation);
   return operation == arithmetic::rcp ? each_lane<on_upper_word<reciprocal<double>>>()
                                       : each_lane<on_upper_word<reciprocal_root<double>>>();
 }
@@ -135,11 +135,11 @@ slot read_flushed(decoder& in, std::size_t operand, type held, bool flushes) {
 
 void decode_real(decoder& in, arithmetic operation, type held) {
   const bool is_single = held == type::f32;
-  meaning chosen;
+  lane_operation chosen;
   if (is_single && in.take("approx")) {
     chosen = approximation(operation);
   } else if (is_single) {
-    chosen = in.has("ftz") ? flushing_meaning(operation) : meaning_of<float>(operation);
+    chosen = in.has("ftz") ? flushing_operation(operation) : operation_for<float>(operation);
     if (operation == arithmetic::div) in.take("full");
   } else {
     chosen = choose_double(in, operation);

@@ -26,7 +26,7 @@ texture_access take_position(decoder& in, std::size_t operand, type coordinate) 
                       .has_integer_position = coordinate != type::f32};
   const std::span<const ptx::term> terms = in.terms(operand);
   const std::size_t first = made.is_layered ? 2 : 1;
-  if (terms.size() < first + made.axes) decoder::refuse();
+  if (terms.size() < first + made.axes) decoder::throw_unsupported();
   made.object = in.read(terms[0], type::b64);
   if (made.is_layered) made.layer = in.read(terms[1], type::b32);
   for (std::size_t axis = 0; axis < made.axes; ++axis) made.position[axis] = in.read(terms[first + axis], coordinate);
@@ -139,7 +139,7 @@ void decode_texture(decoder& in) {
   const type result = in.take_type_of({type::u32, type::s32, type::f32});
   in.require_operands(2);
   texture_access site = take_position(in, 1, in.take_type_of({type::s32, type::f32}));
-  if (in.terms(0).size() != 4) decoder::refuse();
+  if (in.terms(0).size() != 4) decoder::throw_unsupported();
   for (std::size_t index = 0; index < 4; ++index) site.values[index] = in.write(in.terms(0)[index], result);
   in.emit(sample_texture).details = in.keep(site);
 }
@@ -201,7 +201,7 @@ void decode_surface(decoder& in) {
   const type held = in.take_type_of({type::b8, type::b16, type::b32, type::b64});
   texture_access site = take_position(in, Kind == access::read ? 1 : 0, type::s32);
   const std::span<const ptx::term> values = in.terms(Kind == access::read ? 0 : 1);
-  if (site.is_cube || values.empty() || values.size() > 4) decoder::refuse();
+  if (site.is_cube || values.empty() || values.size() > 4) decoder::throw_unsupported();
   site.outside = static_cast<texture_access::stray>(in.require_one_of({"trap", "clamp", "zero"}));
   site.value_bytes = ptx::bytes_of(held);
   site.value_count = static_cast<u32>(values.size());

@@ -37,7 +37,7 @@ const opcode* opcode_named(std::string_view name) {
 
 /// The innermost line that is the user's own, or else the outermost. A debug build does not say where a line was
 /// inlined, so in the user's functions the line before it stands in.
-place place_of(const ptx::operation& source, const ptx::body& body, surroundings& outside, const place& before) {
+place place_of(const ptx::operation& source, const ptx::body& body, symbol_resolver& outside, const place& before) {
   place found{source.ptx_line};
   for (u32 next = source.source; next != ptx::source_line::none; next = body.lines[next].inlined_at) {
     found.file = outside.file_numbered(body.lines[next].file);
@@ -57,7 +57,7 @@ void decode(const ptx::operation& source, builder& into) {
   const std::size_t first = into.result.code.size();
   try {
     const opcode* const known = opcode_named(source.opcode);
-    if (known == nullptr) decoder::refuse();
+    if (known == nullptr) decoder::throw_unsupported();
     known->decode(in);
     in.finish();
   } catch (const unsupported& refused) {
@@ -89,7 +89,7 @@ void place_label(binding& label, std::vector<instruction>& code) {
 
 }  // namespace
 
-void translate(const ptx::function& source, const ptx::body& body, surroundings& outside, function& result) {
+void translate(const ptx::function& source, const ptx::body& body, symbol_resolver& outside, function& result) {
   result.places.push_back({source.first_line});
   try {
     builder into(source, body, outside, result);

@@ -6,7 +6,7 @@
 
 namespace curail::emulator {
 
-class linker final : surroundings {
+class linker final : symbol_resolver {
  public:
   linker(program& whole, int device, kernel& result) : whole_(whole), device_(device), result_(result) {}
 

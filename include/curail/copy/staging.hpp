@@ -103,7 +103,7 @@ class [[nodiscard]] staging_lease {
     const std::size_t paid_for =
         now.bytes_per_new_thread == 0 ? SIZE_MAX : (staging.bytes_seen + bytes) / now.bytes_per_new_thread;
     if (paid_for < 2 || now.threads == 0) return 0;
-    staging.crew.hire(static_cast<unsigned>(smaller(paid_for, now.threads)) - 1, &has_left);
+    staging.crew.start(static_cast<unsigned>(smaller(paid_for, now.threads)) - 1, &has_left);
     return now.threads;
   }
 
@@ -131,7 +131,7 @@ class [[nodiscard]] staging_lease {
 
   /// Frees the threads and the ring.
   static void release() noexcept {
-    staging.crew.dismiss(staging.crew.employer());
+    staging.crew.stop(staging.crew.owner());
     free_ring();
     staging.bytes_seen = 0;
   }
@@ -144,8 +144,8 @@ class [[nodiscard]] staging_lease {
     ~leave_at_unload() {
       has_left = true;
       const staging_lease lease(if_free);
-      staging.crew.dismiss(&has_left);
-      if (lease.is_held() && staging.crew.employer() == nullptr) free_ring();
+      staging.crew.stop(&has_left);
+      if (lease.is_held() && staging.crew.owner() == nullptr) free_ring();
     }
   };
 

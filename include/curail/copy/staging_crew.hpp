@@ -30,8 +30,8 @@ class staging_crew {
 
   /// Starts threads, which run this library's code, until there are `count` or the system has no more. All of them go
   /// to the processors that the caller may use.
-  [[gnu::cold]] CURAIL_DETAIL_LOCAL void hire(unsigned count, const void* library) noexcept {
-    if (size_ != 0 && employer_.load() != library && size_ < count) dismiss(employer_.load());
+  [[gnu::cold]] CURAIL_DETAIL_LOCAL void start(unsigned count, const void* library) noexcept {
+    if (size_ != 0 && owner_.load() != library && size_ < count) stop(owner_.load());
     const cpu_set_t usable = usable_cpus();
     unsigned placed = CPU_EQUAL(&usable, &cpus_) ? size_ : 0;
     if (size_ < count) {
@@ -44,7 +44,7 @@ class staging_crew {
       while (size_ < count && pthread_create(&threads_[size_], nullptr, serve, this) == 0) {
         pthread_setname_np(threads_[size_++], "curail-copy");
       }
-      employer_.store(library);
+      owner_.store(library);
       os::pthread_sigmask(os::sig_setmask, &before, nullptr);
     }
     cpus_ = usable;
@@ -52,16 +52,16 @@ class staging_crew {
   }
 
   /// Ends the threads if they run this library's code. A job in progress goes on without them.
-  [[gnu::noinline]] void dismiss(const void* library) noexcept {
-    if (library == nullptr || !employer_.replace(library, nullptr)) return;
-    is_dismissed_.store(true);
+  [[gnu::noinline]] void stop(const void* library) noexcept {
+    if (library == nullptr || !owner_.replace(library, nullptr)) return;
+    is_stopping_.store(true);
     bell_.fetch_add(1);
     wake_from(bell_, most_workers);
     while (size_ > 0) pthread_join(threads_[--size_], nullptr);
-    is_dismissed_.store(false);
+    is_stopping_.store(false);
   }
 
-  [[nodiscard]] const void* employer() const noexcept { return employer_.load(); }
+  [[nodiscard]] const void* owner() const noexcept { return owner_.load(); }
 
   /// The job must live until every piece that is offered has been done.
   void begin(piece_function function, void* job) noexcept {
@@ -96,7 +96,7 @@ class staging_crew {
     staging_crew& self = *static_cast<staging_crew*>(crew);
     for (int idle = 0;;) {
       const unsigned bell = self.bell_.load();
-      if (self.is_dismissed_.load()) return nullptr;
+      if (self.is_stopping_.load()) return nullptr;
       if (self.help()) {
         idle = 0;
       } else if (self.is_busy_.load() && ++idle < patience) {
@@ -116,8 +116,8 @@ class staging_crew {
   atomic<unsigned> bell_;
   atomic<unsigned> sleepers_;
   atomic<bool> is_busy_;
-  atomic<bool> is_dismissed_;
-  atomic<const void*> employer_;
+  atomic<bool> is_stopping_;
+  atomic<const void*> owner_;
   unsigned first_ = 0;
   piece_function function_ = nullptr;
   void* job_ = nullptr;

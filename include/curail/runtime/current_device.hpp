@@ -40,7 +40,7 @@ inline int device_attribute(cudaDeviceAttr attribute, int device, source_locatio
   return value;
 }
 
-/// Later work would go to the wrong device unnoticed, which is worth a second try.
+/// Retries once, or later work uses the wrong device.
 [[gnu::noinline]] inline void return_to_device(int device) noexcept {
   if (!succeeded(cudaSetDevice(device)))
     expect_in_destructor(cudaSetDevice(device), "switching back to the caller's device");

@@ -11,7 +11,7 @@ namespace curail::sim::detail::detect {
 
 /// From a thread's successful compare-and-swap to its next write of that word.
 struct lock_hold {
-  /// Before this moment, it had acquired nothing from a thread that far away.
+  /// When the thread first made a fence of this scope.
   [[nodiscard]] stamp unfenced_until(scope distance) const noexcept {
     return distance == scope::block ? fenced_at : widely_fenced_at;
   }
@@ -58,7 +58,7 @@ class held_locks {
     if (reach != scope::block) own.widely_fenced_at = (std::min)(own.widely_fenced_at, moment);
   }
 
-  /// Whether the thread holds a lock, and has not acquired it from so far.
+  /// Whether the thread holds a lock without a fence of this scope.
   [[nodiscard]] bool lacks_fence(unsigned thread, scope distance) const {
     const auto found = holds_.find(thread);
     return found != holds_.end() && found->second.own.unfenced_until(distance) == UINT32_MAX;

@@ -380,7 +380,7 @@ class race_detector {
       if (other && cursor.made.traits.observes && supersedes(cursor, own, other)) page.set(plane + 1, cell, {});
       return;
     }
-    // The further witness is the likelier to be unordered with what comes next.
+    // Keep the more distant thread's access: it races more often.
     const auto remoteness = [&](entry each) {
       const agent& by = past_.time.agent_of(each.moment());
       return (by.id != order.self().id ? 1 : 0) + (by.part_of != order.self().part_of ? 1 : 0);

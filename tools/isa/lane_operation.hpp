@@ -15,7 +15,7 @@ namespace curail::emulator {
 using ptx::type;
 
 /// A handler, and the types of its operands.
-struct meaning {
+struct lane_operation {
   handler run = nullptr;
   type result = type::b32;
   std::array<type, 5> inputs{};
@@ -108,20 +108,20 @@ struct lanewise<Function, Result (*)(Inputs...)> {
     }(std::index_sequence_for<Inputs...>());
   }
 
-  static meaning with(handler run) noexcept {
+  static lane_operation with(handler run) noexcept {
     return {run, type_of<Result>(), {type_of<Inputs>()...}, sizeof...(Inputs)};
   }
 };
 
 /// For what is common and vectorises. It is compiled once for each of the host's vector extensions.
 template <auto Function>
-meaning vectorised() noexcept {
+lane_operation vectorised() noexcept {
   return lanewise<Function>::with(fastest<lanewise<Function>::template run<true>>());
 }
 
 /// For the rest.
 template <auto Function>
-meaning each_lane() noexcept {
+lane_operation each_lane() noexcept {
   if constexpr (lanewise<Function>::is_test) {
     return lanewise<Function>::with(lanewise<Function>::template run<true>);
   } else {
@@ -129,7 +129,7 @@ meaning each_lane() noexcept {
   }
 }
 
-/// Options that a meaning takes as one more operand.
+/// Options that a lane_operation takes as one more operand.
 template <class Options>
 concept packed_options = std::is_class_v<Options> && sizeof(Options) == 8;
 
