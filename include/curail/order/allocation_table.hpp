@@ -91,7 +91,9 @@ class allocation_table {
     }
     const std::size_t bytes = std::strlen(where.file_name()) + 1;  // The name's own module may be unloaded.
     char* const file = static_cast<char*>(std::memcpy(new char[bytes], where.file_name(), bytes));
-    return *(bucket = new allocation_site{file, where.line(), element_bytes, bucket, nullptr});
+    auto* const made = new allocation_site;
+    *made = {file, where.line(), element_bytes, bucket, nullptr};
+    return *(bucket = made);
   }
 
   [[gnu::cold]] allocation_record& take(allocation_site& site, source_location where) {
