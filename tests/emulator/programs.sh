@@ -4,7 +4,7 @@ source "$(dirname "$0")/expect.sh"
 
 # The command line.
 expect 0 Usage: --seed -- --help
-expect 0 "curail-run 1." -- --version
+expect 0 "curail-run 2." -- --version
 expect 125 "name a program" --
 expect 125 "--threads takes a whole number from 1 to 1024, not '2x'" -- --threads 2x true
 expect 125 "--timeout takes a number" -- --timeout=nan true
