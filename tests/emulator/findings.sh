@@ -35,7 +35,7 @@ expect 0 "with --leaks" -- --leaks ./races in_warp
 # The README shows what is printed.
 nvcc -lineinfo "$SOURCE/examples/plain_race.cu" -o plain_race
 mapfile -t shown < <(grep '^plain_race.cu:' "$SOURCE/README.md")
-expect 123 "plain_race.cu:6: error" "${shown[@]}" -- ./plain_race
+expect 123 "plain_race.cu:6: error" "${shown[@]}" -- --races ./plain_race
 
 # A finding names its memory, threads and lines, and is printed once.
 write=$(line_of races "warp's write") read=$(line_of races "warp's read")
