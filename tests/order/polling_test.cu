@@ -55,8 +55,10 @@ TEST_CASE_FIXTURE(poller, "host") {
 }
 
 TEST_CASE_FIXTURE(poller, "host, as in the manual") {
+  // NOLINTBEGIN(readability-container-data-pointer): data() would expose the buffer to raw work.
   cr::launch<1, 1>(first, await, cr::unordered(host_flag), seen);
-  release(host_flag[0], 1);  // Does not wait for the kernel.
+  __atomic_store_n(&host_flag[0], 1, __ATOMIC_RELEASE);  // Does not wait for the kernel.
+  // NOLINTEND(readability-container-data-pointer)
   CHECK(seen[0] == 1);
 }
 
