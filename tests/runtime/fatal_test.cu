@@ -8,6 +8,8 @@
 
 namespace fatal_test {
 
+__global__ void increment(cr::device_span<int> count) { ++count[0]; }
+
 __global__ void crash([[maybe_unused]] int* wild) {
 #ifdef CURAIL_SIMULATOR
   __trap();
@@ -79,8 +81,15 @@ TEST_CASE("exit") {
 TEST_CASE("reset") {
   cr::set_staging({3, 8192, 1000, 0});
   support::generator random(31);
+  const auto count_launches = [] {  // The later ones use a handle that must not outlive its context.
+    cr::device_buffer<int> count(1);
+    for (int launch = 0; launch < 3; ++launch) cr::launch<1, 1>(increment, count);
+    return count.to_vector()[0];
+  };
   CHECK(support::survives_round_trip(100'000, 0, random));
+  CHECK(count_launches() == 3);
   cr::check(cudaDeviceReset());
+  CHECK(count_launches() == 3);
   CHECK(support::survives_round_trip(100'000, 0, random));
 }
 

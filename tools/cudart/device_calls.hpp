@@ -213,6 +213,8 @@ inline int launch_by_driver(const void* given, const void* kernel, void** argume
 /// What curail itself asks of the driver works. The rest comes from the stand-in that refuses.
 inline void* driver_function(std::string_view name) {
   if (name == "cuEventRecord") return reinterpret_cast<void*>(model::api::cudaEventRecord);
+  if (name == "cuStreamGetId") return reinterpret_cast<void*>(model::api::cudaStreamGetId);
+  if (name == "cuStreamIsCapturing") return reinterpret_cast<void*>(model::api::cudaStreamIsCapturing);
   if (name == "cuLaunchKernelEx") return reinterpret_cast<void*>(launch_by_driver);
   if (name == "cuMemsetD16Async") return reinterpret_cast<void*>(fill_words<u16>);
   if (name == "cuMemsetD32Async") return reinterpret_cast<void*>(fill_words<u32>);

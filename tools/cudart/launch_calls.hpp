@@ -5,7 +5,7 @@
 
 // clang-format off
 #define CURAIL_LAUNCH_CALLS(row) \
-  row(cudaFuncGetParamInfo) row(cudaFuncSetCacheConfig) row(cudaGetKernel) row(cudaLaunchCooperativeKernel) \
+  row(cudaFuncGetParamInfo) row(cudaFuncSetCacheConfig) row(cudaGetFuncBySymbol) row(cudaGetKernel) row(cudaLaunchCooperativeKernel) \
   row(cudaLaunchKernel) row(cudaLaunchKernelExC) row(cudaOccupancyAvailableDynamicSMemPerBlock) \
   row(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags) row(cudaOccupancyMaxPotentialClusterSize)
 // clang-format on
@@ -96,6 +96,10 @@ inline cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* kernel) {
     demand(registry::instance().kernels.contains(kernel), status::invalid_function);
     output(handle) = static_cast<cudaKernel_t>(const_cast<void*>(kernel));
   });
+}
+
+inline cudaError_t cudaGetFuncBySymbol(cudaFunction_t* handle, const void* kernel) {
+  return runtime_api::cudaGetKernel(reinterpret_cast<cudaKernel_t*>(handle), kernel);
 }
 
 inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {

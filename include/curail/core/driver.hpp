@@ -27,6 +27,15 @@ Signature* driver_function(const char* name, atomic<void*>& found) noexcept {
   return reinterpret_cast<Signature*>(function);
 }
 
+/// Tries the driver's twin of a runtime call, which takes half the time. If that fails, as it does on a thread with no
+/// context yet, the runtime's call has the last word.
+template <class... Parameters>
+cudaError_t call_quickly(const char* twin, atomic<void*>& found, cudaError_t (*runtime_call)(Parameters...),
+                         Parameters... arguments) noexcept {
+  const auto driver_call = is_simulated ? nullptr : driver_function<int(Parameters...)>(twin, found);
+  return driver_call != nullptr && driver_call(arguments...) == 0 ? cudaSuccess : runtime_call(arguments...);
+}
+
 [[gnu::noinline]] inline allocation_facts facts_of(const volatile void* address) noexcept {
   static atomic<void*> found;
   const auto query =
@@ -49,6 +58,13 @@ inline std::uint64_t allocation_number(const volatile void* address) noexcept {
   return is_whole ? facts.number : 0;
 }
 
+/// cuCtxGetId, whose number is never used twice. Context 0 is the calling thread's.
+[[nodiscard, gnu::noinline]] inline int query_context_id(std::uintptr_t context, unsigned long long& id) noexcept {
+  static atomic<void*> found;
+  const auto query = driver_function<int(std::uintptr_t, unsigned long long*)>("cuCtxGetId", found);
+  return query != nullptr ? query(context, &id) : cudaErrorNotSupported;
+}
+
 /// One life of a CUDA context. cudaDeviceReset ends it, and using its streams or events after that can crash.
 class context_life {
  public:
@@ -69,11 +85,8 @@ class context_life {
   }
 
  private:
-  [[nodiscard, gnu::noinline]] int query_id(unsigned long long& id) const noexcept {
-    static atomic<void*> found;
-    if (context_ == 0) return 0;
-    const auto query = driver_function<int(std::uintptr_t, unsigned long long*)>("cuCtxGetId", found);
-    return query != nullptr ? query(context_, &id) : 0;
+  [[nodiscard]] int query_id(unsigned long long& id) const noexcept {
+    return context_ != 0 ? query_context_id(context_, id) : 0;
   }
 
   std::uintptr_t context_ = 0;

@@ -28,31 +28,36 @@ struct driver_launch_config {
   unsigned attribute_count;
 };
 
-/// A thread's first launch of a kernel is the runtime's, which sets up the context and the module. So is any that the
-/// driver refuses, and each of another library's kernels, whose handle goes if that is unloaded.
+/// A thread's first launch of a kernel in a context is the runtime's, which loads the module. So is any that the driver
+/// refuses, and each of another library's kernels, whose handle goes if that is unloaded.
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline cudaError_t queue_erased(const cudaLaunchConfig_t& config,
                                                                       const void* kernel, void** arguments) {
   static atomic<void*> found;
   static thread_local struct {
     const void* kernel;
-    cudaKernel_t handle;
+    unsigned long long context;
+    cudaFunction_t function;  // It launches 0.1 us sooner than a cudaKernel_t, but serves only one context.
   } known[61];
   const auto launch =
-      driver_function<int(const driver_launch_config*, cudaKernel_t, void**, void**)>("cuLaunchKernelEx", found);
+      driver_function<int(const driver_launch_config*, cudaFunction_t, void**, void**)>("cuLaunchKernelEx", found);
   const auto address = [](const void* code) { return reinterpret_cast<std::uintptr_t>(code); };
-  auto& entry = known[address(kernel) % 61];
+  unsigned long long context = 0;
+  const bool has_context = launch != nullptr && query_context_id(0, context) == 0;
+  auto& entry = known[(address(kernel) + context) % 61];
   int refusal = 0;
-  if (entry.kernel == kernel && kernel != nullptr) {
+  if (has_context && entry.kernel == kernel && entry.context == context && kernel != nullptr) {
     const driver_launch_config same{config.gridDim, config.blockDim, static_cast<unsigned>(config.dynamicSmemBytes),
                                     config.stream,  config.attrs,    config.numAttrs};
-    refusal = launch(&same, entry.handle, arguments, nullptr);
+    refusal = launch(&same, entry.function, arguments, nullptr);
     if (refusal == 0) return cudaSuccess;
   }
   const cudaError_t status = cudaLaunchKernelExC(&config, kernel, arguments);
   if (status == cudaErrorStreamCaptureInvalidated && refusal != 0) return static_cast<cudaError_t>(refusal);
-  if (status == cudaSuccess && launch != nullptr && address(kernel) > address(__ehdr_start) &&
-      address(kernel) < address(_etext))
-    entry.kernel = succeeded(cudaGetKernel(&entry.handle, kernel)) ? kernel : nullptr;
+  if (status == cudaSuccess && has_context && address(kernel) > address(__ehdr_start) &&
+      address(kernel) < address(_etext)) {
+    entry.kernel = succeeded(cudaGetFuncBySymbol(&entry.function, kernel)) ? kernel : nullptr;
+    entry.context = context;
+  }
   return status;
 }
 

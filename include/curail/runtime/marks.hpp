@@ -62,9 +62,8 @@ inline cudaEvent_t take_event(timeline& line) noexcept {
     const state_lock held;
     line.context = context;
   }
-  static atomic<void*> found;  // The driver's own call takes half the time of the runtime's.
-  const auto record = is_simulated ? nullptr : driver_function<int(cudaEvent_t, cudaStream_t)>("cuEventRecord", found);
-  return (record != nullptr && record(event, stream) == 0) || may_go_on_marking(cudaEventRecord(event, stream));
+  static atomic<void*> found;
+  return may_go_on_marking(call_quickly("cuEventRecord", found, cudaEventRecord, event, stream));
 }
 
 /// Takes back an event, which is a mark unless its record failed or another thread's mark overtook it. Needs the lock.

@@ -155,8 +155,9 @@ inline timeline* borrow_known_timeline(unsigned long long id) noexcept {
 
 /// A raw stream that is not capturing is known by its number, since a new stream may get a busy one's handle.
 inline timeline& borrow_raw_timeline(cudaStream_t handle, source_location where) {
+  static atomic<void*> found;
   unsigned long long id = 0;
-  expect(cudaStreamGetId(handle, &id), "looking up a stream", where);
+  expect(call_quickly("cuStreamGetId", found, cudaStreamGetId, handle, &id), "looking up a stream", where);
   if (const state_lock held; timeline* const known = borrow_known_timeline(id)) return *known;
   return borrow_new_timeline(handle, id, where);
 }
@@ -182,7 +183,11 @@ class borrowed_timeline {
       if (owned != nullptr) may_be_capturing = owned->may_be_capturing || owned->is_exposed;
     }
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-    if (may_be_capturing) expect(cudaStreamIsCapturing(handle, &status), "looking up a stream", where);
+    static atomic<void*> found;
+    if (may_be_capturing) {
+      expect(call_quickly("cuStreamIsCapturing", found, cudaStreamIsCapturing, handle, &status), "looking up a stream",
+             where);
+    }
     const bool is_capturing = status != cudaStreamCaptureStatusNone;
     if (owned == nullptr) {
       if (!is_capturing) line_ = &borrow_raw_timeline(handle, where);

@@ -83,6 +83,7 @@ inline int driver_current_context(std::uintptr_t* context) {
 /// The driver's cuCtxGetId, whose result changes when the device is reset.
 inline int driver_context_id(std::uintptr_t context, unsigned long long* id) {
   const machine_lock lock;
+  if (context == 0) driver_current_context(&context);
   *id = (machine().use[static_cast<int>(context - 1)].resets << 8) + context;
   return 0;
 }
