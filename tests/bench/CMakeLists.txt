@@ -13,6 +13,8 @@ if(gpu IN_LIST curail_backends)
   curail_program(bench_checked gpu main.cpp checked_mode.cu mode_kernels.cu $<TARGET_OBJECTS:checked_kernels>)
   curail_program(bench_gpu gpu main.cpp copies.cu growth.cu loops.cu ordering.cu textures.cu vector_add.cu overheads.cu)
   target_include_directories(bench_gpu PRIVATE ..)
+  # Or the same short loop takes a fifth longer on the side where it happens to straddle a cache line.
+  target_compile_options(bench_gpu PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-falign-loops=64>")
   target_compile_definitions(bench_gpu PRIVATE NVCC="${CMAKE_CUDA_COMPILER}" SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     FRESH_UPLOADS="$<TARGET_FILE:fresh_uploads>")
   curail_program(fresh_uploads gpu fresh_uploads.cu)

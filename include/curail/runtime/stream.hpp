@@ -108,8 +108,9 @@ class stream {
 
   [[nodiscard]] stream_ref ref(source_location where) const {
     stream_ref borrowed(handle_.require("stream", where));
-    borrowed.device_ = handle_.device();
-    borrowed.owner_ = detail::handle_watcher(*handle_.shared_state());
+    detail::handle_state& state = *handle_.shared_state();
+    borrowed.device_ = state.device;
+    borrowed.owner_ = detail::handle_watcher(state);
     return borrowed;
   }
 

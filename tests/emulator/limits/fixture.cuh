@@ -233,6 +233,7 @@ struct fixture {
   cudaArray_t array{};
   cudaUserObject_t object{};
   cudaKernel_t handle{};
+  cudaFunction_t function{};
 
   void* p = nullptr;
   void* arguments[1] = {static_cast<void*>(&p)};
