@@ -13,13 +13,13 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/development.cmake)
 endif()
 
+add_subdirectory(tools)
 set(_curail_include_dir "${PROJECT_SOURCE_DIR}/include")
 set(_curail_scope GLOBAL)
-include(cmake/curail-targets.cmake)
-
-if(CURAIL_BUILD_EMULATOR AND (curail_emulates OR NOT CURAIL_BUILD_EMULATOR STREQUAL AUTO))
-  add_subdirectory(tools)
+if(TARGET curail_sim)
+  set(_curail_simulator curail_sim)
 endif()
+include(cmake/curail-targets.cmake)
 
 if(CURAIL_INSTALL)
   include(cmake/install.cmake)

@@ -1,5 +1,5 @@
 # Defines curail's targets and functions, for the source tree and the installed package alike. What the targets link
-# is looked up on the machine that uses them. The includer sets _curail_include_dir and _curail_scope.
+# is looked up on the machine that uses them. The includer sets _curail_include_dir, _curail_simulator and _curail_scope.
 
 function(_curail_add_target name)
   add_library(curail::${name} INTERFACE IMPORTED ${_curail_scope})
@@ -59,19 +59,12 @@ elseif(NOT CUDAToolkit_FOUND AND NOT curail_FIND_QUIETLY)
   message(STATUS "curail: no CUDA toolkit from 12.4 up, so only curail::sim and curail::racecheck are defined")
 endif()
 
-if(NOT TARGET curail::sim)
-  _curail_add_target(sim ${_curail_threads})
+if(_curail_simulator AND NOT TARGET curail::sim)
+  _curail_add_target(sim ${_curail_simulator} ${_curail_threads})
   target_include_directories(curail::sim INTERFACE "${_curail_include_dir}/curail/sim/cuda" "${_curail_include_dir}")
   target_compile_features(curail::sim INTERFACE cxx_std_20)
-  if("CXX" IN_LIST _curail_languages)
-    find_package(boost_context CONFIG QUIET)
-  endif()
-  if(boost_context_FOUND)
-    target_link_libraries(curail::sim INTERFACE Boost::context)
-    target_compile_definitions(curail::sim INTERFACE CURAIL_SIM_BOOST_CONTEXT)
-  endif()
 
-  # The instrumentation without its runtime, so no flag is given to the linker. DWARF 4 suits every addr2line.
+  # The instrumentation without its runtime, so no flag is given to the linker. DWARF 4 suits every libbacktrace.
   _curail_add_target(racecheck curail::sim)
   target_compile_definitions(curail::racecheck INTERFACE CURAIL_RACECHECK)
   target_compile_options(curail::racecheck INTERFACE -fsanitize=thread,alignment -gdwarf-4
@@ -89,6 +82,9 @@ function(curail_simulate target)
   endif()
   if(NOT CMAKE_CXX_COMPILER_LOADED)
     message(FATAL_ERROR "curail: the simulator is built as C++; add CXX to the project's LANGUAGES")
+  endif()
+  if(NOT TARGET curail::sim)
+    message(FATAL_ERROR "curail has no simulator, since it was configured without libbacktrace; install that")
   endif()
   get_target_property(sources ${target} SOURCES)
   get_target_property(source_dir ${target} SOURCE_DIR)

@@ -8,6 +8,10 @@ option(CURAIL_USE_NVCC "Build for the GPU too, if nvcc is found" ON)
 option(CURAIL_TEST_TOOLCHAIN "Add the tests that run compilers and CMake" ON)
 set(CURAIL_INSTRUMENT "" CACHE STRING "Flags for the simulator's programs, such as -fsanitize=address")
 
+if(CURAIL_INSTRUMENT MATCHES "-fsanitize") # The virtual device is then built with them too.
+  set(curail_sanitizers ${CURAIL_INSTRUMENT})
+endif()
+
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON) # Or the library's own warnings would be hidden.
@@ -90,12 +94,10 @@ function(curail_program target backend)
     endif()
   elseif(backend STREQUAL racecheck)
     curail_simulate(${target} RACECHECK)
-    target_compile_options(${target} PRIVATE -O1) # The detector is compiled with the program, and slow without.
   else()
     curail_simulate(${target})
   endif()
-  # Race detection takes the place of a sanitizer.
-  if(backend STREQUAL sim OR (backend STREQUAL racecheck AND NOT CURAIL_INSTRUMENT MATCHES "-fsanitize"))
+  if(NOT backend STREQUAL gpu)
     target_compile_options(${target} PRIVATE ${CURAIL_INSTRUMENT})
     target_link_options(${target} PRIVATE ${CURAIL_INSTRUMENT})
   endif()

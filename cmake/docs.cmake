@@ -2,7 +2,6 @@
 # It fails on a public name without a comment, and on a broken link.
 
 find_package(Doxygen 1.18 REQUIRED)
-find_program(CURAIL_AWK awk REQUIRED)
 
 block()
   set(DOXYGEN_PROJECT_NUMBER ${PROJECT_VERSION})
@@ -12,15 +11,16 @@ block()
 
   set(DOXYGEN_FILE_PATTERNS *.hpp *.md *.dox *.cu *.cuh *.cpp *.py)
   set(DOXYGEN_EXTENSION_MAPPING cu=C++ cuh=C++ py=C++)
-  set(DOXYGEN_FILTER_PATTERNS "*.md=${CURAIL_AWK} -f cmake/page_anchors.awk")
-  foreach(extension hpp cu cuh cpp py)
-    list(APPEND DOXYGEN_FILTER_PATTERNS "*.${extension}=${CURAIL_AWK} -f cmake/public_names.awk")
-  endforeach()
+  set(DOXYGEN_MARKDOWN_ID_STYLE GITHUB)
   set(DOXYGEN_MACRO_EXPANSION YES)
   set(DOXYGEN_EXPAND_ONLY_PREDEF YES)
   set(DOXYGEN_PREDEFINED __cplusplus=202002L CURAIL_DETAIL_COMPILES_KERNELS=1 CURAIL_DETAIL_WANTS_RACECHECK DLPACK_MAJOR_VERSION=1
-    CURAIL_DETAIL_LOCAL= CURAIL_DETAIL_PROCESS_WIDE= "CURAIL_DETAIL_CONVERTING_CALLER=source_location::current()")
-  set(DOXYGEN_EXCLUDE_SYMBOLS curail_* CURAIL_DETAIL_* memory_type plan_of)
+    CURAIL_DETAIL_ABI=abi CURAIL_DETAIL_MODE=mode CURAIL_DETAIL_TYPES=Types
+    "__attribute__(x)=" protected=private CURAIL_DETAIL_LOCAL= CURAIL_DETAIL_PROCESS_WIDE= "CURAIL_DETAIL_CONVERTING_CALLER=source_location::current()")
+  # Of `detail`, only the owners' bases stay, since their members are public. The last four names are programs'.
+  set(DOXYGEN_EXCLUDE_SYMBOLS "*::detail::[^T]*" curail_* CURAIL_DETAIL_* memory_type plan_of columns
+    gradient holder participant spark)
+  set(DOXYGEN_HIDE_SCOPE_NAMES YES)
   set(DOXYGEN_INLINE_INHERITED_MEMB YES)
   set(DOXYGEN_JAVADOC_AUTOBRIEF YES)
   set(DOXYGEN_AUTOLINK_SUPPORT NO)
@@ -35,7 +35,7 @@ block()
   set(DOXYGEN_SHOW_USED_FILES NO)
   set(DOXYGEN_SHOW_INCLUDE_FILES NO)
   set(DOXYGEN_SHOW_HEADERFILE NO)
-  set(DOXYGEN_VERBATIM_HEADERS NO)
+  set(DOXYGEN_SOURCE_BROWSER YES) # For the programs that the manual links to.
 
   doxygen_add_docs(docs README.md CHANGELOG.md docs include examples tests/compile_fail tests/emulator/programs
     ALL COMMENT "Writing ${PROJECT_BINARY_DIR}/site/index.html")

@@ -1,16 +1,9 @@
-find_package(doctest 2.4.9 CONFIG QUIET)
-if(NOT doctest_FOUND)
-  include(../cmake/headers.cmake)
-  fetch_header(doctest_folder doctest doctest/doctest.h
-    https://raw.githubusercontent.com/doctest/doctest/v2.4.11/doctest/doctest.h
-    44faa038e9c3f9728efbda143748d01124ea0a27f4bf78f35a15d8fab2e039fb doctest-dev)
-  if(NOT doctest_folder)
-    message(FATAL_ERROR "The tests need doctest 2.4.9 or later, and neither GitHub nor apt could supply it. "
-      "Install it, or configure with -DBUILD_TESTING=OFF.")
-  endif()
-  add_library(doctest::doctest INTERFACE IMPORTED)
-  target_include_directories(doctest::doctest INTERFACE "${doctest_folder}")
-endif()
+include(../cmake/dependency.cmake)
+set(DOCTEST_NO_INSTALL ON CACHE BOOL "")
+set(DOCTEST_WITH_MAIN_IN_STATIC_LIB OFF CACHE BOOL "")
+set(CMAKE_POLICY_VERSION_MINIMUM 3.5) # Or CMake 4 refuses doctest's own project.
+curail_dependency(doctest 2.4.9 doctest/doctest 2.4.11 d/doctest/doctest
+  632ed2c05a7f53fa961381497bf8069093f0d6628c5f26286161fbd32a560186)
 
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
@@ -70,7 +63,11 @@ else()
 endif()
 
 set(thread_files copy/staging runtime/threads runtime/fault_delivery order/programs)
-add_suite(threads sim ${thread_files} sim/detect)
+add_suite(threads sim ${thread_files})
+curail_program(races_alone sim check/races_test.cpp)
+target_include_directories(races_alone PRIVATE ../tools)
+target_link_libraries(races_alone PRIVATE test_main curail_checks curail_device curail_report "${CURAIL_BACKTRACE_LIBRARY}")
+curail_test(check.races sim races_alone)
 
 foreach(backend IN LISTS curail_backends)
   add_suite(tensors ${backend} ${tensor_files} view/checked_tensor)
@@ -108,7 +105,7 @@ foreach(backend IN LISTS curail_backends)
       $<TARGET_FILE:fatal_${backend}> "curail: " "1 passed" -- --test-case=unthrown_${case})
   endforeach()
 endforeach()
-add_custom_target(thread_tests DEPENDS threads_sim)
+add_custom_target(thread_tests DEPENDS threads_sim races_alone)
 
 add_suite(machines sim order/records order/devices sim/execution sim/crashes sim/machines sim/fault_sweep)
 foreach(case unwaited_assertion unwaited_barrier ignored_division)
@@ -117,7 +114,7 @@ foreach(case unwaited_assertion unwaited_barrier ignored_division)
 endforeach()
 
 # The simulator is always checked and may have several devices. This runs the paths of an unchecked build on one GPU.
-if(NOT CURAIL_INSTRUMENT MATCHES "-fsanitize")
+if(NOT curail_sanitizers)
   set(files view/view launch/launch launch/porting memory/growth view/tensor ${host_files})
   list(TRANSFORM files APPEND _test.cu)
   curail_program(unchecked_sim sim ${files})
@@ -125,13 +122,13 @@ if(NOT CURAIL_INSTRUMENT MATCHES "-fsanitize")
   target_compile_definitions(unchecked_sim PRIVATE CURAIL_DETAIL_AS_ONE_GPU)
   target_link_libraries(unchecked_sim PRIVATE test_main)
   curail_test(unchecked_on_one_device sim $<TARGET_FILE:unchecked_sim>)
-endif()
 
-# The correct kernels run here too, to show that race detection reports nothing false.
-add_suite(races racecheck sim/races sim/findings sim/trace kernel/algorithms kernel/layer_norm order/programs)
-curail_test(sim.race_before_exit racecheck bash "${CMAKE_CURRENT_SOURCE_DIR}/support/fails_saying.sh"
-  $<TARGET_FILE:races_racecheck> "ended without waiting" "a race on global memory, byte 0 of" "findings_test.cu:" --
-  --no-skip --test-case=race_before_exit)
+  # The correct kernels run here too, to show that race detection, which takes the place of a sanitizer, reports nothing false.
+  add_suite(races racecheck sim/races sim/findings sim/trace kernel/algorithms kernel/layer_norm order/programs)
+  curail_test(sim.race_before_exit racecheck bash "${CMAKE_CURRENT_SOURCE_DIR}/support/fails_saying.sh"
+    $<TARGET_FILE:races_racecheck> "ended without waiting" "a race on global memory, byte 0 of" "findings_test.cu:" --
+    --no-skip --test-case=race_before_exit)
+endif()
 curail_test(kernel.seeded sim $<TARGET_FILE:kernels_sim> --source-file=*/kernel/*,*/intrinsics_test.cu)
 set_tests_properties(sim.kernel.seeded PROPERTIES ENVIRONMENT CURAIL_SIM_SEED=7)
 

@@ -103,10 +103,11 @@ def build(backend, folder, mutation):
         sys.exit(f"{header} no longer has {old!r}")
     path.write_text(text.replace(old, new, 1))
     compiler = {
-        "sim": ["g++", f"-I{folder}/curail/sim/cuda", "-x", "c++"],
+        "sim": ["g++", f"-I{folder}/curail/sim/cuda", "-Wl,--no-as-needed", ROOT / "build/test/tools/libcurail_sim.so",
+                f"-Wl,-rpath,{ROOT}/build/test/tools", "-x", "c++"],
         "gpu": ["nvcc", "--extended-lambda", "-arch=native"],
     }[backend]
-    includes = [folder, ROOT / "tests", ROOT / "examples", ROOT / "build/test/doctest/usr/include"]
+    includes = [folder, ROOT / "tests", ROOT / "examples", ROOT / "build/test/_deps/doctest-src"]
     subprocess.run([*compiler, "-std=c++20", "-w", "-DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN", *(f"-I{i}" for i in includes),
                     ROOT / f"tests/{test}_test.cu", "-o", folder / "test"], check=True)
     return folder / "test"

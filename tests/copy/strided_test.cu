@@ -1,5 +1,4 @@
 #include <cstdint>
-#include <numeric>
 #include <set>
 #include <vector>
 

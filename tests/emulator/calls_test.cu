@@ -138,4 +138,20 @@ TEST_CASE("a reset restores variables and limits") {
   CHECK((value == 5 && stack_bytes == 1024));
 }
 
+TEST_CASE("a reset frees what a graph has allocated") {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  void* memory = nullptr;
+  std::uint64_t used = 0;
+  CHECK_OK(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+  CHECK_OK(cudaMallocAsync(&memory, 1 << 20, cudaStreamPerThread));
+  CHECK_OK(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+  CHECK_OK(cudaGraphInstantiate(&ready, graph));
+  CHECK_OK(cudaGraphLaunch(ready, nullptr));
+  CHECK_OK(cudaDeviceSynchronize());
+  CHECK_OK(cudaDeviceReset());
+  CHECK_OK(cudaDeviceGetGraphMemAttribute(0, cudaGraphMemAttrUsedMemCurrent, &used));
+  CHECK(used == 0);
+}
+
 }  // namespace calls_test

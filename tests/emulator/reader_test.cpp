@@ -7,12 +7,13 @@
 #include <regex>
 #include <sstream>
 
-#include "isa/table.hpp"
-#include "link/program.hpp"
+#include "emulate/isa/table.hpp"
+#include "emulate/link/program.hpp"
 
 namespace reader_test {
 
-using namespace curail::emulator;
+using namespace curail::tools;
+using namespace emulate;
 
 const std::string sample = R"(.version 9.0
 .target sm_90
@@ -89,6 +90,31 @@ TEST_CASE("any text gives a result, or an error with a line") {
   CHECK((refused > rounds / 10 && refused < rounds * 9 / 10));
 }
 
+TEST_CASE("instructions keep their opcodes and types, in blocks that rank a join after both its sides") {
+  const ptx::module parsed = ptx::parse_module(R"(.entry x() { .reg .pred %p; .reg .b32 %r<3>;
+    @%p bra far; cvt.rzi.s32.f32 %r1, %r2;
+    join: ret;
+    far: novel.b32 %r1; bra join; })");
+  const ptx::procedure code(parsed.functions.at("x"));
+  CHECK(code.instructions[1].op == ptx::opcode::cvt);
+  CHECK(code.instructions[1].types == std::vector{ptx::type::s32, ptx::type::f32});
+  CHECK(code.instructions[3].op == ptx::opcode::unknown);
+  CHECK(code.instructions[1].operands[0].terms[0].named == code.instructions[3].operands[0].terms[0].named);
+  REQUIRE(code.blocks.size() == 5);
+  CHECK(code.blocks[0].successors == std::vector<std::size_t>{1, 3});
+  CHECK(code.blocks[2].rank > std::max(code.blocks[1].rank, code.blocks[3].rank));
+  CHECK(code.blocks[4].rank == 0);
+}
+
+TEST_CASE("hints are decoded, with their types") {
+  const ptx::module parsed = ptx::parse_module(R"(.entry x() { .reg .b64 %rd;
+    createpolicy.fractional.L2::evict_last.b64 %rd, 1.0; prefetch.global.L2 [%rd]; nanosleep.u32 9; })");
+  program whole({&parsed}, nullptr, some_memory, false);
+  const auto linked = whole.link({&parsed.functions.at("x"), &parsed}, 0);
+  for (const instruction& step : linked->functions.front().code)
+    CHECK(step.details == nullptr);  // A refusal has its text.
+}
+
 TEST_CASE("nesting has a limit") {
   CHECK_THROWS_WITH(decode(".global .u32 x = " + std::string(100'000, '(')),
                     "line 1 of the PTX: an expression is nested more than 256 deep");
@@ -100,8 +126,9 @@ TEST_CASE("the manual lists the instructions of the table") {
   std::string rows;
   for (const family& group : instruction_families()) {
     rows += "| " + std::string(group.title) + " |";
-    for (const opcode& each : group.opcodes) {
-      rows += " `" + std::string(each.name) + '`' + (each.limits.empty() ? "" : " (" + std::string(each.limits) + ')');
+    for (const opcode_row& each : group.opcodes) {
+      rows += " `" + std::string(ptx::opcode_names[static_cast<std::size_t>(each.op)]) + '`' +
+              (each.limits.empty() ? "" : " (" + std::string(each.limits) + ')');
     }
     rows += " |\n";
   }

@@ -2,13 +2,14 @@
 
 #include <doctest/doctest.h>
 
-#include <curail/sim/symbols/libraries.hpp>
 #include <random>
 #include <stdexcept>
 
+#include "report/names.hpp"
+
 namespace suppressions_test {
 
-using curail::emulator::suppressions;
+using curail::tools::suppressions;
 using namespace std::string_literals;
 
 bool silences(const std::string& file) {
@@ -54,11 +55,19 @@ TEST_CASE("an entry that cannot be read is named with its line") {
 TEST_CASE("a toolkit's files are not the user's, wherever it is installed") {
   for (const std::string folder :
        {"/usr/local/cuda", "/usr/local/cuda-13.0", "/opt/cuda/12.4", "/env/nvidia/cu13", "/env/targets/x86_64-linux"}) {
-    CHECK(curail::sim::detail::is_library_file(folder + "/include/cuda_fp16.hpp"));
+    CHECK(curail::tools::is_library_file(folder + "/include/cuda_fp16.hpp"));
   }
   for (const std::string folder : {"", "13", "/src/cuda-samples", "/src/app-1.0"}) {
-    CHECK(!curail::sim::detail::is_library_file(folder + "/include/cuda_helpers.cuh"));
+    CHECK(!curail::tools::is_library_file(folder + "/include/cuda_helpers.cuh"));
   }
+}
+
+TEST_CASE("a function is a library's by its whole name") {
+  for (const char* const name :
+       {"_ZN3cub4sortEv", "_ZNSt6vectorIiE4sizeEv", "_ZL10cudaMallocIiEiPPT_m", "__cudaLaunch"})
+    CHECK(curail::tools::is_library_function(name));
+  for (const char* const name : {"_Z4cubef", "_ZN7Stencil3runEv", "Stencil", "cuda_main", ""})
+    CHECK(!curail::tools::is_library_function(name));
 }
 
 TEST_CASE("any text is refused, or reads the same when it has been passed on") {

@@ -1,7 +1,5 @@
 // Indices, loops, views and shared memory, as kernels see them.
-#include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <vector>
 
 #include "support/support.cuh"

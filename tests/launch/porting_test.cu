@@ -1,6 +1,5 @@
 // What a launch needs when it takes the place of <<<>>>.
 #include <cmath>
-#include <vector>
 
 #include "support/support.cuh"
 

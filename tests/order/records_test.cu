@@ -1,4 +1,5 @@
 // The bookkeeping behind the ordering rule, with no kernel.
+#include <algorithm>
 #include <array>
 #include <map>
 #include <set>
@@ -33,8 +34,8 @@ TEST_CASE("areas that share a byte meet, and tiles of one image meet only then")
     std::size_t shared = 0;
     for (const std::size_t byte : left.exact) shared += right.exact.count(byte);
     CAPTURE(round);
-    REQUIRE(left.bytes.meets(right.bytes) == right.bytes.meets(left.bytes));
-    if (shared != 0 || pitch == other_pitch) REQUIRE(left.bytes.meets(right.bytes) == (shared != 0));
+    REQUIRE(left.bytes.may_overlap(right.bytes) == right.bytes.may_overlap(left.bytes));
+    if (shared != 0 || pitch == other_pitch) REQUIRE(left.bytes.may_overlap(right.bytes) == (shared != 0));
     if (left.bytes.covers(right.bytes)) REQUIRE(shared == right.exact.size());
   }
 }

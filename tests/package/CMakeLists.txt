@@ -1,4 +1,4 @@
-set(environment "SOURCE=${PROJECT_SOURCE_DIR}" "CMAKE=${CMAKE_COMMAND}")
+set(environment "SOURCE=${PROJECT_SOURCE_DIR}" "BUILD=${PROJECT_BINARY_DIR}" "CMAKE=${CMAKE_COMMAND}")
 if(gpu IN_LIST curail_backends)
   list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
   string(REGEX REPLACE "-.*" "" architecture ${architecture})
@@ -34,6 +34,10 @@ foreach(name IN LISTS host_compilers)
   add_script(dropin_sim_${name} ${compiler_${name}} dropin_sim.sh)
   list(APPEND compilers ${compiler_${name}})
 endforeach()
+if(compiler_clang)
+  add_script(racecheck_clang ${compiler_clang} racecheck_clang.sh "$<TARGET_OBJECTS:test_main>"
+    "-I$<JOIN:$<TARGET_PROPERTY:doctest::doctest,INTERFACE_INCLUDE_DIRECTORIES>,>")
+endif()
 curail_test(docs package ${CMAKE_COMMAND} "-DSOURCE=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/docs.cmake")
 
 find_package(Python COMPONENTS Interpreter)

@@ -1,4 +1,4 @@
-# Sourced by each script here. CTest sets SOURCE (the checkout), WORK (a scratch folder) and CXX; with a toolkit also
+# Sourced by each script here. CTest sets SOURCE (the checkout), BUILD (its build), WORK (a scratch folder) and CXX; with a toolkit also
 # NVCC, CUDA_INCLUDE, CUDART (the static runtime) and ARCH.
 set -euo pipefail
 here=$SOURCE/tests/package
@@ -6,6 +6,8 @@ rm -rf "$WORK"
 mkdir -p "$WORK"
 cd "$WORK"
 strict=(-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror)
+
+simulator=(-L "$BUILD/tools" "-Wl,-rpath,$BUILD/tools" -lcurail_sim)
 
 fail() {
   echo "$*" >&2

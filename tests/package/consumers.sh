@@ -5,7 +5,7 @@ unset CXXFLAGS CUDAFLAGS
 no_toolkit=-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
 
 "$CMAKE" -S "$SOURCE" -B curail -DBUILD_TESTING=OFF -DCURAIL_BUILD_EXAMPLES=OFF -DCMAKE_DISABLE_FIND_PACKAGE_doctest=ON
-[ ! -e curail/doctest ] || fail "doctest was fetched with BUILD_TESTING=OFF"
+[ ! -e curail/_deps ] || fail "something was fetched with BUILD_TESTING=OFF"
 "$CMAKE" --install curail --prefix installed >install.log
 "$CMAKE" --build curail --target package
 tar -xzf curail/curail-*.tar.gz
@@ -22,7 +22,7 @@ build() {
   "$CMAKE" --build "$name" -j 2
   "$CMAKE" --install "$name" --prefix "$name.installed"
   [ ! -e "$name.installed" ] || fail "$name installs curail unasked"
-  ! grep -E ' -(Wall|Werror|O[0-9]|-extended-lambda)' "$name/compile_commands.json" ||
+  ! grep -E ' -(Wall|Werror|O[0-9]|-extended-lambda).*app\.c' "$name/compile_commands.json" ||
     fail "$name got flags that it did not ask for"
   ! find "$name" -name CTestTestfile.cmake -exec grep add_test {} + | grep . || fail "$name got curail's tests"
 }
@@ -32,14 +32,15 @@ simulator/app
 simulator/app_races
 
 snapshot repository
-build fetched $no_toolkit "-DCURAIL_URL=file://$WORK/repository"
+build fetched $no_toolkit "-DCURAIL_URL=file://$WORK/repository" -DCMAKE_DISABLE_FIND_PACKAGE_boost_context=ON # So on ucontext.
 fetched/app
 
 if command -v pkg-config >/dev/null; then
   export PKG_CONFIG_PATH=$(echo "$WORK"/curail-*/share/pkgconfig)
   pkg-config --atleast-version=2.0 curail
-  eval "flags=($(pkg-config --cflags curail-sim))"
-  "$CXX" -std=c++20 "${flags[@]}" -fsyntax-only -x c++ "$SOURCE/examples/00_first_program.cu"
+  eval "flags=($(pkg-config --cflags --libs curail-sim))"
+  "$CXX" -std=c++20 -x c++ "$SOURCE/examples/05_shared_memory.cu" "${flags[@]}" -o by_hand
+  ./by_hand
 fi
 
 if [ -n "${NVCC:-}" ]; then
@@ -48,6 +49,7 @@ if [ -n "${NVCC:-}" ]; then
   build cxx_only -DCMAKE_BUILD_TYPE=Debug
   grep -q DEBUG_BUILD cxx_only/compile_commands.json || fail "a Debug build has no checks"
   build subdirectory "-DCURAIL_SOURCE=$SOURCE" -DWITH_CUDA=ON
+  ! find subdirectory/curail -name '*.o' | grep . || fail "a project that uses only the library built the device"
   ! readelf -d cuda_only/app cxx_only/app | grep -F libcuda.so || fail "curail::curail needs the driver library"
 else
   build subdirectory "-DCURAIL_SOURCE=$SOURCE" $no_toolkit

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# The simulator from a copy of include/curail, with no toolkit and no library, so on ucontext.
+# The simulator from a copy of include/curail, with no toolkit.
 source "$(dirname "$0")/common.sh"
 cp -r "$SOURCE/include/curail" .
-simulate() { "$CXX" "${strict[@]}" -I . -I curail/sim/cuda -x c++ "$@"; }
+simulate() { "$CXX" "${strict[@]}" -I . -I curail/sim/cuda -x c++ "$@" "${simulator[@]}"; }
 from=$here/dropin
 
 simulate "$from/kernels.cu" "$from/host.cpp" -o mixed_files

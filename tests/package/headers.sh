@@ -9,29 +9,32 @@ declare -A may_include=(
   [copy]='config|core|view|runtime|order|checked|copy' [memory]='config|core|view|runtime|order|copy|memory'
   [launch]='config|core|view|runtime|order|checked|kernel|launch' [texture]='config|core|view|runtime|copy|memory|texture'
   [interop]='config|core|view|runtime|kernel|copy|memory|launch|interop'
-  [sim]='switches|sim' [sim/model]='sim/model' [sim/runtime]='sim/(model|runtime)' [sim/detect]='sim/detect'
-  [sim/symbols]='sim/(model|detect|symbols)' [sim/inspect]='sim/(model|detect|symbols|inspect)'
-  [sim/tracing]='sim/(model|runtime|detect|tracing)' [sim/execution]='switches|sim/(model|runtime|detect|symbols|execution)'
-  [sim/language]='sim/(model|runtime|execution|language)'
-  [sim/racecheck]='sim/(detect|inspect|tracing|execution|racecheck)'
-  [sim/cuda]='switches|sim/(control|runtime|language|racecheck)')
-for layer in $(cd "$SOURCE/include/curail" && find * -maxdepth 1 -type d); do
+  [sim]='switches|sim')
+for layer in $(cd "$SOURCE/include/curail" && ls -d */ | tr -d /); do
   if grep -rE '#include <curail/' "$SOURCE/include/curail/$layer" | grep -vE "<curail/(${may_include[$layer]})[/.]"; then
     fail "$layer/ may include only ${may_include[$layer]}"
   fi
 done
 ! grep -rh -B1 '#include <curail/checked/' "$SOURCE/include/curail" --exclude-dir=checked --exclude=checked_launch.hpp |
   grep -vE '^(--|#include <curail/checked/|#if CURAIL_DETAIL_CHECKED)' || fail "only a checked file may read checked/"
-! grep -rE '^[^/]*\b(cuda[A-Z]|dim3|fiber)' "$SOURCE/include/curail/sim/"{model,detect} || fail "sim/model and sim/detect know neither CUDA nor fibers"
+! grep -rE '^\s*#\s*include\s*("[^:]*"|.*\.\./)' "$SOURCE/include" || fail "a header is named from the include folder, in brackets"
+
+cd "$SOURCE/tools"
+engine='ptx|check|device|report|emulate'
 declare -A tool_may_include=(
-  [common]='common' [ptx]='ptx' [state]='state' [isa]='ptx|state|isa' [link]='report|ptx|state|isa|link'
-  [execute]='state|execute' [report]='common|report' [watch]='state|report|watch'
-  [cudart]='common|state|link|execute|report|watch|cudart' [run]='common|report|run')
-for layer in $(cd "$SOURCE/tools" && ls -d */ | tr -d /); do
-  if grep -rE '#include ".*/' "$SOURCE/tools/$layer" | grep -vE "\"(${tool_may_include[$layer]})/"; then
-    fail "tools/$layer/ may include only ${tool_may_include[$layer]}"
-  fi
+  [report]='report' [device]='device|report' [check]='check|device|report' [ptx]='ptx' [run]='run|report'
+  [simulate]='simulate|check|device|report' [api]='api|device|report' [emulate/front]=$engine
+  [emulate/state]=$engine/state [emulate/isa]="$engine/(state|isa)" [emulate/link]="$engine/(state|isa|link)"
+  [emulate/execute]="$engine/(state|execute)" [emulate/watch]="$engine/(state|watch)")
+ours="\.\.|$(ls -d */ | tr -d '\n' | tr / '|')curail"
+for layer in $(ls -d */ emulate/*/ | grep -vx emulate/); do
+  allowed=${tool_may_include[${layer%/}]}
+  [[ $layer = ptx/ || $layer = device/ ]] || allowed+='|curail/sim'
+  ! grep -rE "^\s*#\s*include\s*(\"|<($ours)/|[A-Z])" "$layer" | grep -vE "include [\"<](($allowed)(/\w+)+\.hpp|\w+\.inc)[\">]" ||
+    fail "tools/$layer may include only $allowed"
 done
+! grep -rE '^[^/"]*\b(cuda[A-Z]|fiber)' device check || fail "device/ and check/ know neither the runtime's names nor fibers"
+[ "$(find "$SOURCE/include/curail/sim" -type f | xargs -d '\n' cat | wc -l)" -lt 2500 ] || fail "move code from sim/ to tools/"
 ! grep -E '#include.*(interop|texture)' "$SOURCE/include/curail/curail.hpp" || fail "interop/ and texture/ are opt-in"
 
 cd "$SOURCE/include"
@@ -44,7 +47,6 @@ find curail -name '*.hpp' | grep -vE "/sim/|/interop/|/texture|$kernels_only" | 
 { grep -rL '#include "curail:' curail/sim && find curail | grep -E "$kernels_only"; } |
   compile_each -I curail/sim/cuda -DCURAIL_RACECHECK -fsanitize=thread -Wno-tsan -Wno-unknown-warning-option
 if [ -n "${NVCC:-}" ]; then
-  "$CXX" "${strict[@]}" -I . -isystem "$CUDA_INCLUDE" -fsyntax-only "$SOURCE/tests/sim/toolkit_signatures.cpp"
   find curail/texture* -name '*.hpp' | compile_each "${runtime[@]}"
   # The adapters that need more than the toolkit come first in their own tests and examples.
   for header in $(ls curail/interop/* | grep -vE 'dlpack|torch|nanobind|borrowed_array'); do

@@ -2,8 +2,7 @@
 # Builds each step of docs/moving.md against the installed package. The gpu.package.* tests run those that need a GPU.
 source "$(dirname "$0")/common.sh"
 unset CXXFLAGS CUDAFLAGS
-"$CMAKE" -S "$SOURCE" -B curail -DBUILD_TESTING=OFF -DCURAIL_BUILD_EXAMPLES=OFF
-"$CMAKE" --install curail --prefix installed >install.log
+"$CMAKE" --install "$BUILD" --prefix installed >install.log
 
 build() {
   local step=$1

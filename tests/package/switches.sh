@@ -2,16 +2,16 @@
 # Each spelling of a public macro means what it says, or stops the build. So does what a build cannot support.
 source "$(dirname "$0")/common.sh"
 compile() { "$CXX" -std=c++20 -I "$SOURCE/include" "$@"; }
-simulate() { compile -I "$SOURCE/include/curail/sim/cuda" "$@"; }
+simulate() { compile -I "$SOURCE/include/curail/sim/cuda" "$@" "${simulator[@]}"; }
 one_error() { bash "$SOURCE/tests/compile_fail/one_error.sh" "$1" "$CXX" -std=c++20 -I "$SOURCE/include" "${@:2}"; }
 
-for pair in CHECKED:CHECKS TRAP_ON_FAULT:TRAPS RACECHECK:RACECHECK SIM_BOOST_CONTEXT:BOOST_CONTEXT; do
+for pair in CHECKED:CHECKS TRAP_ON_FAULT:TRAPS RACECHECK:RACECHECK; do
   macro=CURAIL_${pair%:*}
   printf '%s\n' '#define ON 7' '#include <curail/switches.hpp>' 'static_assert(ON == 7);' \
     "#if defined(CURAIL_DETAIL_WANTS_${pair#*:}) != WANTED" '#error wrong' '#endif' >switch.cpp
   for value in '' 1 2 ON TRUE YES true '(1)' '!0'; do compile -fsyntax-only "-D$macro=$value" -DWANTED=1 switch.cpp; done
-  for value in 0 OFF off FALSE false No '(0)' '1-1'; do compile -fsyntax-only "-D$macro=$value" -DWANTED=0 switch.cpp; done
-  for value in on Yes enabled '(on)'; do
+  for value in 0 OFF off FALSE false No N '(0)'; do compile -fsyntax-only "-D$macro=$value" -DWANTED=0 switch.cpp; done
+  for value in on Yes enabled '(on)' '1-1'; do
     one_error "$macro is defined as $value, which is neither" -fsyntax-only "-D$macro=$value" -DWANTED=0 switch.cpp
   done
 done

@@ -1,5 +1,4 @@
 // curail among a project's own streams and launches. Some cases need a process with one thread, so no file shares it.
-#include <cstdint>
 #include <thread>
 #include <vector>
 

@@ -1,7 +1,6 @@
 // Loops and branches on the device.
 #include <random>
 #include <stdexcept>
-#include <vector>
 
 #include "support/raw.cuh"
 

@@ -2,7 +2,6 @@
 #include <thread>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "support/support.cuh"
 

@@ -122,6 +122,7 @@ SIMULATOR_CASE("fail_calls_to knows each call by its own name, and no other") {
   sim::fail_calls_to("cudaEventCreate");
   CHECK(cudaEventCreate(&event) == cudaErrorUnknown);
   sim::fail_calls_to("cudaMallocHost", cudaErrorMemoryAllocation);
+  sim::fail_call(1000, cudaErrorInvalidValue);  // Each keeps a status of its own.
   CHECK(cudaMallocHost(&memory, 4) == cudaErrorMemoryAllocation);
   CHECK(sim::call_count("cudaMallocHost") != 0);
   CHECK_SAYS(std::out_of_range, sim::fail_calls_to("cudaMaloc"), "no runtime call 'cudaMaloc'");

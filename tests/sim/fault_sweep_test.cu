@@ -1,5 +1,4 @@
 // Makes each runtime call of a scenario fail in turn.
-#include <span>
 #include <string>
 #include <tuple>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "support/support.cuh"
 
 namespace support {

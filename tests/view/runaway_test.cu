@@ -3,8 +3,6 @@
 
 #include <cooperative_groups.h>
 
-#include <vector>
-
 #include "support/support.cuh"
 
 namespace runaway_test {

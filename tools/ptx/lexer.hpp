@@ -1,4 +1,4 @@
-// Cuts PTX into tokens.
+// Splits PTX into tokens.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 
 #include "ptx/syntax.hpp"
 
-namespace curail::emulator::ptx {
+namespace curail::tools::ptx {
 
 struct token {
   enum class form : std::uint8_t { end, name, directive, number, string, punctuation };
@@ -154,4 +154,4 @@ class lexer {
   token next_;
 };
 
-}  // namespace curail::emulator::ptx
+}  // namespace curail::tools::ptx

@@ -8,7 +8,7 @@
 
 #include "ptx/terms.hpp"
 
-namespace curail::emulator::ptx {
+namespace curail::tools::ptx {
 
 std::uint64_t term::bits_as(type wanted) const noexcept {
   if (wanted != type::f32 && wanted != type::f64) return bits;
@@ -30,7 +30,7 @@ void skip_statement(lexer& in) {
   while (!in.accept(';')) in.at(form::end) ? in.expect(';') : in.advance();
 }
 
-/// `.attribute(.managed)`. Other attributes mean nothing on one kind of device.
+/// Parses `.attribute(...)`, and ignores all attributes but .managed.
 bool parse_is_managed(lexer& in) {
   bool is_managed = false;
   in.expect('(');
@@ -81,7 +81,7 @@ initial_value parse_initial_value(lexer& in) {
     result.mask = result.value.bits;
   }
   result.value = parse_term(in);
-  if (result.value.name == "generic" && in.accept('(')) {  // Such an address is the same in its own space.
+  if (result.value.name == "generic" && in.accept('(')) {  // Global addresses are generic already.
     result.value = parse_term(in);
     in.expect(')');
     result.value.bits += parse_offset(in);
@@ -292,4 +292,4 @@ module parse_module(std::string_view text) {
 
 body parse_body(const function& defined) { return body_parser(defined).parse(); }
 
-}  // namespace curail::emulator::ptx
+}  // namespace curail::tools::ptx

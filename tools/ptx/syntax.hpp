@@ -14,7 +14,7 @@
 
 #include "ptx/types.hpp"
 
-namespace curail::emulator::ptx {
+namespace curail::tools::ptx {
 
 class syntax_error : public std::runtime_error {
  public:
@@ -23,6 +23,8 @@ class syntax_error : public std::runtime_error {
 
   unsigned line;
 };
+
+struct binding;
 
 /// A number, or a name plus a number.
 struct term {
@@ -36,6 +38,7 @@ struct term {
   std::string_view name{};
   std::string_view suffix{};  ///< The x of `%tid.x`
   std::uint64_t bits = 0;
+  binding* named = nullptr;  ///< Set by lowering, if the function declares the name.
 };
 
 struct operand {
@@ -82,7 +85,7 @@ struct source_line {
 };
 
 struct operation {
-  term guard{};  ///< Has no name if there is none.
+  term guard{};  ///< Its name is empty if the instruction is unpredicated.
   std::string_view opcode;
   std::vector<std::string_view> modifiers{};
   std::vector<operand> operands{};
@@ -134,4 +137,4 @@ module parse_module(std::string_view text);
 /// Throws syntax_error.
 body parse_body(const function& defined);
 
-}  // namespace curail::emulator::ptx
+}  // namespace curail::tools::ptx

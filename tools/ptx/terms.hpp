@@ -9,9 +9,9 @@
 
 #include "ptx/lexer.hpp"
 
-namespace curail::emulator::ptx {
+namespace curail::tools::ptx {
 
-/// Of parentheses, and of a body's braces.
+/// The nesting limit for constant expressions and for a body's braces.
 inline constexpr unsigned deepest_nesting = 256;
 
 inline term parse_number(lexer& in) {
@@ -40,8 +40,8 @@ inline term parse_number(lexer& in) {
   return result;
 }
 
-/// 0 if the next token is no binary operator.
-inline std::size_t binding_strength(const lexer& in) {
+/// The next token's precedence, or 0 if it is no binary operator.
+inline std::size_t precedence(const lexer& in) {
   constexpr std::string_view levels[] = {"|", "^", "&", "<>", "+-", "*/%"};
   for (std::size_t level = 0; in.at(token::form::punctuation) && level < std::size(levels); ++level) {
     if (levels[level].find(in.next().text[0]) != std::string_view::npos) return level + 1;
@@ -90,7 +90,7 @@ inline term parse_factor(lexer& in, unsigned depth) {
 
 inline term parse_constant(lexer& in, std::size_t weakest, unsigned depth) {
   term left = parse_factor(in, depth);
-  for (std::size_t strength = 0; (strength = binding_strength(in)) >= weakest;) {
+  for (std::size_t strength = 0; (strength = precedence(in)) >= weakest;) {
     const char sign = in.next().text[0];
     in.advance();
     if (sign == '<' || sign == '>') in.expect(sign);
@@ -153,4 +153,4 @@ inline operand parse_operand(lexer& in, bool in_call) {
   return result;
 }
 
-}  // namespace curail::emulator::ptx
+}  // namespace curail::tools::ptx

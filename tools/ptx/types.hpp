@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-namespace curail::emulator::ptx {
+namespace curail::tools::ptx {
 
 // clang-format off
 enum class type : std::uint8_t {
@@ -70,4 +70,4 @@ constexpr std::optional<space> space_named(std::string_view name) noexcept {
   return std::nullopt;
 }
 
-}  // namespace curail::emulator::ptx
+}  // namespace curail::tools::ptx

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-namespace curail::emulator {
+namespace curail::tools {
 namespace {
 
 using json = nlohmann::ordered_json;
@@ -28,7 +28,7 @@ json json_of(const sim::finding& found) {
                      {"block", step.block ? json(*step.block) : json()},
                      {"thread", step.thread ? json(*step.thread) : json()}});
   }
-  return {{"kind", sim::detail::detect::name_of(found.kind)},
+  return {{"kind", name_of(found.kind)},
           {"message", found.message},
           {"count", found.count},
           {"place", found.steps.empty() ? json() : json_of(found.steps.back().place)},
@@ -59,7 +59,7 @@ const std::string& folder() {
 }
 [[maybe_unused]] const std::string& early = folder();
 
-/// Names sort by age, and differ even if a process number is used again.
+/// Journal names sort by age, and stay unique if a process id is reused.
 std::string new_path() {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   return folder() + '/' + std::to_string(now.count()) + '-' + std::to_string(getpid());
@@ -69,7 +69,7 @@ std::string new_path() {
 void append(const std::string& text) {
   if (folder().empty()) return;
   static const auto* const path = new std::string(new_path());
-  sigset_t size_limit, before;  // Its signal may end the process only once the loss has been marked.
+  sigset_t size_limit, before;  // Block SIGXFSZ until a failed write has been marked.
   sigemptyset(&size_limit);
   sigaddset(&size_limit, SIGXFSZ);
   pthread_sigmask(SIG_BLOCK, &size_limit, &before);
@@ -115,8 +115,8 @@ void stop_process(const std::string& message, exit_status status) {
 }
 
 void give_up(const std::string& message, exit_status status) {
-  say(sim::detail::detect::printable(message));
+  say(printable(message));
   stop_process(message, status);
 }
 
-}  // namespace curail::emulator
+}  // namespace curail::tools

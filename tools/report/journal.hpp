@@ -1,4 +1,4 @@
-// What one process tells the run. Each appends lines of JSON to a file of its own, in a folder that curail-run made.
+// Each process's journal: a file of JSON lines that it appends to, in a folder that curail-run made.
 #pragma once
 
 #include <cstddef>
@@ -6,17 +6,17 @@
 #include <span>
 #include <string>
 
-#include "common/settings.hpp"
 #include "report/profile.hpp"
+#include "report/settings.hpp"
 
-namespace curail::emulator {
+namespace curail::tools {
 
 namespace journal {
 
-/// An empty file in the folder. A process that cannot write removes it, which needs no room on the disk.
+/// An empty marker file. A process that cannot write its journal deletes the marker, which works on a full disk.
 inline constexpr const char* complete_mark = "complete";
 
-/// Creates the file, and takes a shared lock on the folder for the rest of the process's life.
+/// Creates the journal, and takes a shared lock on the folder for the rest of the process's life.
 void begin();
 
 void add(const sim::finding& found);
@@ -27,11 +27,10 @@ void recount(std::size_t number, std::uint64_t count);
 
 }  // namespace journal
 
-/// Says why, tells the run, and exits. Runs none of the program's own code, which might hide the failure or call the
-/// runtime again.
+/// Prints and journals the message, and exits. Skips exit handlers, which might hide the failure or call the runtime.
 [[noreturn]] void give_up(const std::string& message, exit_status status = exit_status::cannot_emulate);
 
-/// The same for a message that has been printed.
+/// give_up() for a message that is already printed.
 [[noreturn]] void stop_process(const std::string& message, exit_status status);
 
-}  // namespace curail::emulator
+}  // namespace curail::tools

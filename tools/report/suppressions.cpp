@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <curail/sim/detect/wording.hpp>
-#include <curail/sim/symbols/names.hpp>
 #include <filesystem>
 #include <stdexcept>
 #include <utility>
 
-namespace curail::emulator {
+#include "report/findings.hpp"
+#include "report/names.hpp"
+
+namespace curail::tools {
 namespace {
 
 constexpr std::size_t absent = std::string_view::npos;
@@ -45,8 +46,7 @@ std::string_view without_comment(std::string_view line) {
   return line.substr(0, std::min({line.find(" #"), line.find("\t#"), line.find(" //"), line.find("\t//")}));
 }
 
-/// "file:12", or the "file(12)" of other compilers. A column or a pasted report may follow. Has no line if it is
-/// neither.
+/// Parses "file:12" or "file(12)"; a column or a pasted report may follow. Returns line 0 for anything else.
 sim::source_place line_in(std::string_view entry) {
   for (std::size_t mark = 0; (mark = entry.find_first_of(":(", mark + 1)) != absent;) {
     const std::string_view number = trimmed(entry.substr(mark + 1));
@@ -78,7 +78,7 @@ bool is_kernel_name(std::string_view entry) {
          std::isdigit(static_cast<unsigned char>(entry[0])) == 0;
 }
 
-/// The listed path may be any end of the whole one.
+/// The listed path matches any suffix of whole path components.
 bool is_on_line(const sim::source_place& where, const sim::source_place& listed) {
   if (where.line != listed.line) return false;
   std::string_view end = listed.file;
@@ -127,9 +127,9 @@ void suppressions::add(std::string_view entry) {
   if (sim::source_place line = line_in(entry); line.line != 0 && !line.file.empty() && line.file.find('\0') == absent) {
     lines_.push_back(std::move(line));
   } else if (is_kernel_name(entry)) {
-    kernels_.push_back(sim::detail::demangled(entry));
+    kernels_.push_back(demangled(entry));
   } else {
-    throw std::invalid_argument("'" + sim::detail::detect::printable(entry.substr(0, 200)) +
+    throw std::invalid_argument("'" + printable(entry.substr(0, 200)) +
                                 "' is neither a kernel's name nor a line such as sum.cu:12");
   }
 }
@@ -152,4 +152,4 @@ std::string suppressions::text() const {
   return all;
 }
 
-}  // namespace curail::emulator
+}  // namespace curail::tools

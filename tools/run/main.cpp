@@ -15,7 +15,7 @@
 #include "run/process.hpp"
 #include "run/report.hpp"
 
-namespace curail::emulator {
+namespace curail::tools {
 namespace {
 
 namespace fs = std::filesystem;
@@ -69,7 +69,7 @@ void choose_libraries() {
   set_variable("NVTX_INJECTION64_PATH", runtime);
 }
 
-/// Where the processes keep their journals. That of a run within another lies in the outer one's, and goes with it.
+/// The temporary folder for the journals. A nested run's lies inside the outer run's, and is deleted with that.
 class journal_folder {
  public:
   journal_folder() {
@@ -107,7 +107,7 @@ verdict run(const command& given) {
   set_variable(setting::journals, journals.path);
   child_process program(given.words);
   run_report report;
-  if (!given.report.empty()) report.write(given.report);  // It stands if this process is killed.
+  if (!given.report.empty()) report.write(given.report);  // An "unfinished" report, in case curail-run is killed.
   const int ending = program.wait();
   report.finish(journals.path, ending, program.wait_for_orphans(open(journals.path.c_str(), O_RDONLY)));
   if (!given.report.empty()) report.write(given.report);
@@ -116,10 +116,10 @@ verdict run(const command& given) {
 }
 
 }  // namespace
-}  // namespace curail::emulator
+}  // namespace curail::tools
 
 int main(int count, char** arguments) try {
-  using namespace curail::emulator;
+  using namespace curail::tools;
   const std::optional<command> given = read_options(count, arguments);
   if (!given) return 0;
   if (!given->report.empty()) require_room_for_report(given->report);
@@ -134,5 +134,5 @@ int main(int count, char** arguments) try {
             failure.code().value() == ENOENT ? exit_status::not_found : exit_status::cannot_run);
   }
 } catch (const std::exception& failure) {
-  curail::emulator::give_up(failure.what());
+  curail::tools::give_up(failure.what());
 }

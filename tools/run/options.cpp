@@ -16,7 +16,7 @@
 #include "report/journal.hpp"
 #include "report/suppressions.hpp"
 
-namespace curail::emulator {
+namespace curail::tools {
 namespace {
 
 namespace fs = std::filesystem;
@@ -70,7 +70,7 @@ std::string name_for(const char* option, const char* what) {
   return optarg;
 }
 
-/// Children may run in other directories, and a link to a report stays a link.
+/// An absolute path, since children may change directory, with symlinks resolved so that a linked report stays a link.
 fs::path whole_path(const char* option, const fs::path& path) {
   std::error_code error;
   fs::path whole = fs::absolute(path, error);
@@ -80,7 +80,7 @@ fs::path whole_path(const char* option, const fs::path& path) {
 }
 
 void add_suppressions(const std::string& path) {
-  constexpr std::size_t most_read = 16 * suppressions::most_bytes;  // With comments, and in any encoding.
+  constexpr std::size_t most_read = 16 * suppressions::most_bytes;  // Room for comments and for UTF-16.
   std::string text(most_read + 1, '\0');
   std::ifstream file(path, std::ios::binary);
   text.resize(static_cast<std::size_t>(file.read(text.data(), most_read + 1).gcount()));
@@ -103,7 +103,7 @@ void set_trace(const std::string& kernel) {
   set_variable(setting::picture, whole_path("--trace", "curail-trace.svg"));
 }
 
-/// A run within another keeps that one's checks, unless it asks for --fast.
+/// A nested run inherits the outer run's checks, unless it has --fast.
 void choose_checks(const std::vector<const char*>& named, bool is_fast) {
   for (const char* const each : {setting::races, setting::uninitialized, setting::leaks, setting::nvtx}) {
     if (is_fast) unsetenv(each);
@@ -167,4 +167,4 @@ std::optional<command> read_options(int count, char** arguments) {
   return command{arguments + optind, report};
 }
 
-}  // namespace curail::emulator
+}  // namespace curail::tools

@@ -5,16 +5,16 @@
 #include <optional>
 #include <string>
 
-namespace curail::emulator {
+namespace curail::tools {
 
 struct command {
   char** words;                    ///< The program and its arguments, up to a null.
   std::filesystem::path report{};  ///< Empty without --json.
 };
 
-/// Returns nothing if there is no more to do. Gives up on a bad option.
+/// Returns nothing after --help or --version. Exits on a bad option.
 std::optional<command> read_options(int count, char** arguments);
 
 void set_variable(const char* name, const std::string& value);
 
-}  // namespace curail::emulator
+}  // namespace curail::tools

@@ -10,9 +10,9 @@
 #include <cerrno>
 #include <system_error>
 
-#include "common/settings.hpp"
+#include "report/settings.hpp"
 
-namespace curail::emulator {
+namespace curail::tools {
 namespace {
 
 void require(bool has_worked) {
@@ -41,7 +41,7 @@ child_process::child_process(char** words) {
     sigaddset(&handled_, each);
   sigset_t inherited;
   sigprocmask(SIG_BLOCK, &handled_, &inherited);
-  const auto on_child = std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, no status can be had.
+  const auto on_child = std::signal(SIGCHLD, SIG_DFL);  // With SIGCHLD ignored, waitpid gives no status.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 
   int failure[2];  // A successful exec closes it.
@@ -101,7 +101,7 @@ void die_by(int signal) {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   static_cast<void>(std::raise(signal));
-  _exit(128 + signal);  // A container's first process cannot be killed so.
+  _exit(128 + signal);  // Reached as a container's PID 1, which the signal cannot kill.
 }
 
-}  // namespace curail::emulator
+}  // namespace curail::tools

@@ -1,22 +1,21 @@
-// Runs the program as a child that gets the signals which are sent to curail-run.
+// Runs the program as a child process, and forwards curail-run's signals to it.
 #pragma once
 
 #include <sys/types.h>
 
 #include <csignal>
 
-namespace curail::emulator {
+namespace curail::tools {
 
 class child_process {
  public:
   /// Returns once the program has started. Throws std::system_error if it cannot.
   explicit child_process(char** words);
 
-  /// Returns its status as waitpid gives it.
+  /// Returns the child's status as waitpid gives it.
   int wait();
 
-  /// Waits for the processes that it left behind, while any holds a lock on the descriptor's folder. Returns false if
-  /// a signal ended the run before them.
+  /// Waits for orphaned descendants while any holds a lock on `folder`. Returns false if a signal cut the wait short.
   bool wait_for_orphans(int folder);
 
  private:
@@ -28,4 +27,4 @@ class child_process {
 /// Ends this process by the signal, without a core dump of its own.
 [[noreturn]] void die_by(int signal);
 
-}  // namespace curail::emulator
+}  // namespace curail::tools

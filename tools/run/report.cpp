@@ -11,13 +11,11 @@
 
 #include "report/journal.hpp"
 
-namespace curail::emulator {
+namespace curail::tools {
 namespace {
 
 namespace fs = std::filesystem;
 using json = nlohmann::ordered_json;
-using sim::detail::detect::counted, sim::detail::detect::printable;
-
 constexpr int format_version = 1;
 
 bool is_report(const fs::path& path) {
@@ -27,7 +25,7 @@ bool is_report(const fs::path& path) {
          read.value("profile", json()).is_array();
 }
 
-/// Keeps the blocks that the file has, so a text that is no longer needs no room on the disk.
+/// Writes in place, without truncating first, so a text that is not longer needs no free disk space.
 bool overwrite(const fs::path& path, const json& report) {
   const std::string text = report.dump(2) + '\n';
   std::error_code error;
@@ -144,7 +142,7 @@ int run_report::status() const {
   return stops.empty() && report_["complete"] ? 0 : static_cast<int>(exit_status::cannot_emulate);
 }
 
-/// A parent such as ctest may have hidden what its children printed.
+/// Repeats the findings, since a parent such as ctest may have hidden what its children printed.
 void run_report::print_summary() const {
   constexpr std::size_t most_lines = 10;
   const json &findings = report_["findings"], &stops = report_["stops"];
@@ -167,4 +165,4 @@ void run_report::print_summary() const {
   if (!report_["complete"]) say("some of the run could not be recorded, so there may be more findings");
 }
 
-}  // namespace curail::emulator
+}  // namespace curail::tools

@@ -1,28 +1,26 @@
 // The verdict on a whole run, from the journals of its processes, as a status, a summary and a JSON file.
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
 #include <nlohmann/json.hpp>
-#include <string>
 
-namespace curail::emulator {
+namespace curail::tools {
 
 /// Gives up unless the path can be written, and names nothing, an empty file or an earlier report.
 void require_room_for_report(const std::filesystem::path& path);
 
 class run_report {
  public:
-  /// That of a run which has not ended.
+  /// Starts as the report of an unfinished run.
   run_report();
 
   /// Merges the folder's journals. `wait_status` is the program's.
   void finish(const std::filesystem::path& journals, int wait_status, bool have_all_ended);
 
-  /// Replaces the file in one step. If there is no room for that, leaves one without its lists, and fails the run.
+  /// Replaces the file atomically. On a full disk, writes the report without its lists, and fails the run.
   void write(const std::filesystem::path& path);
 
-  /// The program's own, unless that is 0.
+  /// The program's exit status, or the run's verdict if that status is 0.
   [[nodiscard]] int status() const;
 
   void print_summary() const;
@@ -35,4 +33,4 @@ class run_report {
   int own_status_ = 0;
 };
 
-}  // namespace curail::emulator
+}  // namespace curail::tools

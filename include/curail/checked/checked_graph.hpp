@@ -47,7 +47,7 @@ class checked_graph : public graph_note {
   checked_graph(const checked_graph&) = delete;
   checked_graph& operator=(const checked_graph&) = delete;
 
-  /// That of the graph which this thread is capturing, or null.
+  /// The note of the graph that this thread is capturing, or null.
   static checked_graph* current() {
     handle_state* const graph = this_thread.capture;
     if (graph == nullptr) return nullptr;
@@ -55,11 +55,11 @@ class checked_graph : public graph_note {
     return static_cast<checked_graph*>(graph->checked_note);
   }
 
-  /// For a pointer, which may be followed to the end of its buffer.
+  /// The length given to a raw pointer, which may reach the end of its buffer.
   static constexpr std::size_t unknown_length = largest_count;
 
-  /// Does nothing outside a capture, for an address that is in no allocation, or for a graph's own memory, which gets a
-  /// new number at each replay.
+  /// Records an allocation that the capture uses. Skips an address in no allocation, and graph memory, which gets a new
+  /// buffer ID at each replay.
   static void note_use(const tagged_range& range, source_location where) {
     checked_graph* const graph = current();
     if (graph == nullptr || belongs_to_graph(range.tag) || (range.bytes == 0 && !range.was_allocated())) return;
@@ -106,7 +106,7 @@ class checked_graph : public graph_note {
 
  private:
   struct use {
-    /// A part that stops short of its buffer's end stays right for as long as it fits.
+    /// Whether a resize invalidated the use. A subrange that ends before its buffer does stays valid while it fits.
     [[nodiscard]] bool is_outdated() const noexcept {
       return present_bytes != captured_bytes && (end >= buffer + captured_bytes || end > buffer + present_bytes);
     }
@@ -143,12 +143,12 @@ class checked_graph : public graph_note {
 
   checked_graph* older_ = nullptr;
   checked_graph* newer_ = nullptr;
-  std::vector<use> uses_;  ///< By number.
+  std::vector<use> uses_;  ///< Sorted by buffer ID.
   origin_id origin_ = fault_origins::new_id();
   mutable cudaStream_t first_branch_ = nullptr;
 };
 
-// Unchecked files never read this header, so they name it only through calls that depend on a template's parameter.
+// Unchecked files never include this header, so they reach these two only through dependent calls.
 
 inline void note_use(const tagged_range& range, source_location where) { checked_graph::note_use(range, where); }
 

@@ -1,4 +1,4 @@
-// The meeting point of checked kernels (fault_report.hpp) and the host (fault_watch.hpp).
+// Data shared by checked kernels (fault_report.hpp) and the host (fault_watch.hpp).
 #pragma once
 
 #include <curail/core/error.hpp>
@@ -19,7 +19,7 @@ inline constexpr origin_id unknown_origin = 1;
 struct fault_record {
   origin_id origin;  ///< 0 while the record is free.
   unsigned complete;
-  bool is_guess;  ///< The kernel only resembles one that this origin, a graph, launched.
+  bool is_guess;  ///< The origin is a graph matched only by launch shape, or is unknown.
   unsigned long long grid_id;
   bad_access access;
 };
@@ -33,26 +33,26 @@ struct fault_records {
   fault_record records[capacity];
 };
 
-/// A kernel cannot know its stream, but knows its place in the order of launches. So a tiny kernel goes just before
-/// each checked launch and leaves this. Other threads' kernels can come between the two, so outside graphs another one
-/// follows, and says where the launch must have been by.
+/// A kernel cannot read its stream, only its %gridid. So a tiny kernel runs just before each checked launch and writes
+/// this. Other threads' kernels can come between the two, so outside graphs a closing kernel follows, and gives an
+/// upper bound on the launch's grid ID.
 struct announcement {
   static constexpr unsigned long long not_yet = ~0ULL, never = 0;
 
-  unsigned long long grid_id;  ///< The earliest that the launch can have.
-  unsigned long long end;      ///< The closing kernel's, or one of the two above.
+  unsigned long long grid_id;  ///< The lowest grid ID that the launch can have.
+  unsigned long long end;      ///< The closing kernel's grid ID, or not_yet, or never.
   origin_id origin;
   unsigned shape;
-  fault_record* claimed;  ///< By a later kernel than the earliest, which the closing one has to confirm.
+  fault_record* claimed;  ///< Claimed under a higher grid ID; the closing kernel confirms it.
 };
 
 __host__ __device__ constexpr unsigned shape_digest(dim3 grid, dim3 block) noexcept {
   return (((((((((grid.x * 31) + grid.y) * 31) + grid.z) * 31) + block.x) * 31) + block.y) * 31) + block.z;
 }
 
-/// How many bad accesses the warp in one of the hardware's places has made.
+/// The count of bad accesses by the warp in one hardware slot (%smid, %warpid).
 struct warp_tally {
-  unsigned block;  ///< Tells the blocks, and the launches, that use this place apart.
+  unsigned block;  ///< Hash of the launch and the block that are using this slot.
   unsigned count;
   unsigned long long spare_cell;
 };
@@ -69,16 +69,16 @@ struct launch_tables {
   unsigned last_announcement;
   unsigned replays[blocks];  ///< A graph's kernels keep their grid_id, so this tells replays apart.
 
-  /// An unannounced kernel has one number in every replay, so the host clears these when it takes such a fault.
+  /// An unannounced kernel keeps its launch key in every replay, so the host clears these after taking its fault.
   struct {
     unsigned posted[launches];                  ///< The launches that have filled a record.
-    unsigned long long least_counts[launches];  ///< Where a launch has run away: it, and what its warps count from.
-    unsigned long long ended_threads[blocks];   ///< A block, and how many of its threads have been ended.
+    unsigned long long least_counts[launches];  ///< Runaway launch, and its warps' minimum count.
+    unsigned long long ended_threads[blocks];   ///< Block key, and its count of ended threads.
     warp_tally tallies[warps];
   } counts;
 };
 
-/// Each checked file has its own, because a file's device code sees no other file's variables.
+/// Pointers to the shared state. One per checked file, whose device code sees no other file's variables.
 struct fault_channel {
   fault_records* records;
   launch_tables* tables;

@@ -13,10 +13,10 @@ struct fault_origin {
   int device = 0;
   cudaStream_t stream = nullptr;
   handle_watcher stream_owner{};
-  const void* thread = nullptr;  ///< The latest to launch; null once it has ended.
+  const void* thread = nullptr;  ///< The last thread to launch; null once it has exited.
   bool is_graph = false;
   bool is_blocking = false;
-  bool follows_others = false;  ///< By a wait for an event that curail knows nothing of.
+  bool follows_others = false;  ///< Has waited for an event that curail does not track.
   point earliest{};             ///< Just before its oldest launch that is not known to have finished.
 };
 
@@ -102,7 +102,7 @@ class CURAIL_DETAIL_PROCESS_WIDE fault_origins {
     return queued.on == nullptr || queued.on->has_finished(queued.at);
   }
 
-  /// Another thread's wait may have seen the work finish, which says nothing about this stream.
+  /// Whether this stream itself waited for the point; has_finished may reflect another thread's wait.
   static bool has_waited_for(const timeline& line, point queued) noexcept {
     const state_lock held;
     for (const timeline::followed& each : line.clock) {

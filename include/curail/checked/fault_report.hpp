@@ -42,10 +42,10 @@ static const checked_file this_file([] {
   };
 }());
 
-/// So many bad accesses by one warp suggest a loop that runs until it reads some value. From here on its reads give 1,
-/// -1, 2, -2 and so on, so that it can end by itself and release what it holds.
+/// This many bad accesses by one warp suggest a loop that waits for some value. Its bad reads then give 1, -1, 2, -2
+/// and so on, so that the loop can exit and release its locks.
 inline constexpr unsigned guessing_count = 1 << 20;
-/// From here on the thread is ended, and so is each other thread of its launch at its next bad access.
+/// At this count the thread exits, and so does each other thread of its launch at its next bad access.
 inline constexpr unsigned ending_count = 1 << 22;
 
 template <class T>
@@ -67,8 +67,8 @@ __device__ inline unsigned least_count(const launch_tables& tables, unsigned lau
   return entry >> 32 == launch ? static_cast<unsigned>(entry) : 0;
 }
 
-/// The announcement of this launch, or null. Checked launches are made one at a time, so it can only be the latest
-/// before it.
+/// This launch's announcement, or null. Checked launches are serialised, so only the latest one before this grid ID can
+/// match.
 __device__ inline announcement* find_announcement(launch_tables& tables) noexcept {
   announcement* latest = nullptr;
   unsigned long long nearest = ~0ULL;
@@ -107,7 +107,7 @@ __device__ inline fault_record* claim_record(const fault_channel& channel) noexc
   return nullptr;
 }
 
-/// Keeps the end of a long text: that is where a path has the file's name.
+/// Truncates at the front, to keep a path's file name.
 template <std::size_t Capacity>
 __device__ inline void copy_text(char (&to)[Capacity], const char* from) noexcept {
   const char* end = from;
@@ -198,7 +198,7 @@ template <class Number>
 
 template <class T>
 __device__ inline void follow_ended_launch(type_tag<T> /*type*/) noexcept {
-  if (is_time_to_look()) [[unlikely]] {
+  if (should_poll_abort()) [[unlikely]] {
     end_if_launch_has_ended();
   }
 }

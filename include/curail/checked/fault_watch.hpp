@@ -1,7 +1,6 @@
 // The host's half of checked mode: connects checked files to a device's records, and turns a record into kernel_fault.
 #pragma once
 
-#include <cstdio>
 #include <cstdlib>
 #include <curail/checked/fault_channel.hpp>
 #include <curail/checked/fault_origins.hpp>
@@ -15,8 +14,8 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 [[gnu::cold, gnu::noinline]] inline text access_text(const bad_access& access) {
   const auto [x, y, z] = access.index;
   if (access.curail_problem != tensor_problem::none) {
-    return problem_text({static_cast<tensor_problem::kind>(access.curail_problem), access.axis, as_written(x),
-                         as_written(access.extent.x), as_written(y), as_written(z)});
+    return problem_text({static_cast<tensor_problem::kind>(access.curail_problem), access.axis, to_signed(x),
+                         to_signed(access.extent.x), to_signed(y), to_signed(z)});
   }
   const text axes = axes_text(access.rank, ", ", x, y, z);
   const text index = access.rank == 1 ? axes : text("(%s)", axes.c_str());
@@ -113,13 +112,13 @@ class fault_watch {  // NOLINT(clang-analyzer-optin.performance.Padding): there 
   static constexpr const char* action = "preparing checked mode";
   static constexpr int order = __ATOMIC_SEQ_CST;
 
-  /// So as not to wait for running kernels.
+  /// A non-blocking stream, so that set-up does not wait for running kernels.
   static shared_handle<cudaStream_t> side_stream(source_location where) {
     return shared_handle<cudaStream_t>::create(
         action, where, [](cudaStream_t* made) { return cudaStreamCreateWithFlags(made, cudaStreamNonBlocking); });
   }
 
-  /// Pages of their own. A simulated device's memory is left to the program, whose tests may count it.
+  /// Page-aligned for cudaHostRegister. Holds the simulator's tables too, since tests may count device memory.
   struct alignas(4096) {
     fault_records records{};
     alignas(launch_tables) unsigned char simulated_tables[is_simulated ? sizeof(launch_tables) : 1]{};
@@ -175,7 +174,7 @@ inline void connect_current_device(source_location where) {
   if (fault_watches[device].load() == nullptr) fault_watches[device].store(new fault_watch);
   if (watched_devices.load() <= device) watched_devices.store(device + 1);
   if (fault_watch* const watch = fault_watches[device].load(); !is_connected(watch)) watch->connect(where);
-  static const report_at_exit reporter;  // After the runtime has started, so that it runs before that ends.
+  static const report_at_exit reporter;  // Constructed after the CUDA runtime, so destroyed before it.
 }
 
 inline void throw_any_fault(const awaited& given, cudaError_t status, source_location where) {

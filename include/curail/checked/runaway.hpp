@@ -12,7 +12,7 @@ inline unsigned warp_place() noexcept {
   return static_cast<unsigned>((sim::detail::flatten(blockIdx, gridDim) * 1024) + sim::detail::thread_rank());
 }
 
-inline bool is_time_to_look() noexcept { return false; }
+inline bool should_poll_abort() noexcept { return false; }
 
 inline void end_thread(launch_tables& /*tables*/, unsigned /*block*/) noexcept {
   sim::detail::end_launch("ran away, with one bad access after another");
@@ -27,17 +27,17 @@ __device__ inline unsigned warp_place() noexcept {
 }
 
 /// True for 256 cycles in every 65,536: often enough for a thread that spins, and seldom enough for one that works.
-__device__ inline bool is_time_to_look() noexcept {
+__device__ inline bool should_poll_abort() noexcept {
   unsigned cycles;
   asm volatile("mov.u32 %0, %%clock;" : "=r"(cycles));
   return (cycles & 0xFF00) == 0;
 }
 
-/// How many barriers an ended block goes on attending.
+/// How many more barriers an ended block arrives at.
 inline constexpr unsigned farewell_barriers = 1 << 14;
 
-/// The other blocks of a cluster may use this one's shared memory until their last barrier, and lose the context if it
-/// has gone. So a block's last thread stays for their barriers, which cost nothing once they have finished.
+/// A cluster's other blocks may use this block's shared memory until their last barrier, and lose the context if it has
+/// exited. So its last thread keeps arriving at cluster barriers, which cost nothing once the others finish.
 __device__ inline void outstay_cluster([[maybe_unused]] launch_tables& tables,
                                        [[maybe_unused]] unsigned block) noexcept {
 #if __CUDA_ARCH__ >= 900
@@ -55,8 +55,8 @@ __device__ inline void outstay_cluster([[maybe_unused]] launch_tables& tables,
 #endif
 }
 
-/// A block's first thread arrives at the grid barrier for all of it, so it stays until that barrier no longer opens.
-/// The barrier is a word whose top bit flips when every block has added its share, as <cooperative_groups.h> does it.
+/// A block's first thread arrives at the grid barrier for the block, so it keeps arriving until the barrier times out.
+/// As in <cooperative_groups.h>, the barrier is a word whose top bit flips when every block has added its share.
 __device__ inline void outstay_grid() noexcept {
   unsigned high, low;
   asm("mov.u32 %0, %%envreg1; mov.u32 %1, %%envreg2;" : "=r"(high), "=r"(low));

@@ -6,12 +6,12 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// Whether the elements are views or pointers, or have some in them. It reads ordinary host memory, unless that is
-/// still being written.
+/// Whether the source's elements are, or contain, views or pointers. Scans ordinary host memory, unless a write to it
+/// is pending.
 [[gnu::cold, gnu::noinline]] inline bool stores_addresses(const region& from, source_location where) {
   const area bytes = from.touched();
   allocation_record& record = record_of(from.kind.tag, bytes.first);
-  if (record.site != nullptr || !from.kind.is_hosts) return holds_addresses(record);
+  if (record.site != nullptr || !from.kind.is_host_range) return holds_addresses(record);
   bool is_settled = true;
   {
     const state_lock held;
@@ -30,17 +30,16 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 inline void note_stored_addresses(const operand_kind& to, const area& bytes) noexcept {
   allocation_record& record = record_of(to.tag, bytes.first);
-  if (record.site != nullptr || !to.is_hosts) record.holds_addresses.store(true);
+  if (record.site != nullptr || !to.is_host_range) record.holds_addresses.store(true);
 }
 
 /// Its constructors throw usage_error if the memory has been freed.
 struct copy_accesses : access_list {
-  /// For a copy. `from` gives the source's elements in any order, and need not give them all unless they are the
-  /// host's.
+  /// For a copy. `from` is used to scan for stored views: its order is free, and only a host source must be complete.
   [[gnu::noinline]] copy_accesses(const operand_kind& to, const area& written, const region& from, const area& read,
                                   source_location where) {
-    add(to.tag, written, true, to.is_hosts, where);
-    add(from.kind.tag, read, false, from.kind.is_hosts, where);
+    add(to.tag, written, true, to.is_host_range, where);
+    add(from.kind.tag, read, false, from.kind.is_host_range, where);
     if (to.may_hold_addresses && stores_addresses(from, where)) note_stored_addresses(to, written);
   }
 
@@ -50,7 +49,7 @@ struct copy_accesses : access_list {
   /// For a fill.
   [[gnu::noinline]] copy_accesses(const operand_kind& to, const area& written, const void* value,
                                   std::size_t value_bytes, source_location where) {
-    add(to.tag, written, true, to.is_hosts, where);
+    add(to.tag, written, true, to.is_host_range, where);
     if (to.may_hold_addresses && expose_stored_views(value, value_bytes, value_bytes))
       note_stored_addresses(to, written);
   }

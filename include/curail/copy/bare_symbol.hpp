@@ -1,5 +1,5 @@
-// To host code, a __device__ or __constant__ variable is a stand-in in the host's memory, and a copy to that is lost
-// without a word. This finds the variable that a host range lies in, if any, so that the copy can go to the device.
+// Host code sees a __device__ or __constant__ variable as a host shadow (a stand-in), and a copy to that is silently
+// lost. This finds the variable that a host range lies in, if any, so that the copy can go to the device.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +8,7 @@
 #include <curail/core/count.hpp>
 #include <curail/runtime/current_device.hpp>
 
-// The linker's names for the zero-initialised variables of this executable or shared library. Stand-ins are among them,
-// apart from those of constants, which hold the right values.
+// The bounds of this module's .bss. It holds the stand-ins, apart from those of constants, which have the right values.
 extern "C" CURAIL_DETAIL_LOCAL char __bss_start[], _end[];  // NOLINT(bugprone-reserved-identifier)
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
@@ -62,7 +61,7 @@ class CURAIL_DETAIL_LOCAL stand_in_search {
     return {address, succeeded(cudaGetSymbolSize(&bytes, reinterpret_cast<const void*>(address))) ? bytes : 0};
   }
 
-  /// The longer a variable is, the more strictly it is aligned.
+  /// The next address to probe. Steps grow with distance, since larger variables are more strictly aligned.
   static std::uintptr_t next_try(std::uintptr_t at, std::uintptr_t from) noexcept {
     const std::uintptr_t far_step = from - at < near_bytes ? 4 : 16;
     const std::uintptr_t step = from - at < 16 ? 1 : far_step;

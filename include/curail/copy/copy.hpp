@@ -7,7 +7,6 @@
 #include <curail/copy/strided_copy.hpp>
 #include <curail/copy/transfer.hpp>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 namespace curail::inline CURAIL_DETAIL_ABI {

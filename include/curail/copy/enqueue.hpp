@@ -9,7 +9,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// CUDA keeps only 32 bits of some sizes in a copy of several rows, and then writes to the wrong place.
+/// Whether a 2D or 3D copy must be split: CUDA truncates some sizes to 32 bits, and writes to the wrong place.
 [[gnu::noinline]] inline bool is_too_large(const region& side, std::size_t limit) noexcept {
   return side.pitch > limit || side.sides.y > limit ||
          (side.sides.z > 1 && (side.sides.z > limit || side.slice_pitch / side.pitch > limit));
@@ -63,13 +63,14 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
   }
 }
 
-/// enqueue_copy for a caller who must not be held up. CUDA copies from host to host during the call, having waited for
-/// the stream, so between pinned ranges a host callback does the copy, unless it is being captured.
+/// Non-blocking enqueue_copy. CUDA does a host-to-host copy synchronously, after waiting for the stream, so between
+/// pinned ranges a host callback copies instead, except during capture.
 inline void enqueue_copy_without_blocking(region to, region from, cudaStream_t stream, source_location where) {
   const auto is_pageable = [where](const region& side) {
-    return side.kind.is_hosts && attributes_of(side.data, where).type == cudaMemoryTypeUnregistered;
+    return side.kind.is_host_range && attributes_of(side.data, where).type == cudaMemoryTypeUnregistered;
   };
-  if (is_recording() && (is_pageable(to) || is_pageable(from))) note_unrepeatable("copy pageable host memory", where);
+  if (is_recording() && (is_pageable(to) || is_pageable(from)))
+    note_illegal_in_conditional("copy pageable host memory", where);
   const auto is_pinned = [where](const region& side) {
     return !side.kind.is_on_device && attributes_of(side.data, where).type == cudaMemoryTypeHost;
   };

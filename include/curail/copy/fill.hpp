@@ -1,4 +1,4 @@
-// Fills need no kernel, but for a tensor_view, so they work for any element size and from a .cpp file.
+// Only a tensor_view's fill needs a kernel, so the others work for any element size and from a .cpp file.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,6 @@
 #include <curail/copy/operand.hpp>
 #include <curail/copy/strided_copy.hpp>
 #include <curail/copy/transfer.hpp>
-#include <utility>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 namespace detail {
@@ -86,7 +85,7 @@ inline void enqueue_fill(region to, const void* value, cudaStream_t stream, decl
   call.finish();
 }
 
-/// Memory that was just allocated on the current device.
+/// Zeroes memory that was just allocated on the current device.
 inline void zero_and_wait(void* data, std::size_t bytes, source_location where) {
   if (bytes == 0) return;
   expect(cudaMemsetAsync(data, 0, bytes, cudaStreamLegacy), "a fill", where);
@@ -96,7 +95,7 @@ inline void zero_and_wait(void* data, std::size_t bytes, source_location where) 
 template <class T>
 void wait_and_fill_host(const region& to, const T& value, source_location where) {
   if (to.count() == 0) return;
-  // Somebody else's span does not say where its memory is.
+  // A foreign span may point to device or managed memory.
   if (const cudaMemoryType type = attributes_of(to.data, where).type;
       type == cudaMemoryTypeDevice || type == cudaMemoryTypeManaged) {
     fill_and_wait(to, &reinterpret_cast<const char&>(value), where);
@@ -146,8 +145,8 @@ CURAIL_DETAIL_LOCAL void fill(To&& to, const typename detail::fill_value<To>::ty
 /// Queues a fill on the stream, after the earlier work on the memory, and does not wait. The memory is anything but an
 /// ordinary host range, and the value has been read when the call returns.
 template <detail::stream_like Stream, class To>
-void fill_async(Stream&& stream, To&& to, const typename detail::fill_value<To>::type& value,
-                source_location where = source_location::current()) {
+CURAIL_DETAIL_LOCAL void fill_async(Stream&& stream, To&& to, const typename detail::fill_value<To>::type& value,
+                                    source_location where = source_location::current()) {
   if constexpr (!detail::accepts_operands<true, To>) {
     detail::refuse_operands<true, To>();
   } else if constexpr (detail::strided<To>) {

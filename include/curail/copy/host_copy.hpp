@@ -11,7 +11,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 enum class stores {
   cached,    ///< Leaves the destination in the cache, where the device's read finds it.
-  streaming  ///< For a destination that is not in the cache: spares the core reading it first.
+  streaming  ///< Non-temporal stores: an uncached destination is not read first.
 };
 
 [[gnu::noinline]] inline void copy_in_stripes(char* to, const char* from, std::size_t bytes,

@@ -1,4 +1,4 @@
-// What owners, copies and fills ask of their operands: of the types when compiling, and then of the memory.
+// Checks on the operands of owners, copies and fills: types at compile time, memory at run time.
 #pragma once
 
 #include <curail/copy/bare_symbol.hpp>
@@ -95,7 +95,7 @@ inline void require_usable_operand(const tagged_range& range, cudaStream_t strea
   view_tag& tag = whole.kind.tag;
   if (char* const on_device = device_address_if_symbol(whole.data, where); on_device != whole.data) {
     whole.data = on_device;
-    whole.kind.is_hosts = false;
+    whole.kind.is_host_range = false;
     tag = tag.is_unordered() ? variables_tag(where).as_unordered() : variables_tag(where);
   }
   if (tag.is_owned()) require_usable_operand({whole.data, whole.span_bytes(), tag}, stream, where);
@@ -103,7 +103,7 @@ inline void require_usable_operand(const tagged_range& range, cudaStream_t strea
 
 inline namespace CURAIL_DETAIL_MODE {
 
-/// Throws usage_error unless work on the stream can use the memory. An ordinary owner's needs no asking.
+/// Throws usage_error unless work on the stream can use the memory. Skips the check for ordinary owners.
 template <class Memory>
 CURAIL_DETAIL_LOCAL region usable_region(Memory& memory, [[maybe_unused]] cudaStream_t stream,
                                          [[maybe_unused]] source_location where) {

@@ -8,16 +8,16 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// While it lives, other threads map the pages of a large allocation, ahead of the caller's writes.
+/// Prefaults the pages of a large allocation on the staging threads, ahead of the caller's writes.
 class [[nodiscard]] prefault_scope {
  public:
   CURAIL_DETAIL_LOCAL prefault_scope(void* memory, std::size_t bytes) noexcept
       : lease_(bytes >= 2 * page && bytes >= staging.smallest_copy.load() ? staging_lease::if_free
                                                                           : staging_lease::none) {
-    if (lease_.hire_for(bytes) == 0) return;
+    if (lease_.start_workers_for(bytes) == 0) return;
     first_ = static_cast<char*>(memory) + (-reinterpret_cast<std::uintptr_t>(memory) % page);
     pages_ = static_cast<unsigned>(bytes / page) - 1;
-    os::madvise(first_, pages_ * page, os::madv_hugepage);  // Only a hint: the system may have none to give.
+    os::madvise(first_, pages_ * page, os::madv_hugepage);  // Only a hint: huge pages may be unavailable.
     staging.crew.begin(map_page, this);
     staging.crew.offer(pages_);
   }

@@ -13,8 +13,8 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// What one side of a copy or a fill is known to be, from its type.
 struct operand_kind {
   view_tag tag;
-  bool is_on_device = false;  ///< False says nothing.
-  bool is_hosts = false;      ///< From a host range or a host_view.
+  bool is_on_device = false;   ///< False means unknown.
+  bool is_host_range = false;  ///< From a host range or a host_view.
   bool may_hold_addresses = false;
 };
 
@@ -56,7 +56,7 @@ struct region {
   /// A dense region, as one row of bytes.
   [[nodiscard]] region as_bytes() const noexcept { return {data, 1, 1, {bytes(), 1, 1}, bytes(), bytes(), kind}; }
 
-  /// Gives up the first `count` along an axis.
+  /// Splits off and returns the first `count` along an axis.
   [[gnu::cold, gnu::noinline]] region take_front(std::size_t triple::* axis, std::size_t count) noexcept {
     const triple steps{element_bytes, pitch, slice_pitch};
     region front = *this;
@@ -111,7 +111,7 @@ inline bool overlap(const region& left, const region& right) noexcept {
   return attributes;
 }
 
-/// The device that allocated this memory; any_device for pageable memory, or when there is no choice.
+/// The device that allocated this memory; any_device for pageable memory, or with only one device.
 [[gnu::noinline]] inline int device_holding(const void* pointer, source_location where) {
   if (!may_have_several_devices()) return any_device;
   const cudaPointerAttributes found = attributes_of(pointer, where);

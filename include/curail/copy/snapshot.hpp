@@ -9,8 +9,8 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// An ordinary copy may read pageable memory at any time until it ends. Where CUDA has no other, the stream is given a
-/// snapshot to keep until then. The destination is dense, and has as many elements.
+/// cudaMemcpyAsync may read pageable memory until the copy ends. Unless CUDA can read it during the call, the stream
+/// keeps a snapshot until then. The destination is dense, and has as many elements.
 inline void copy_async_from_snapshot(region to, region from, const stream_ref& stream, source_location where) {
   if (from.count() == 0 || attributes_of(from.data, where).type != cudaMemoryTypeUnregistered) {
     copy_async(to, from, stream, where);

@@ -1,5 +1,5 @@
-// One staged copy. Its bytes, counted row after row, cross the link in chunks, each through a slot of the ring. The
-// crew moves a chunk between its slot and the host's memory in pieces, and the caller alone talks to CUDA.
+// One staged copy. Its bytes, in row order, are transferred in chunks, each through a slot of the pinned ring. Worker
+// threads move a chunk between its slot and pageable memory in pieces; only the caller calls CUDA.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 class staged_copy {
  public:
-  /// Half of the ring is quicker to pin. But the device is slow to write a slot that a core has read only just now.
+  /// One slot pins faster, but the device writes slowly to a slot that a core has just read, so long copies get two.
   static constexpr std::size_t slots_per_thread(std::size_t bytes, bool is_upload) noexcept {
     return bytes >= (is_upload ? long_copy : long_copy / 4) ? 2 : 1;
   }
@@ -23,7 +23,7 @@ class staged_copy {
         is_upload_(is_upload),
         bytes_(host.bytes()),
         where_(where) {
-    // Little runs unoverlapped at either end if the chunks are many, but each costs the link a few microseconds.
+    // More chunks shorten the pipeline's fill and drain, but each costs the link a few microseconds.
     const std::size_t largest = smaller(staging.ring_bytes / 4, 4 << 20);
     piece_bytes_ = smaller(largest, bytes_ >= long_copy ? 512 << 10 : 128 << 10);
     pieces_per_chunk_ = static_cast<unsigned>(smaller(largest / piece_bytes_, (bytes_ / 16 / piece_bytes_) + 2));
@@ -54,7 +54,7 @@ class staged_copy {
     expect(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "a copy", where_);
     while (crossed_ < chunks_ || moved_ < chunks_) {
       while (sent_ < smaller(chunks_, is_upload_ ? moved_ : moved_ + slots_)) send();
-      // An upload need not ask about the link while the ring has room for the rest.
+      // An upload need not poll its events while the ring has room for the rest.
       const bool awaits_link = crossed_ < sent_ && (offered_ < chunks_ || moved_ == chunks_);
       if (awaits_link && has_crossed(moved_ == offered_)) {
         ++crossed_;
@@ -67,14 +67,14 @@ class staged_copy {
 
  private:
   static constexpr unsigned most_slots = 32;
-  static constexpr std::size_t long_copy = std::size_t{128} << 20;  // It goes round the ring enough to keep it cached.
+  static constexpr std::size_t long_copy = std::size_t{128} << 20;  // Reuses the ring enough to keep it cached.
 
   void offer() noexcept {
     offered_ = static_cast<unsigned>(smaller(chunks_, is_upload_ ? crossed_ + slots_ : crossed_));
     staging.crew.offer(static_cast<unsigned>(smaller(pieces_, std::size_t{offered_} * pieces_per_chunk_)));
   }
 
-  /// Notes a chunk that the crew has finished, or else does a piece.
+  /// Counts a chunk that the workers have finished, or else copies one piece.
   [[gnu::noinline]] void help() noexcept {
     atomic<unsigned>& done = pieces_done_[moved_ % slots_];
     if (moved_ < offered_ && done.load() == smaller(pieces_per_chunk_, pieces_ - (moved_ * pieces_per_chunk_))) {
@@ -92,8 +92,8 @@ class staged_copy {
     return status == cudaSuccess;
   }
 
-  /// On the device, a chunk is at most the rest of a row, the rest of a slice, whole slices, whole rows and part of
-  /// one.
+  /// Queues the next chunk, in at most five copies: the rest of a row, the rest of a slice, whole slices, whole rows
+  /// and part of a row.
   void send() {
     const std::size_t row_bytes = device_.row_bytes();
     const std::size_t slice_bytes = row_bytes * device_.sides.y;
@@ -141,7 +141,7 @@ class staged_copy {
   std::size_t chunk_bytes_;
   unsigned pieces_per_chunk_, pieces_, chunks_, slots_;
 
-  // How many chunks have been offered to the crew and moved by it, and sent to CUDA and have crossed the link.
+  // Chunks offered to the workers, copied by them, queued with CUDA, and transferred.
   unsigned offered_ = 0, moved_ = 0, sent_ = 0, crossed_ = 0;
   atomic<unsigned> pieces_done_[most_slots];
   cudaStream_t stream_ = nullptr;

@@ -44,9 +44,9 @@ struct staging_state {
   atomic<std::size_t> smallest_copy{staging_options{0}.threshold_bytes};
 
   staging_options options{0};
-  bool has_given_threads = false;  ///< Otherwise each copy asks for the default, which depends on its caller.
+  bool has_given_threads = false;  ///< If false, each copy uses its calling thread's default.
   std::size_t bytes_seen = 0;
-  staging_mapping* mappings = nullptr;  ///< The ring's comes first.
+  staging_mapping* mappings = nullptr;  ///< The current ring's mapping is first.
   char* ring = nullptr;
   std::size_t ring_bytes = 0;
   staging_crew crew;
@@ -54,12 +54,12 @@ struct staging_state {
 
 CURAIL_DETAIL_PROCESS_WIDE inline constinit staging_state staging;
 
-/// One thread's turn with the ring and the crew; one copy at a time is enough to fill the link.
+/// Lock on the ring and the workers; one copy at a time is enough to saturate the link.
 class [[nodiscard]] staging_lease {
  public:
   enum wanted { none, if_free, in_turn };
 
-  /// A thread gets no second lease, as it would need in a signal handler that interrupted its copy.
+  /// Not recursive: in a signal handler that interrupted this thread's copy, is_held() is false.
   [[gnu::noinline]] explicit staging_lease(wanted when = in_turn) noexcept {
     if (when == none) return;
     if (const pid_t process = os::getpid(), before = staging.process.exchange(process);
@@ -94,9 +94,9 @@ class [[nodiscard]] staging_lease {
     return now;
   }
 
-  /// Hires the threads that earlier copies and `bytes` more pay for. Returns the most that there may be, or 0 if
-  /// staging does not pay.
-  [[nodiscard, gnu::noinline]] CURAIL_DETAIL_LOCAL unsigned hire_for(std::size_t bytes) const noexcept {
+  /// Starts the workers that earlier copies plus `bytes` justify. Returns the thread limit, or 0 if staging does not
+  /// pay.
+  [[nodiscard, gnu::noinline]] CURAIL_DETAIL_LOCAL unsigned start_workers_for(std::size_t bytes) const noexcept {
     if (!is_held_ || has_left) return 0;
     static const leave_at_unload leaving;
     const staging_options now = options();
@@ -107,7 +107,7 @@ class [[nodiscard]] staging_lease {
     return now.threads;
   }
 
-  /// Whether the ring is ready. cudaDeviceReset unpins it, so that is asked each time.
+  /// Allocates and pins the ring; false on failure. Checks the pinning each time, since cudaDeviceReset undoes it.
   static bool pin_ring(std::size_t slot_count) noexcept {
     const std::size_t bytes = slot_count * staging.options.slot_bytes;
     if (staging.ring_bytes < bytes) {
@@ -139,7 +139,7 @@ class [[nodiscard]] staging_lease {
   static constexpr std::size_t huge_page = std::size_t{2} << 20;
 
  private:
-  /// The threads must not outlive the code that they run. Another library's next copy starts new ones.
+  /// Stops the workers before their code is unloaded. Another library's next copy starts new ones.
   struct CURAIL_DETAIL_LOCAL leave_at_unload {
     ~leave_at_unload() {
       has_left = true;
@@ -164,7 +164,7 @@ class [[nodiscard]] staging_lease {
     staging.ring_bytes = 0;
   }
 
-  /// A forked child has neither the threads nor, as far as CUDA is concerned, the ring.
+  /// Resets the state after fork: the child has neither the workers nor a pinned ring.
   static void forget_parent() noexcept {
     new (&staging.crew) staging_crew;
     staging.mappings = nullptr;
@@ -173,7 +173,7 @@ class [[nodiscard]] staging_lease {
     staging.holder.store(0);
   }
 
-  CURAIL_DETAIL_LOCAL static inline bool has_left = false;  ///< Its address names this library.
+  CURAIL_DETAIL_LOCAL static inline bool has_left = false;  ///< Its address identifies this module.
   bool is_held_ = false;
 };
 
@@ -196,7 +196,7 @@ inline void set_staging(const staging_options& options, source_location where = 
   }
   if (options.slot_bytes < smallest_slot || options.slot_bytes > largest_slot) {
     detail::refuse(detail::text("a staging slot of %td bytes is outside %zu to %zu",
-                                detail::as_written(options.slot_bytes), smallest_slot, largest_slot),
+                                detail::to_signed(options.slot_bytes), smallest_slot, largest_slot),
                    where);
   }
   const detail::staging_lease lease;

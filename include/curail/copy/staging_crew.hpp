@@ -1,7 +1,7 @@
-// Threads that help with numbered pieces of work on host memory, and never call CUDA.
+// A pool of worker threads for numbered pieces of work on host memory. They never call CUDA.
 //
-// They share only counters with the caller, and sleep on one. So the caller never waits for a thread that is asleep, a
-// thread never waits for a caller that a signal has interrupted, and a forked child has only to forget them.
+// They share only atomic counters with the caller, and sleep on a futex. So the caller never waits for a sleeping
+// worker, a worker never waits for a caller that a signal has interrupted, and a forked child need only forget them.
 #pragma once
 
 #include <pthread.h>
@@ -13,7 +13,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// Sleeps unless the word has changed from `seen`. It may also return for no reason.
+/// Futex wait: sleeps unless the word differs from `seen`. It may wake spuriously.
 inline void sleep_on(atomic<unsigned>& word, unsigned seen) noexcept {
   os::syscall(__NR_futex, &word, os::futex_wait_private, seen, nullptr);
 }
@@ -28,14 +28,14 @@ class staging_crew {
 
   using piece_function = void (*)(void* job, unsigned piece) noexcept;
 
-  /// Starts threads, which run this library's code, until there are `count` or the system has no more. All of them go
-  /// to the processors that the caller may use.
+  /// Starts workers, which run this library's code, until there are `count` or pthread_create fails. Sets the affinity
+  /// of all of them to usable_cpus().
   [[gnu::cold]] CURAIL_DETAIL_LOCAL void start(unsigned count, const void* library) noexcept {
     if (size_ != 0 && owner_.load() != library && size_ < count) stop(owner_.load());
     const cpu_set_t usable = usable_cpus();
     unsigned placed = CPU_EQUAL(&usable, &cpus_) ? size_ : 0;
     if (size_ < count) {
-      // The program's signals go to the program's threads. Those of a faulty access cannot be put off.
+      // Workers block every signal but SIGSEGV and SIGBUS, which cannot be deferred.
       sigset_t blocked, before;
       os::sigfillset(&blocked);
       os::sigdelset(&blocked, os::sigsegv);
@@ -75,7 +75,7 @@ class staging_crew {
   void offer(unsigned count) noexcept {
     offered_.store(first_ + count);
     bell_.fetch_add(1);
-    if (sleepers_.load() != 0) wake_from(bell_, 1);  // That one wakes the others, which takes a while.
+    if (sleepers_.load() != 0) wake_from(bell_, 1);  // Waking is slow, so that worker wakes the others.
   }
 
   void end() noexcept { is_busy_.store(false); }
@@ -110,7 +110,7 @@ class staging_crew {
     }
   }
 
-  // Pieces are numbered on through all jobs, so a thread that was slow to take one cannot take another job's for it.
+  // Piece numbers continue across jobs, so a slow worker's compare-and-swap cannot claim a later job's piece (ABA).
   atomic<unsigned> next_;
   atomic<unsigned> offered_;
   atomic<unsigned> bell_;

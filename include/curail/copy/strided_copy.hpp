@@ -14,13 +14,14 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// It comes from CUDA's own pool, which gives it back at the next wait.
+/// Stream-ordered scratch from CUDA's default pool, which returns it to the device at the next wait.
 class scratch_memory {
  public:
   static constexpr std::size_t most_bytes = std::size_t{16} << 20;
 
   scratch_memory(std::size_t bytes, cudaStream_t stream, source_location where) : stream_(stream) {
-    if (is_recording()) note_unrepeatable("allocate or free memory, as a strided copy with the host does", where);
+    if (is_recording())
+      note_illegal_in_conditional("allocate or free memory, as a strided copy with the host does", where);
     expect(cudaMallocAsync(&data_, bytes, stream), "allocating a copy's buffer", where);
   }
   ~scratch_memory() { expect_in_destructor(cudaFreeAsync(data_, stream_), "freeing a copy's buffer"); }
@@ -44,7 +45,7 @@ inline void require_reachable(const cudaPointerAttributes& memory, source_locati
          where);
 }
 
-/// Whether a kernel on the current device should use this side where it is. An irregular side leaves no choice.
+/// Whether a kernel on the current device should access this side in place. It must, if CUDA cannot copy the side.
 inline bool suits_kernel(const strided_region& side, source_location where) {
   const cudaPointerAttributes found = attributes_of(side.data, where);
   if (!side.is_regular()) {
@@ -53,14 +54,14 @@ inline bool suits_kernel(const strided_region& side, source_location where) {
   }
   switch (found.type) {
     case cudaMemoryTypeDevice: return found.device == current_device(where);
-    case cudaMemoryTypeUnregistered: return !side.kind.is_hosts;  // A graph's memory, until it is replayed.
+    case cudaMemoryTypeUnregistered: return !side.kind.is_host_range;  // A graph's memory, until it is replayed.
     default: return found.type == cudaMemoryTypeManaged;
   }
 }
 
 using copy_kernels = cudaError_t (*)(const strided_walk&, cudaStream_t);
 
-/// One side is irregular.
+/// For a copy in which at least one side has strides that cudaMemcpy cannot express.
 CURAIL_DETAIL_LOCAL inline void copy_with_kernels(cudaStream_t stream, const blocking_call* call,
                                                   const strided_region& to, const strided_region& from,
                                                   copy_kernels kernels, source_location where) {
@@ -87,7 +88,7 @@ CURAIL_DETAIL_LOCAL inline void copy_with_kernels(cudaStream_t stream, const blo
   });
 }
 
-/// With no stream, it waits.
+/// Blocks if `stream` is null.
 CURAIL_DETAIL_LOCAL inline void copy_strided(const strided_region& to, const strided_region& from,
                                              const stream_ref* stream, copy_kernels kernels, source_location where) {
   if (byte_count(to.count(), to.element_bytes, where) == 0) return;

@@ -22,7 +22,7 @@ struct walk_offsets {
   std::ptrdiff_t from = 0;
 };
 
-/// The offsets of several places at once, which then share the reading of each axis.
+/// Turns several flat indices into byte offsets at once, so that each axis is loaded only once.
 template <unsigned Count>
 __device__ __forceinline__ void locate(const strided_walk& walk, unsigned (&places)[Count],
                                        walk_offsets (&found)[Count]) noexcept {
@@ -30,14 +30,14 @@ __device__ __forceinline__ void locate(const strided_walk& walk, unsigned (&plac
   for (int at = 0; at < walk.rank; ++at) {
     const strided_walk::axis axis = walk.axes[at];
     for (unsigned each = 0; each < Count; ++each) {
-      const unsigned index = axis.extent.take_from(places[each]);
+      const unsigned index = axis.extent.divmod(places[each]);
       found[each].to += index * axis.to_step;
       found[each].from += index * axis.from_step;
     }
   }
 }
 
-/// The memory is kept busy only if each thread has several loads in flight.
+/// Each thread needs several loads in flight to saturate memory bandwidth.
 inline constexpr unsigned words_per_thread = 4;
 
 template <class Word>

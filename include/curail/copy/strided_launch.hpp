@@ -41,10 +41,10 @@ CURAIL_DETAIL_LOCAL cudaError_t launch_tiles(const strided_walk& others, strided
                        transposed_plane{width, height, along_x, along_y, x.from_step, y.to_step});
 }
 
-/// Whether one side has `channels` mixed, and the other has each in whole, aligned packs that keep a warp busy.
+/// Whether one side interleaves `channels`, and the other is planar, in enough whole, aligned packs to fill a warp.
 inline bool has_channels(const strided_walk& others, unsigned channels, std::size_t channel_bytes,
                          std::ptrdiff_t channel_step, std::ptrdiff_t mixed_step) noexcept {
-  return channels <= channel_plane::most_channels && mixed_step == as_written(channels * others.run_bytes) &&
+  return channels <= channel_plane::most_channels && mixed_step == to_signed(channels * others.run_bytes) &&
          channel_bytes >= 512 && others.alignment(channel_bytes | static_cast<std::size_t>(channel_step)) == 16;
 }
 
@@ -82,7 +82,7 @@ CURAIL_DETAIL_LOCAL cudaError_t launch_copy(const strided_walk& walk, cudaStream
   return launch_words<smaller(Alignment, 16)>(walk, stream);
 }
 
-// A file that compiles no kernels never reads this header, so these two are found through their first parameter.
+// A file that compiles no kernels never includes this header, so these two are found by ADL on type_tag.
 
 /// Elements of one size and alignment share their kernels.
 template <class T>

@@ -9,7 +9,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// The sums that can be made by taking each of some steps up to some number of times.
+/// A bounded subset-sum solver: the sums made by taking each step up to a given number of times.
 class step_sums {
  public:
   static constexpr std::size_t most_tries = 1 << 20;
@@ -26,7 +26,7 @@ class step_sums {
     for (int at = 0; at <= place; ++at) terms_[at].reach += step * times;
   }
 
-  /// Also true if it gives up. Parts of one tensor take a few tries for each axis, since their steps nest.
+  /// Whether `sum` can be made; true on giving up. Slices of one tensor take a few tries per axis: their steps nest.
   // NOLINTNEXTLINE(misc-no-recursion): one level for each step.
   bool may_include(std::size_t sum, int first = 0) noexcept {
     if (first == count_) return sum == 0;
@@ -55,7 +55,7 @@ class step_sums {
  private:
   struct term {
     std::size_t step, times;
-    std::size_t reach;  ///< The largest sum of this and the shorter ones.
+    std::size_t reach;  ///< The largest sum of this step and the shorter ones.
   };
 
   term terms_[(2 * most_axes) + 2]{};  ///< Longest first.
@@ -63,7 +63,7 @@ class step_sums {
   std::size_t tries_ = 0;
 };
 
-/// The axis whose step is no longer than all the shorter ones reach, or -1. Without one, no two elements share a byte.
+/// An axis whose step is less than the span of the shorter steps, or -1, in which case no two elements share a byte.
 inline int aliasing_axis(const strided_region& memory) noexcept {
   for (int axis = 0; axis < memory.rank; ++axis) {
     const std::size_t step = magnitude(memory.steps[axis]);
@@ -82,7 +82,7 @@ inline void require_distinct_elements(const strided_region& memory, source_locat
   const int axis = aliasing_axis(memory);
   if (axis < 0) return;
   std::ptrdiff_t strides[most_axes]{};
-  for (int at = 0; at < memory.rank; ++at) strides[at] = memory.steps[at] / as_written(memory.element_bytes);
+  for (int at = 0; at < memory.rank; ++at) strides[at] = memory.steps[at] / to_signed(memory.element_bytes);
   refuse(text("the elements of a destination with extents %s and strides %s may alias along axis %d; select one index "
               "of that axis",
               list_text(memory.sides, memory.rank).c_str(), list_text(strides, memory.rank).c_str(), axis),

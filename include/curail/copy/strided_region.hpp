@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <curail/copy/region.hpp>
 #include <curail/view/tensor_layout.hpp>
 #include <type_traits>
@@ -35,7 +34,7 @@ struct strided_region {
     return is_dense || is_image;
   }
 
-  /// For a regular one.
+  /// Requires is_regular().
   [[nodiscard]] region as_rows() const noexcept {
     if (!is_image) return region{data, element_bytes, 1, {}, 0, 0, kind}.reshaped({count(), 1, 1});
     const auto pitch = static_cast<std::size_t>(steps[rank - 2]);
@@ -51,7 +50,7 @@ struct strided_region {
     return strided_area(data, element_bytes, axes, rank);
   }
 
-  /// Gives up the first `length` along an axis.
+  /// Splits off and returns the first `length` along an axis.
   strided_region take_front(int axis, std::size_t length) noexcept {
     strided_region front = *this;
     front.sides[axis] = length;
@@ -76,7 +75,7 @@ template <class Memory>
   requires(tensor<Memory> || pitched<Memory>)
 constexpr int rank_of<Memory> = std::remove_cvref_t<Memory>::rank;
 
-/// An image's are z, y, x.
+/// An image's extents are in the order z, y, x.
 template <class Memory>
 extents<rank_of<Memory>> extents_of(const Memory& memory) noexcept {
   if constexpr (tensor<Memory>) {
@@ -94,7 +93,7 @@ template <class To, class From>
 auto common_extents(const To& to, const From& from, source_location where) {
   const auto describe = []<class Memory>(const Memory& memory) {
     if constexpr (rank_of<Memory> == 0) {
-      return text("%td elements", as_written(detail::size_of(memory)));
+      return text("%td elements", to_signed(detail::size_of(memory)));
     } else {
       return text("extents %s", list_text(extents_of(memory).values, rank_of<Memory>).c_str());
     }
@@ -113,7 +112,7 @@ auto common_extents(const To& to, const From& from, source_location where) {
   }
 }
 
-/// `checked` is the memory's region, which has a bare symbol's address on the device.
+/// `checked` comes from usable_region, which has resolved a __device__ variable to its device address.
 template <class Memory, int Rank>
 strided_region strided_region_of([[maybe_unused]] const Memory& memory, const region& checked,
                                  const extents<Rank>& sides) noexcept {
@@ -123,11 +122,11 @@ strided_region strided_region_of([[maybe_unused]] const Memory& memory, const re
   if constexpr (strided<Memory>) {
     for (int axis = 0; axis < Rank; ++axis) {  // The stride of an axis with one element may be anything.
       if (sides[axis] > 1 && checked.count() != 0)
-        made.steps[axis] = memory.stride(axis) * as_written(made.element_bytes);
+        made.steps[axis] = memory.stride(axis) * to_signed(made.element_bytes);
     }
   } else if constexpr (pitched<Memory>) {
-    made.steps[0] = as_written(checked.slice_pitch);
-    made.steps[Rank - 2] = as_written(checked.pitch);
+    made.steps[0] = to_signed(checked.slice_pitch);
+    made.steps[Rank - 2] = to_signed(checked.pitch);
     made.is_image = true;
   }
   made.kind = checked.kind;

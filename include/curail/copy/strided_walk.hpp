@@ -19,7 +19,7 @@ class divisor {
   [[nodiscard]] __host__ __device__ constexpr unsigned value() const noexcept { return value_; }
 
   /// Divides `number`, and returns the remainder.
-  __host__ __device__ constexpr unsigned take_from(unsigned& number) const noexcept {
+  __host__ __device__ constexpr unsigned divmod(unsigned& number) const noexcept {
     const unsigned whole = number;
     number = static_cast<unsigned>(std::uint64_t{whole} * multiplier_ >> shift_);
     return whole - (number * value_);
@@ -31,7 +31,7 @@ class divisor {
   unsigned shift_ = 31;
 };
 
-/// Fewer than 2^31 places in two regions.
+/// The sorted and merged axes of a copy between two regions, of fewer than 2^31 elements.
 struct strided_walk {
   static constexpr std::size_t most_bytes = INT32_MAX;
 
@@ -62,7 +62,7 @@ struct strided_walk {
       if (axes[at].to_step != extent * inner.to_step || axes[at].from_step != extent * inner.from_step) continue;
       inner.extent = divisor(std::size_t{inner.extent.value()} * remove(at).extent.value());
     }
-    if (rank > 0 && axes[0].to_step == as_written(run_bytes) && axes[0].from_step == as_written(run_bytes)) {
+    if (rank > 0 && axes[0].to_step == to_signed(run_bytes) && axes[0].from_step == to_signed(run_bytes)) {
       run_bytes *= remove(0).extent.value();
     }
   }

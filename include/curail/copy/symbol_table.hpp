@@ -11,7 +11,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// `file` is that of the module, unless it has been replaced since that was loaded.
+/// Searches the mapped ELF `file` for the object at `address`. Empty if the file no longer matches the loaded module.
 [[gnu::cold]] inline area object_in(const char* file, std::size_t size, const dl_phdr_info& module,
                                     std::uintptr_t address) noexcept {
   const auto holds = [size](std::size_t offset, std::size_t bytes) { return offset <= size && bytes <= size - offset; };

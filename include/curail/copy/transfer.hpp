@@ -1,7 +1,6 @@
 // Copies between regions: the untyped work behind memcpy and memcpy_async.
 #pragma once
 
-#include <cstddef>
 #include <curail/copy/accesses.hpp>
 #include <curail/copy/enqueue.hpp>
 #include <curail/copy/staged_copy.hpp>
@@ -31,7 +30,7 @@ inline bool match_sides(region& to, region& from, source_location where) {
   return true;
 }
 
-/// False if the copy is left to the caller. Its time goes elsewhere, and a cold function is quicker to compile.
+/// Returns false if the copy is not staged. Marked cold to compile faster; the time is spent in its callees.
 [[gnu::cold, gnu::noinline]] CURAIL_DETAIL_LOCAL inline bool try_staged_copy(const region& to, const region& from,
                                                                              const blocking_call& call,
                                                                              source_location where) {
@@ -41,10 +40,10 @@ inline bool match_sides(region& to, region& from, source_location where) {
   const bool download = to_type == cudaMemoryTypeUnregistered && from_type == cudaMemoryTypeDevice;
   if (!upload && !download) return false;
 
-  // The plain copy would follow this work, which may still be writing the host's side.
+  // Waits as a plain copy would: earlier work may still be writing the host side.
   call.wait();
   const staging_lease lease;
-  const unsigned threads = lease.hire_for(to.bytes());
+  const unsigned threads = lease.start_workers_for(to.bytes());
   if (lease.is_held()) staging.bytes_seen += to.bytes();
   if (threads == 0 || !staging_lease::pin_ring(threads * staged_copy::slots_per_thread(to.bytes(), upload)))
     return false;
@@ -52,7 +51,7 @@ inline bool match_sides(region& to, region& from, source_location where) {
   return true;
 }
 
-/// The sides match. With no blocking call, it holds up the caller only where CUDA does.
+/// Requires match_sides. With a null `call`, blocks only where CUDA does.
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void copy_on(cudaStream_t stream, const blocking_call* call,
                                                           const region& to, const region& from, source_location where) {
   if (call == nullptr) {
@@ -62,8 +61,8 @@ inline bool match_sides(region& to, region& from, source_location where) {
   const bool may_stage = to.bytes() >= staging.smallest_copy.load() && call->may_wait_for_more();
   if (may_stage && try_staged_copy(to, from, *call, where)) return;
   // The driver reads a small host source during the call, pinned or not, even if blocking streams are still writing it.
-  const bool from_host =
-      from.kind.is_hosts || (!from.kind.is_on_device && attributes_of(from.data, where).type != cudaMemoryTypeDevice);
+  const bool from_host = from.kind.is_host_range ||
+                         (!from.kind.is_on_device && attributes_of(from.data, where).type != cudaMemoryTypeDevice);
   if (from_host) call->wait();
   enqueue_copy(to, from, stream, where);
 }

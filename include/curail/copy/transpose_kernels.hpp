@@ -1,5 +1,5 @@
-// The kernels for a copy whose sides are contiguous along different axes. They turn the elements round in shared
-// memory, so that both sides are read and written in whole lines.
+// The kernels for a copy whose sides are contiguous along different axes. They transpose through shared memory, so that
+// both reads and writes coalesce.
 #pragma once
 
 #include <cstddef>
@@ -19,8 +19,8 @@ struct transposed_plane {
   std::ptrdiff_t from_pitch, to_pitch;
 };
 
-/// How a block shares out a square tile, `Pack` elements at a time. A warp takes 128 bytes from each of four rows, or
-/// else 32 elements of one, which keeps its lanes in different banks of shared memory.
+/// How a block's threads divide a square tile, `Pack` elements each. A warp takes 128 bytes from each of four rows, or
+/// else 32 elements of one, which avoids shared-memory bank conflicts.
 template <class Element, unsigned Pack>
 struct tile_shape {
   static constexpr unsigned small_elements_side = sizeof(Element) == 1 && Pack > 1 ? 128 : 64;
@@ -48,8 +48,8 @@ static __global__ void __launch_bounds__(strided_block) transpose_tiles(strided_
   __shared__ Element tile[shape::side][shape::padded_side];
 
   unsigned places[] = {blockIdx.x};
-  const unsigned x = plane.tiles_along_x.take_from(places[0]) * shape::side;
-  const unsigned y = plane.tiles_along_y.take_from(places[0]) * shape::side;
+  const unsigned x = plane.tiles_along_x.divmod(places[0]) * shape::side;
+  const unsigned y = plane.tiles_along_y.divmod(places[0]) * shape::side;
   walk_offsets at[1];
   locate(walk, places, at);
   const unsigned width = plane.width - x, height = plane.height - y, column = shape::column();
@@ -77,7 +77,7 @@ static __global__ void __launch_bounds__(strided_block) transpose_tiles(strided_
   }
 }
 
-/// A plane too thin for tiles, such as a picture's: one side keeps each channel apart, and the other mixes them.
+/// A plane too thin for tiles, such as an image's channels: one side is planar, and the other interleaved.
 struct channel_plane {
   static constexpr unsigned most_channels = 7;
 
@@ -87,8 +87,8 @@ struct channel_plane {
   std::ptrdiff_t channel_step;
 };
 
-/// Each thread moves one pack of each channel on the side that keeps them apart, and has a row of shared memory in
-/// which they lie mixed. The other side's packs are shared out in their order in memory.
+/// Each thread moves one pack of each channel on the planar side, and interleaves them in its row of shared memory.
+/// Threads take the interleaved side's packs in address order. `Mixes` means planar to interleaved.
 template <class Element, bool Mixes>
 static __global__ void __launch_bounds__(strided_block) transpose_channels(strided_walk walk, channel_plane plane) {
   constexpr unsigned length = 16 / sizeof(Element), most = channel_plane::most_channels;
@@ -96,7 +96,7 @@ static __global__ void __launch_bounds__(strided_block) transpose_channels(strid
   __shared__ Element rows[strided_block][(most * length) + (4 / sizeof(Element))];
 
   unsigned places[] = {blockIdx.x};
-  const unsigned first = plane.blocks.take_from(places[0]) * strided_block;
+  const unsigned first = plane.blocks.divmod(places[0]) * strided_block;
   walk_offsets at[1];
   locate(walk, places, at);
   const unsigned channels = plane.channels.value();
@@ -110,7 +110,7 @@ static __global__ void __launch_bounds__(strided_block) transpose_channels(strid
   const auto share_of = [&](bool is_mixed, unsigned turn) -> share {
     const unsigned place = (turn * strided_block) + threadIdx.x;
     unsigned row = is_mixed ? place : threadIdx.x;
-    const unsigned column = is_mixed ? plane.channels.take_from(row) * length : turn;
+    const unsigned column = is_mixed ? plane.channels.divmod(row) * length : turn;
     const bool exists = turn < channels && first + row < plane.packs;
     const std::ptrdiff_t offset =
         is_mixed ? ((first * channels) + place) * 16L : (turn * plane.channel_step) + ((first + row) * 16L);

@@ -11,7 +11,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// Those of the calling thread and of the main thread, since either may have been pinned to one for its own sake.
+/// The union of the calling and main threads' affinity masks, since either may be pinned to one CPU.
 [[gnu::noinline]] inline cpu_set_t usable_cpus() noexcept {
   cpu_set_t own{}, main{};
   sched_getaffinity(0, sizeof own, &own);
@@ -28,7 +28,7 @@ inline void read_numbers(const char* folder, const char* name, long& first, long
   static_cast<void>(std::fclose(file));
 }
 
-/// How many processors' time the control groups of the process allow it. `groups` lists them, and `root` holds them.
+/// The process's cgroup CPU quota, in CPUs. `groups` is the file that lists its cgroups, and `root` their mount.
 inline std::size_t cpu_quota(const char* groups = "/proc/self/cgroup", const char* root = "/sys/fs/cgroup") noexcept {
   std::size_t least = CPU_SETSIZE;
   std::FILE* const list = std::fopen(groups, "re");

@@ -15,7 +15,7 @@ namespace detail {
 
 CURAIL_DETAIL_PROCESS_WIDE inline atomic<failure_handler> installed_failure_handler{nullptr};
 
-/// Call it where an exception has been caught that cannot be thrown on.
+/// Call from a catch block that cannot rethrow. Runs the failure handler, or prints and defers the failure.
 [[gnu::cold, gnu::noinline]] inline void report_caught(const error& failure, failure_owner owner = {}) noexcept {
   if (const failure_handler handler = installed_failure_handler.load()) {
     handler(failure);
@@ -25,7 +25,7 @@ CURAIL_DETAIL_PROCESS_WIDE inline atomic<failure_handler> installed_failure_hand
   }
 }
 
-/// For a failure where nothing may be thrown.
+/// Reports a failure from noexcept code.
 template <class Error>
 [[gnu::cold, gnu::noinline]] void report(const Error& failure, failure_owner owner = {}) noexcept {
   try {

@@ -41,7 +41,7 @@ __host__ __device__ constexpr bool is_subrange(std::size_t offset, std::size_t c
 /// Throws usage_error if the count is negative or the product too large.
 [[gnu::noinline]] inline std::size_t byte_count(std::size_t count, std::size_t element_bytes, source_location where) {
   if (product_exceeds(count, element_bytes, largest_count)) {
-    refuse(text("a count of %td elements of %zu bytes is outside 0 to %zu", as_written(count), element_bytes,
+    refuse(text("a count of %td elements of %zu bytes is outside 0 to %zu", to_signed(count), element_bytes,
                 largest_count / element_bytes),
            where);
   }

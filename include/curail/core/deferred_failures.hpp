@@ -26,7 +26,7 @@ inline long thread_number() noexcept {
   return number;
 }
 
-/// The thread and the stream that queued a host function. Another thread's wait for another stream leaves its failure.
+/// The thread and stream that queued a host function. Other threads' waits on other streams skip its failure.
 struct failure_owner {
   long thread = 0;  ///< 0 if any wait will do.
   cudaStream_t stream = nullptr;
@@ -34,8 +34,8 @@ struct failure_owner {
 
 class deferred_failures {
  public:
-  /// While one lives, this thread's exceptions are caught by curail, so its waits leave these failures, and kernels'
-  /// faults, alone.
+  /// Marks a scope in which curail catches exceptions itself. Waits inside it leave deferred failures and kernel faults
+  /// pending.
   class [[nodiscard]] unthrown {
    public:
     unthrown() noexcept { ++unthrown_depth; }
@@ -46,7 +46,7 @@ class deferred_failures {
 
   [[nodiscard]] static bool may_throw() noexcept { return unthrown_depth == 0; }
 
-  /// `kept` holds the failure. It is dropped if one with the same message is waiting.
+  /// Defers a failure, whose exception is `kept`. Drops a duplicate with the same message and stream.
   [[gnu::cold, gnu::noinline]] CURAIL_DETAIL_LOCAL static void add(const error& failure, std::exception_ptr kept,
                                                                    failure_owner owner) noexcept {
     if (failure.is_sticky() && has_thrown_sticky.load()) return;
@@ -64,7 +64,7 @@ class deferred_failures {
     has_any.store(true);
   }
 
-  /// After a wait for a stream, or for everything, has succeeded.
+  /// Call after a successful stream or device wait: throws the next deferred failure, if any.
   static void throw_next(cudaStream_t stream, bool is_for_everything) {
     if (has_thrown_sticky.load()) has_thrown_sticky.store(false);
     throw_if_any(stream, is_for_everything);
@@ -74,7 +74,7 @@ class deferred_failures {
     if (has_any.load() && may_throw()) take_and_throw(stream, is_for_everything);
   }
 
-  /// A lost context fails every later call, so once that has been thrown, the destructors have nothing to add.
+  /// Once a sticky error has been thrown, drops deferred sticky errors, which only repeat it.
   static void note_thrown(cudaError_t status) noexcept {
     if (error::is_sticky(status) && may_throw()) has_thrown_sticky.store(true), drop_sticky();
   }
@@ -84,7 +84,7 @@ class deferred_failures {
     error failure;
     std::exception_ptr kept;
     failure_owner owner;
-    pid_t process;  ///< A forked child has copies of its parent's.
+    pid_t process;  ///< Lets a forked child ignore the entries it inherits.
     entry* next = nullptr;
   };
 

@@ -19,7 +19,7 @@ struct allocation_facts {
   }
 };
 
-/// The runtime hands out the driver's functions, so nothing more is linked. Null if there is none of this name.
+/// Looks up a driver entry point through the runtime, to avoid linking libcuda. Null if not found.
 template <class Signature>
 Signature* driver_function(const char* name, atomic<void*>& found) noexcept {
   void* function = found.load();
@@ -27,8 +27,8 @@ Signature* driver_function(const char* name, atomic<void*>& found) noexcept {
   return reinterpret_cast<Signature*>(function);
 }
 
-/// Tries the driver's twin of a runtime call, which takes half the time. If that fails, as it does on a thread with no
-/// context yet, the runtime's call has the last word.
+/// Tries the driver API equivalent of a runtime call, which takes half the time. Falls back on the runtime call if that
+/// fails, as on a thread with no context yet.
 template <class... Parameters>
 cudaError_t call_quickly(const char* twin, atomic<void*>& found, cudaError_t (*runtime_call)(Parameters...),
                          Parameters... arguments) noexcept {
@@ -49,7 +49,7 @@ cudaError_t call_quickly(const char* twin, atomic<void*>& found, cudaError_t (*r
   return facts;
 }
 
-/// 0 if the address is in no allocation, or in a range that is mapped in pieces, each with a number of its own.
+/// The CUDA buffer ID; 0 outside any allocation, or in a range mapped in pieces that each have their own ID.
 inline std::uint64_t allocation_number(const volatile void* address) noexcept {
   const allocation_facts facts = facts_of(address);
   if (facts.bytes == 0) return 0;
@@ -65,10 +65,10 @@ inline std::uint64_t allocation_number(const volatile void* address) noexcept {
   return query != nullptr ? query(context, &id) : cudaErrorNotSupported;
 }
 
-/// One life of a CUDA context. cudaDeviceReset ends it, and using its streams or events after that can crash.
+/// Identifies a CUDA context until cudaDeviceReset, after which using its streams or events can crash.
 class context_life {
  public:
-  /// That of the calling thread's context, which a runtime call must have made current.
+  /// The calling thread's context, which a runtime call must have made current.
   [[nodiscard, gnu::noinline]] static context_life current() noexcept {
     static atomic<void*> found;
     context_life life;
@@ -77,7 +77,7 @@ class context_life {
     return life;
   }
 
-  /// A context that a kernel has crashed still has its handles, and they report the crash.
+  /// False after a sticky error: the context's handles stay valid, and report that error.
   [[nodiscard]] bool has_ended() const noexcept {
     unsigned long long id = id_;
     const int status = query_id(id);

@@ -29,7 +29,7 @@ struct index3 {
   unsigned z;  ///< The layer.
 
  private:
-  /// What does not fit must not wrap round to a valid index.
+  /// Saturates, so that an oversized index cannot wrap to a valid one.
   __host__ __device__ static constexpr unsigned saturated(detail::any_count index) noexcept {
     return static_cast<unsigned>(detail::smaller(index.value, ~0U));
   }

@@ -8,8 +8,8 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// The result of a printf pattern, cut at a generous length. Unlike std::string it has nothing to clean up, which
-/// keeps the failure paths small in every file that compiles them, and it needs no memory to say that there is none.
+/// A printf-formatted string in a fixed buffer, truncated if too long. Unlike std::string it has no destructor, which
+/// keeps failure paths small, and never allocates, so it can report out-of-memory.
 class text {
  public:
   [[gnu::cold, gnu::noinline, gnu::format(printf, 2, 3)]] text(const char* pattern, ...) noexcept {
@@ -26,14 +26,14 @@ class text {
 };
 
 /// Counts are printed signed, so that a negative one reads as its caller wrote it.
-constexpr std::ptrdiff_t as_written(std::size_t count) noexcept { return static_cast<std::ptrdiff_t>(count); }
+constexpr std::ptrdiff_t to_signed(std::size_t count) noexcept { return static_cast<std::ptrdiff_t>(count); }
 
 /// The first `rank` values with `separator` between them.
 [[gnu::cold, gnu::noinline]] inline text axes_text(int rank, const char* separator, std::size_t x, std::size_t y,
                                                    std::size_t z) noexcept {
-  if (rank == 1) return text("%td", as_written(x));
-  if (rank == 2) return text("%td%s%td", as_written(x), separator, as_written(y));
-  return text("%td%s%td%s%td", as_written(x), separator, as_written(y), separator, as_written(z));
+  if (rank == 1) return text("%td", to_signed(x));
+  if (rank == 2) return text("%td%s%td", to_signed(x), separator, to_signed(y));
+  return text("%td%s%td%s%td", to_signed(x), separator, to_signed(y), separator, to_signed(z));
 }
 
 /// What error::what() returns.

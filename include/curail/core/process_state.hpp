@@ -1,5 +1,5 @@
-// State that is one for the process. An inline variable is not: a plug-in or a Python module gets a copy of its own
-// unless the program exports the symbol. So each module lists its pointer in an ELF note, where the others find it.
+// Process-wide state. An inline variable will not do: a plug-in or Python module gets its own copy unless the program
+// exports the symbol. So each module publishes its pointer in an ELF note, where the others find it.
 #pragma once
 
 #include <link.h>
@@ -32,7 +32,7 @@ CURAIL_DETAIL_PROCESS_WIDE inline atomic<process_state*> known_process_state;
   struct note {
     std::uint32_t name_bytes, value_bytes, type;
     char name[8];
-    std::int32_t offset;  ///< From itself to the module's pointer.
+    std::int32_t offset;  ///< Self-relative offset of the module's state pointer.
   };
   constexpr note wanted{7, 4, 2, "curail", 0};
   for (int index = 0; index < module.dlpi_phnum; ++index) {
@@ -57,8 +57,8 @@ inline process_state& this_process() noexcept {
   return known != nullptr ? *known : join_process_state();
 }
 
-/// Guards all that the process's state holds. Its holder makes no CUDA call and never waits, so others spin. A thread
-/// may take it again, as it does when a signal handler calls exit.
+/// Spin lock over process_state; its holder makes no CUDA call and never waits. Recursive, because a signal handler may
+/// call exit.
 class [[nodiscard]] state_lock {
  public:
   state_lock() noexcept : holder_(acquire()) {}
@@ -68,7 +68,7 @@ class [[nodiscard]] state_lock {
   state_lock(const state_lock&) = delete;
   state_lock& operator=(const state_lock&) = delete;
 
-  /// Returns null if this thread has it already.
+  /// Returns null if this thread already holds the lock.
   [[gnu::noinline]] static atomic<pthread_t>* acquire() noexcept {
     atomic<pthread_t>& holder = this_process().lock_holder;
     const pthread_t self = pthread_self();

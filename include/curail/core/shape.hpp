@@ -112,7 +112,7 @@ shape(Sides...) -> shape<sizeof...(Sides)>;
 
 namespace detail {
 
-/// shape::size() for sides that nobody has checked yet; throws usage_error for a negative side or a wrapped product.
+/// Checked shape::size(): throws usage_error for a negative side or an overflowing product.
 inline std::size_t element_count(const triple& sides, source_location where) {
   if (sides.x > largest_count || sides.y > largest_count || sides.z > largest_count ||
       product_exceeds(sides.x, sides.y, largest_count) || product_exceeds(sides.x * sides.y, sides.z, largest_count)) {

@@ -33,7 +33,7 @@ class small_vector {
   [[nodiscard]] T& back() const noexcept { return data_[size_ - 1]; }
   T& operator[](std::size_t index) const noexcept { return data_[index]; }
 
-  /// The value must not be one of its own elements.
+  /// `value` must not alias an element.
   void push_back(const T& value) {
     if (size_ == capacity_) [[unlikely]] {
       data_ = static_cast<T*>(doubled(static_cast<void*>(data_), capacity_ * element_bytes, local_));

@@ -1,4 +1,4 @@
-// What can be wrong with a use of a tensor view. It is plain data, so that a kernel reports it in the host's words.
+// Misuses of a tensor view, as plain data, so that kernel and host report them with the same message.
 #pragma once
 
 #include <cstddef>

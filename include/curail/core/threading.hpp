@@ -9,7 +9,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// Needs no constructor or destructor to run, so a global one serves from start-up to exit.
+/// Constant-initialised and trivially destructible, so a global mutex is usable from start-up to exit.
 class mutex {
  public:
   constexpr mutex() noexcept = default;
@@ -31,7 +31,7 @@ inline timespec deadline(long milliseconds) noexcept {
   return {at.tv_sec + (nanoseconds / 1'000'000'000), nanoseconds % 1'000'000'000};
 }
 
-/// Holds a mutex for a scope, unless that takes past the deadline.
+/// A timed scoped lock: carries on without the mutex once the deadline has passed.
 class [[nodiscard]] optional_lock {
  public:
   optional_lock(mutex& wanted, const timespec& until) noexcept
@@ -53,7 +53,7 @@ class [[nodiscard]] lock {
   lock(const lock&) = delete;
   lock& operator=(const lock&) = delete;
 
-  /// Lets go of the mutex until another holder calls notify. Call it in a loop.
+  /// Condition-variable wait for notify(). Call it in a loop.
   void wait() const noexcept { pthread_cond_wait(&held_.changed_, &held_.handle_); }
   /// The same, but false once the deadline has passed.
   [[nodiscard]] bool wait_until(const timespec& until) const noexcept {
@@ -87,7 +87,7 @@ class atomic {
   T value_;
 };
 
-/// Runs work(), which must outlive it, and is joined when it is destroyed.
+/// Runs work() on a new thread, and joins in the destructor. `work` must outlive this object.
 class thread {
  public:
   template <class Work>
@@ -98,7 +98,7 @@ class thread {
   thread(const thread&) = delete;
   thread& operator=(const thread&) = delete;
 
-  /// False if the system had no thread to give.
+  /// False if pthread_create failed.
   [[nodiscard]] bool started() const noexcept { return started_; }
 
  private:

@@ -32,8 +32,8 @@ concept device_copyable = is_device_copyable<std::remove_cv_t<T>>::value;
 template <class T>
 concept integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 
-/// An integer, or something that stands for one: an enumerator, a std::integral_constant. It must contain no call, or
-/// nvcc gives this line as the place of a kernel's access.
+/// An integer, an enumerator or a std::integral_constant. The concept must contain no call, or nvcc reports this line
+/// as the source location of a kernel's access.
 template <class T>
 concept integer_like =
     integer<T> || (std::is_convertible_v<T, std::size_t> && (std::is_enum_v<T> || integer<typename T::value_type>));
@@ -49,7 +49,7 @@ constexpr bool compiles_kernels = CURAIL_DETAIL_COMPILES_KERNELS;
 template <class From, class To>
 concept viewable_as = std::is_same_v<std::remove_cv_t<From>, std::remove_cv_t<To>> && std::is_convertible_v<From*, To*>;
 
-/// Owners and views name what they are in a member, `curail_role`; the layers above go by that alone.
+/// Owners and views declare their kind in a `curail_role` member, which is all that higher layers test.
 enum class role { owner, view, host_view };
 
 template <class T>
@@ -97,7 +97,7 @@ constexpr auto* data_of(Memory& memory) noexcept {
   } else if constexpr (std::is_array_v<Memory>) {
     return +memory;
   } else if constexpr (has_role<Memory>) {
-    return memory.curail_data();  // data() would count as giving the address out.
+    return memory.curail_data();  // data() would mark the memory as exposed.
   } else {
     return memory.data();
   }

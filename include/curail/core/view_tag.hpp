@@ -1,15 +1,14 @@
-// The eight bytes at the head of every view. They say which allocation it belongs to and whether it writes, and a
-// launch finds the views in a struct or a lambda's captures by them. Kernels ignore them.
+// The first eight bytes of every view: its allocation and whether it writes. A launch scans structs and lambda captures
+// for this tag to find their views. Kernels ignore it.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <curail/config.hpp>
 #include <type_traits>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// What follows a tag. All but a texture go on with a pointer, and then their sizes and strides.
+/// The layout of the view after its tag: a pointer, then sizes and strides, except for a texture.
 enum class view_form : unsigned {
   none = 0,
   texture = 1,
@@ -33,13 +32,12 @@ class view_tag {
   static constexpr std::uint32_t most_slots = 1U << 21;
   static constexpr std::uint32_t generations = 1U << 21;
 
-  /// In place of a framework's generation: Python may read the memory as soon as the call returns.
+  /// Reserved generation for a framework's pinned tensor, which Python may read as soon as the call returns.
   static constexpr std::uint32_t pinned_tensor = generations - 1;
 
   constexpr view_tag() noexcept = default;
 
-  /// A borrowed view has no slot. It keeps its element's size there, and the driver's allocation number or 0 as its
-  /// generation.
+  /// A borrowed view stores its element size in `slot`, and the CUDA buffer ID or 0 in `generation`.
   constexpr view_tag(origin from, std::uint32_t slot, std::uint64_t generation) noexcept
       : bits_((std::uint64_t{static_cast<unsigned>(from)} << origin_shift) | (std::uint64_t{slot} << slot_shift) |
               (generation % generations)) {}

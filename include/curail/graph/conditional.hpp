@@ -66,7 +66,7 @@ class body_recording {
   }
 
   ~body_recording() {
-    // An exception is on its way and says why; this status adds nothing.
+    // Only reached while unwinding, and the exception already gives the cause.
     if (body_ != nullptr) static_cast<void>(succeeded(end()));
   }
 
@@ -92,7 +92,7 @@ class body_recording {
     return cudaStreamEndCapture(native(own), &same);
   }
 
-  /// The node stands for all that its body touches.
+  /// Orders the conditional node as one use of all the memory that its body touches.
   [[gnu::noinline]] void order_node(source_location where) {
     const capture_point after(outer_, where);
     if (after.count != 1 || !after.has(node_)) refuse_work_outside_body(where);
@@ -109,7 +109,7 @@ class body_recording {
     note_captured(outer_, accesses, where);
   }
 
-  /// For raw work, which could not be refused when it was queued.
+  /// Refuses forbidden nodes from raw work, which could not be checked when it was queued.
   static void refuse_what_cannot_repeat(cudaGraph_t body, source_location where) {
     const char* const what = find_node(body, forbidden_in_body, capturing_conditional, where);
     if (what != nullptr) refuse_in_body(what, where);

@@ -8,7 +8,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// By its line in /proc: the driver's threads, then the simulator's, staging's and the emulator's.
+/// Matches /proc's `comm` against the threads of the driver, the simulator, staging and the emulator.
 inline bool is_helper_thread(const char* name) noexcept {
   static constexpr const char* starts[] = {"cuda0", "cuda-Evt", "curail\n", "curail-copy\n", "curail-run\n"};
   for (const char* const start : starts) {

@@ -1,5 +1,5 @@
-// Instantiated graphs. Destroying one that loops or branches waits for the whole device, and holds up every thread's
-// calls meanwhile, so that is put off until the device has been waited for anyway.
+// Instantiated graphs. Destroying one with a conditional node synchronises the device and blocks every thread's CUDA
+// calls, so it is deferred until the next device wait.
 #pragma once
 
 #include <curail/core/count.hpp>
@@ -10,7 +10,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// The first text that `describe` has for the type of one of the graph's nodes, or null.
+/// The first non-null result of describe(type) over the graph's nodes, or null.
 [[gnu::noinline]] inline const char* find_node(cudaGraph_t graph, const char* (*describe)(cudaGraphNodeType),
                                                const char* action, source_location where) {
   std::size_t count = 0;
@@ -26,10 +26,10 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
   return nullptr;
 }
 
-/// Each library has its own, since destroying a graph runs the destructors of its host functions.
+/// Graphs awaiting destruction. One list per module, since destroying one runs its host functions' destructors.
 class CURAIL_DETAIL_LOCAL retired_graphs {
  public:
-  /// With this many, they are destroyed at once.
+  /// A full list is destroyed at once.
   static constexpr std::size_t most = 256;
 
   [[gnu::noinline]] static void add(cudaGraphExec_t handle, int device, context_life context) noexcept {
@@ -97,7 +97,7 @@ class graph_executable {
     const auto loop = [](cudaGraphNodeType type) { return type == cudaGraphNodeTypeConditional ? "" : nullptr; };
     const relaxed_capture_mode relaxed;
     has_conditional_ = find_node(definition, loop, action, where) != nullptr;
-    const optional_lock in_order = keep_numbering();
+    const optional_lock in_order = lock_grid_ids();
     handle = shared_handle<cudaGraphExec_t>::create(action, where, [=](cudaGraphExec_t* made) {
       return cudaGraphInstantiateWithFlags(made, definition, cudaGraphInstantiateFlagUseNodePriority);
     });

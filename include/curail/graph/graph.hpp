@@ -30,14 +30,14 @@ class recording {
   void track(source_location where) { accesses_.begin(stream_, where); }
 
   ~recording() {
-    // An exception is on its way and says why; this status adds nothing.
+    // Only reached while unwinding, and the exception already gives the cause.
     if (this_thread.capture != nullptr) static_cast<void>(succeeded(end()));
   }
 
   recording(const recording&) = delete;
   recording& operator=(const recording&) = delete;
 
-  /// The graph's first note is then its graph_accesses.
+  /// Ends the capture. The returned graph's first note is its graph_accesses.
   graph_handle finish(source_location where) {
     const cudaError_t status = end();
     const bool ended = succeeded(status);
@@ -67,7 +67,7 @@ class recording {
     return status;
   }
 
-  turn turn_{turn::to_capture};
+  capture_sync_lock turn_{capture_sync_lock::to_capture};
   cudaStream_t stream_;
   graph_handle graph_;
   escape_guard guard_;
@@ -197,7 +197,7 @@ class graph {
   }
 
   void nest_in(cudaStream_t stream, source_location where) const {
-    if (touched().unrepeatable != nullptr) detail::note_unrepeatable(touched().unrepeatable, where);
+    if (touched().unrepeatable != nullptr) detail::note_illegal_in_conditional(touched().unrepeatable, where);
     cudaGraph_t parent = nullptr;
     const cudaGraphNode_t* earlier = nullptr;
     std::size_t count = 0;
@@ -216,7 +216,7 @@ class graph {
   }
 
   [[noreturn]] void fail_replay(cudaError_t status, source_location where) const {
-    if (status == cudaErrorMemoryAllocation) {  // It keeps what it could get.
+    if (status == cudaErrorMemoryAllocation) {  // A failed replay keeps its partial allocations.
       static_cast<void>(detail::succeeded(cudaDeviceGraphMemTrim(executable_.handle.device())));
     }
     detail::fail(status, replaying,

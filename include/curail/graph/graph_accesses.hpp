@@ -7,11 +7,11 @@
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 struct graph_accesses : graph_note {
-  /// Throws usage_error if any of it has been freed, unless the graph allocates it.
+  /// Adds the graph's accesses. Throws usage_error for freed memory, unless the graph itself allocates it.
   [[gnu::noinline]] void add_to(access_list& replayed, const char* action, source_location where) const {
     const allocation_record* own = nullptr;
     for (const access& each : all) {
-      if (each.mode == access_mode::allocate) own = each.record;  // It comes first among its record's.
+      if (each.mode == access_mode::allocate) own = each.record;  // First among its record's accesses.
       if (replayed.try_add(each) || each.record == own) continue;
       refuse(text("cannot %s: %s; keep that buffer, or update the graph", action, stale_text(replayed.stale).c_str()),
              where);
@@ -20,7 +20,7 @@ struct graph_accesses : graph_note {
     add_indirect_accesses(replayed);
   }
 
-  /// The program is being given the graph's handle, and may replay it with a raw call.
+  /// Exposes the graph's memory when its raw handle is taken, since a raw call may then replay it.
   [[gnu::noinline]] void give_out() const noexcept {
     for (const access& each : all) {
       if (each.tag.is_owned() && each.mode != access_mode::unordered && each.record->is_named_by(each.tag))
@@ -31,7 +31,7 @@ struct graph_accesses : graph_note {
   small_vector<access> all;
   bool has_raw_work = false;
   bool may_stall = false;
-  const char* unrepeatable = nullptr;  ///< See note_unrepeatable.
+  const char* unrepeatable = nullptr;  ///< See note_illegal_in_conditional.
 };
 
 /// The record of a capture that curail has begun.
@@ -56,7 +56,7 @@ class open_capture {
   capture_record* record_ = nullptr;
 };
 
-/// No event can be recorded late on a stream that is capturing, nor on the default one while a blocking one is.
+/// Marks uses now: a capturing stream takes no late event, nor does the default one while a blocking one captures.
 [[gnu::noinline]] inline void seal_before_capture(const stream_ref& stream, source_location where) {
   borrowed_timeline captured, legacy;
   legacy.borrow(cudaStreamLegacy, nullptr, where);

@@ -1,4 +1,4 @@
-// A Python array as the argument of a function that nanobind has bound: DLPack's handshake, and what it leaves unsaid.
+// Borrows a Python array as a nanobind argument: the DLPack handshake, and the stream ordering that DLPack omits.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -11,14 +11,14 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// The library of that name if it has been imported and the object is of its class, and otherwise None.
+/// The named module, if it is imported and `source` is an instance of its class `type`; otherwise None.
 inline nanobind::object library_of(nanobind::handle source, const char* library, const char* type) {
   nanobind::object found = nanobind::module_::import_("sys").attr("modules").attr("get")(library);
   return nanobind::hasattr(found, type) && nanobind::isinstance(source, found.attr(type)) ? found : nanobind::none();
 }
 
 /// DLPack cannot order the producer's later work, or its reuse of the memory, after ours, so the call ends with a wait.
-/// That one cannot throw, so until then each checked launch waits too.
+/// That wait cannot throw, so each checked launch until then waits too, to throw its own fault.
 class borrowed_array {
  public:
   borrowed_array(nanobind::handle source, bool writes) {
@@ -31,7 +31,7 @@ class borrowed_array {
     is_read_only_ = !nanobind::try_cast(capsule, writable, false);
     array_ = is_read_only_ ? nanobind::cast<nanobind::ndarray<nanobind::ro>>(capsule, false)
                            : nanobind::ndarray<nanobind::ro>(writable);
-    is_read_only_ |= writes && !library_of(source, "jax", "Array").is_none();  // Its capsule cannot say so.
+    is_read_only_ |= writes && !library_of(source, "jax", "Array").is_none();  // JAX arrays are immutable.
     if (writes && !torch.is_none()) changed_tensor_ = nanobind::borrow(source);
     ++this_thread.python_arrays;
     if (torch_stream_ != nullptr) this_thread.python_stream = torch_stream_;
@@ -68,7 +68,7 @@ class borrowed_array {
     access_list produced;
     produced.add(tag_, bytes_, true, false, {});
     ordered_call(torch_stream_, produced, ordered_call::copy, "borrowing an array", {}).finish();
-    return torch_stream_ != nullptr ? as_frameworks(view, false) : view;
+    return torch_stream_ != nullptr ? with_framework_tag(view, false) : view;
   }
 
   static void give_back(void* borrowed) noexcept {
@@ -89,7 +89,7 @@ class borrowed_array {
     is_captured_ = is_capturing(torch_stream_, {});
   }
 
-  /// Raw launches in the function use the default stream, which a capture must leave alone.
+  /// Asks the producer to order its work before the default stream, which raw launches use, except during capture.
   [[nodiscard]] nanobind::object ask_for_capsule(nanobind::handle source, int place, bool writes) const {
     constexpr int legacy_default_stream = 1, no_ordering = -1;
     nanobind::dict options;
@@ -108,7 +108,7 @@ class borrowed_array {
     }
   }
 
-  /// nanobind does not pass this flag on.
+  /// Reads DLPACK_FLAG_BITMASK_IS_COPIED, which nanobind does not pass on.
   static bool is_marked_as_copy(nanobind::handle capsule) noexcept {
     struct versioned_head {
       std::uint32_t major, minor;

@@ -18,7 +18,7 @@ concept stream_allocator = requires(T& allocator, cudaStream_t stream, void* mem
 
 namespace detail {
 
-/// While one lives, data() adds its memory to the list.
+/// In this scope, data() adds its memory to `accesses` instead of exposing it.
 class collecting {
  public:
   explicit collecting(access_list& accesses) noexcept : outer_(std::exchange(this_thread.algorithm, &accesses)) {}
@@ -45,14 +45,14 @@ class sized_algorithm {
     }
     if (accesses_.stale.is_owned())
       refuse(text("a view of the algorithm's %s", outlived_text(accesses_.stale).c_str()), where);
-    // It may also use addresses that were taken earlier.
+    // The algorithm may also use addresses that were taken earlier.
     const state_lock held;
     if (accesses_.empty() || allocations().exposed_count != 0 || allocations().unseen.uses.size() != 0) {
       accesses_.add_unseen(access_mode::write);
     }
   }
 
-  /// At least 1, since CUB takes a null pointer for the question again, and does no work.
+  /// At least 1, since CUB treats null scratch as another size query, and does no work.
   [[nodiscard]] std::size_t bytes() const noexcept { return bytes_ != 0 ? bytes_ : 1; }
 
   void add_scratch(view_tag tag) { static_cast<void>(accesses_.try_add(tag, area::everything(), access_mode::write)); }

@@ -85,7 +85,7 @@ struct foreign_tensor {
   const std::int64_t* extents;
   const std::int64_t* strides;  ///< Null for row-major.
   bool is_read_only = false;
-  bool is_copy = false;  ///< The producer made it for us, and will never see it again.
+  bool is_copy = false;  ///< The producer exported a copy, so writes would not reach the original.
 };
 
 [[noreturn, gnu::cold]] inline void refuse_tensor(const text& found, const text& wanted, source_location where) {
@@ -109,11 +109,10 @@ inline bool is_reachable_host_memory(const void* data, source_location where) {
   return type == cudaMemoryTypeHost || type == cudaMemoryTypeManaged;
 }
 
-/// CuPy divides a negative stride in bytes as an unsigned number.
+/// Restores a negative stride from CuPy, which converts bytes to elements by unsigned division.
 inline std::ptrdiff_t signed_stride(std::int64_t given, std::size_t element_bytes) noexcept {
   const auto bytes = static_cast<std::size_t>(given) * element_bytes;
-  return bytes / element_bytes == static_cast<std::size_t>(given) ? as_written(bytes) / as_written(element_bytes)
-                                                                  : given;
+  return bytes / element_bytes == static_cast<std::size_t>(given) ? to_signed(bytes) / to_signed(element_bytes) : given;
 }
 
 inline void require_match(const foreign_tensor& given, element_code element, int rank, bool writes,
@@ -139,7 +138,7 @@ inline void require_match(const foreign_tensor& given, element_code element, int
 
 /// The same view, whose calls run on PyTorch's current stream unless they name another.
 template <class View>
-View as_frameworks(const View& view, bool is_pinned) noexcept {
+View with_framework_tag(const View& view, bool is_pinned) noexcept {
   const view_tag tag = view.curail_tag();
   return tag.is_owned() ? view
                         : view.curail_with(
@@ -169,5 +168,4 @@ tensor_view<T, Rank> view_of(const foreign_tensor& given, source_location where)
 }
 
 }  // namespace CURAIL_DETAIL_MODE
-
 }  // namespace curail::inline CURAIL_DETAIL_ABI::detail

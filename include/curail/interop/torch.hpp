@@ -9,7 +9,6 @@
 #include <cuda_fp8.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <curail/interop/foreign_tensor.hpp>
 #include <curail/runtime/stream_ref.hpp>
 #include <type_traits>
@@ -127,7 +126,7 @@ template <class T, int Rank>
   }
   const auto view = detail::view_at<T, Rank>(data, tensor.sizes().data(), tensor.strides().data(), where);
   if (!std::is_const_v<T> && !tensor.is_inference()) tensor.unsafeGetTensorImpl()->bump_version();
-  return detail::as_frameworks(view, tensor.is_cpu());
+  return detail::with_framework_tag(view, tensor.is_cpu());
 }
 
 }  // namespace CURAIL_DETAIL_MODE

@@ -10,13 +10,13 @@ namespace detail {
 
 struct stride_end {};
 
-/// A thread's place among those of some axes of the launch, and how many those are.
+/// A thread's flat index over some axes of the launch, and the number of threads over those axes.
 struct stride_axis {
   std::size_t first;
   std::size_t step;
 };
 
-/// A loop's last axis takes all the launch's axes from its own on. Blocks stay whole, so that accesses coalesce.
+/// The loop's last axis absorbs the launch's remaining axes. Blocks stay contiguous, so that accesses coalesce.
 template <int Rank>
 __device__ stride_axis last_stride_axis() noexcept {
   unsigned thread = threadIdx.z, threads = blockDim.z, row = blockIdx.z, rows = gridDim.z;

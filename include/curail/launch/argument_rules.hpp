@@ -1,4 +1,4 @@
-// Which arguments a kernel parameter accepts, and the one sentence for each that it does not.
+// Which arguments a kernel parameter accepts, and the static_assert for each that it refuses.
 #pragma once
 
 #include <cstddef>
@@ -48,7 +48,7 @@ constexpr bool is_unchecked_pointer = false;
 template <class T>
 constexpr bool is_unchecked_pointer<unchecked_pointer<T>> = true;
 
-/// Trivially copyable, and yet only a pointer to what is usually host memory.
+/// Views that are trivially copyable, but usually point to host memory.
 template <class T>
 constexpr bool is_host_view = false;
 template <class T, std::size_t Extent>
@@ -64,7 +64,7 @@ constexpr bool is_host_view<T> = !device_memory<T>;
 template <class T>
 using number_of = typename std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>, std::type_identity<T>>::type;
 
-/// A change of sign alone is checked when it runs.
+/// Whether the conversion narrows. A change of signedness alone is checked at run time.
 template <class From, class To>
 constexpr bool loses_digits() noexcept {
   if constexpr (std::is_floating_point_v<From> && !std::is_floating_point_v<To>) {
@@ -134,7 +134,7 @@ constexpr argument_problem value_problem() noexcept {
 template <class Parameter, class Argument>
 constexpr argument_problem find_argument_problem() noexcept {
   using given = std::remove_cvref_t<Argument>;
-  // A std::array is a value, unless the kernel wants to point at it. A C array is a pointer, checked when it runs.
+  // A std::array passes by value, unless the parameter is a pointer or view. A C array is checked as a pointer.
   constexpr bool wants_its_address =
       host_range<given> && !std::is_array_v<given> && (std::is_pointer_v<Parameter> || has_role<Parameter>);
   if constexpr (std::is_reference_v<Parameter>) {

@@ -15,7 +15,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// Through an integer, since a pointer may not step out of its object.
+/// Subtracts as an integer, since pointer arithmetic outside an object is undefined.
 inline const void* byte_before(const void* address) noexcept {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) - 1);
@@ -82,7 +82,7 @@ CURAIL_DETAIL_LOCAL void require_usable(const launch_request& launch, std::size_
   }
 }
 
-/// A graph that launches nothing for an empty buffer is out of date once that has grown.
+/// Records the empty buffers of a skipped launch, so that a graph is known to be stale once they grow.
 template <class Argument>
 void note_unused([[maybe_unused]] const launch_request& launch, [[maybe_unused]] const Argument& argument) {
   if constexpr (device_memory<Argument>) {
@@ -90,7 +90,7 @@ void note_unused([[maybe_unused]] const launch_request& launch, [[maybe_unused]]
   }
 }
 
-/// Adds the memory that a parameter's value shows. A pointer's is added while its argument is converted.
+/// Adds the views in a parameter's value. convert_argument adds the memory of pointer parameters.
 template <class Value>
 CURAIL_DETAIL_LOCAL void add_parameter([[maybe_unused]] launch_accesses& accesses,
                                        [[maybe_unused]] std::size_t position, [[maybe_unused]] const Value& value) {

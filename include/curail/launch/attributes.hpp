@@ -1,7 +1,6 @@
 // The launch attributes that change only how fast a kernel runs. Give them to launch_config::with.
 #pragma once
 
-#include <cstddef>
 #include <curail/core/traits.hpp>
 #include <curail/runtime/stream.hpp>
 

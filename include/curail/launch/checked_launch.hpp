@@ -1,5 +1,5 @@
-// What a launch from a checked file does besides: it looks at the memory in its arguments, and says whose its faults
-// are.
+// The extra steps of a checked launch: validating the memory in its arguments, and announcing its origin for fault
+// reports.
 #pragma once
 
 #include <cstddef>
@@ -34,7 +34,7 @@ inline void note_pointer_argument(const launch_request& launch, const volatile v
   if (pointer != nullptr) note_use({pointer, checked_graph::unknown_length, {}}, launch.plan.where);
 }
 
-/// Only the driver knows whether the memory is still there that a view in a struct or a lambda's captures borrows.
+/// Asks the driver whether borrowed views in a struct or a lambda's captures still point to live memory.
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void check_hidden_views(const launch_request& launch, std::size_t position,
                                                                      const void* argument, std::size_t bytes) {
   for (address_scan found(argument, bytes); found.advance();) {
@@ -52,8 +52,8 @@ inline void wait_if_asked(const stream_ref& stream, source_location where) {
   stream.synchronize(where);
 }
 
-/// Queues the kernels that tell the device whose the launch between them is, and keeps other threads' checked launches
-/// from coming between.
+/// Brackets a launch with announcement kernels, which tell the device its origin, and keeps other threads' checked
+/// launches from coming between.
 class [[nodiscard]] announced_launch {
  public:
   CURAIL_DETAIL_LOCAL announced_launch(const launch_request& launch, const stream_ref& stream,
@@ -69,7 +69,7 @@ class [[nodiscard]] announced_launch {
     } else if (graph != nullptr) {
       origin = graph->origin();
     }
-    // The branches of a graph run side by side, and so need places of their own. The first has its graph's.
+    // A graph's branches run concurrently, so each needs its own announcement slot. The first uses the graph's.
     const bool is_branch = is_replayed && (graph == nullptr || !graph->is_first_branch(stream_));
     const auto branch =
         static_cast<unsigned>((reinterpret_cast<std::uintptr_t>(stream_) * 0x9E37'79B9'7F4A'7C15) >> 56);
@@ -89,11 +89,11 @@ class [[nodiscard]] announced_launch {
   CURAIL_DETAIL_LOCAL void queue(announcing what) const {
     launch_tables* const tables = fault_watches[current_watch(launch_.plan.where)].load()->tables();
     const cudaError_t status = queue_announcement(stream_, tables, place_, told_, what);
-    // With no code for this device, the launch itself will say so.
+    // The launch itself reports a missing kernel image.
     if (!succeeded(status) && status != cudaErrorNoKernelImageForDevice) fail_launch(launch_, status);
   }
 
-  optional_lock in_order_ = keep_numbering();
+  optional_lock in_order_ = lock_grid_ids();
   const launch_request& launch_;
   cudaStream_t stream_;
   unsigned place_ = 0;

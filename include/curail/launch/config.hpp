@@ -24,8 +24,8 @@ struct launch_plan {
   std::size_t shared_element_bytes = 1;
   stream_ref stream{};
   launch_hints hints{};
-  const void* resident_kernel = nullptr;           ///< Not null if the grid is as many of its blocks as fit.
-  void (*refit)(launch_plan&) noexcept = nullptr;  ///< Counts those again, after an option that may let fewer fit.
+  const void* resident_kernel = nullptr;           ///< Not null if the grid is sized by this kernel's occupancy.
+  void (*refit)(launch_plan&) noexcept = nullptr;  ///< Resizes that grid after an option that may lower occupancy.
 };
 
 /// A constant shape as a type, or void if the launch is about to be refused, so that one mistake is one error.
@@ -54,7 +54,7 @@ inline launch_plan covering(triple size, int rank, launch_shape block, source_lo
   return {{groups(size.x, block.x), groups(size.y, block.y), groups(size.z, block.z)}, block, where, rank, true};
 }
 
-/// More blocks along an axis that is not covered would repeat elements, so those are left for launch to refuse.
+/// Rounds the covered axes up to whole clusters. Rounding another would repeat elements, so launch refuses that.
 constexpr launch_shape whole_clusters(launch_shape grid, launch_shape cluster, int covered_rank) noexcept {
   if (covered_rank > 0) grid.x = groups(grid.x, cluster.x) * cluster.x;
   if (covered_rank > 1) grid.y = groups(grid.y, cluster.y) * cluster.y;

@@ -98,7 +98,7 @@ inline bool is_limited_by_registers(const cudaFuncAttributes& kernel, int regist
   fail(status, text("launching %s", launch_text(launch).c_str()).c_str(), cause, launch.plan.where);
 }
 
-/// For the launch itself, and any call made on its behalf.
+/// expect() for the launch, and for any CUDA call made on its behalf.
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void expect_launch_step(const launch_request& launch, cudaError_t status) {
   if (!succeeded(status)) fail_launch(launch, status);
 }

@@ -8,7 +8,7 @@
 namespace curail::inline CURAIL_DETAIL_ABI {
 namespace detail::inline CURAIL_DETAIL_MODE {
 
-/// The kernel of a launch, where the name means one function.
+/// launch's kernel parameter, when the name is neither overloaded nor a template.
 template <class Block, class... Arguments>
 using one_kernel = std::type_identity_t<picked_kernel<Block, Arguments...>>;
 

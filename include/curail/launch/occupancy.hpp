@@ -20,20 +20,19 @@ CURAIL_DETAIL_LOCAL launch_shape best_block(void (*kernel)(Parameters...), std::
   return threads;
 }
 
-/// If not even one block fits, the launch says why.
+/// Sizes the grid to the resident blocks. If none fits, the grid is unchanged and the launch reports why.
 CURAIL_DETAIL_LOCAL inline void fit_grid(launch_plan& plan) {
   const launch_request launch{plan, plan.resident_kernel};
   const std::size_t count = count_resident_blocks(launch, allow_shared_memory(launch));
   if (count != 0) plan.grid = {count / plan.cluster.y / plan.cluster.z, plan.cluster.y, plan.cluster.z};
 }
 
-/// Any grid will do for a plain launch, so that keeps the size which its caller may have seen.
+/// Refits only cooperative and cluster launches. A plain one keeps the grid that its caller may have read.
 CURAIL_DETAIL_LOCAL inline void refit_grid(launch_plan& plan) noexcept {
   if (!plan.cooperative && plan.cluster.size() == 1) return;
   try {
     fit_grid(plan);
-  } catch (
-      const error&) {  // An option cannot throw. One cluster is a right grid, or else its launch says what is wrong.
+  } catch (const error&) {  // Options are noexcept. One cluster is a valid grid, or else the launch reports why.
     plan.grid = plan.cluster;
   }
 }

@@ -1,4 +1,4 @@
-// The memory in a launch's arguments, and the launch's place in the order.
+// Collects the memory in a launch's arguments, and applies the ordering rule to the launch.
 #pragma once
 
 #include <cstddef>
@@ -22,8 +22,8 @@ class launch_accesses : public access_list {
     if (!try_add_hidden(*this, object, bytes)) refuse_stale("in argument %zu, a view %s", position);
   }
 
-  /// A pointer stands for its whole allocation. Only the driver knows where that ends unless curail made it, and is
-  /// asked if `may_ask`. Returns whether the allocation was found.
+  /// A pointer counts as its whole allocation. If curail does not own that, its range comes from the driver, but only
+  /// if `may_ask`. Returns whether the allocation was found.
   [[gnu::noinline]] bool add_pointer(const volatile void* pointer, access_mode mode, bool may_ask) {
     if (pointer == nullptr) return false;
     view_tag tag;
@@ -40,7 +40,7 @@ class launch_accesses : public access_list {
     return try_add(tag, bytes, mode) && (tag.is_owned() || facts.bytes != 0);
   }
 
-  /// Another device would read zeros, or another texture.
+  /// Refuses a texture of another device, which would read as zeros or as a different texture.
   [[gnu::noinline]] CURAIL_DETAIL_LOCAL void require_own_textures() const {
     const int device = current_device(launch.plan.where);
     const int other = lowest_texture_device != device ? lowest_texture_device : highest_texture_device;
@@ -74,7 +74,7 @@ class [[nodiscard]] ordered_launch {
   const stream_ref stream;
 
  private:
-  /// A kernel that shows no memory may be polling some that it was not given.
+  /// Adds the indirect accesses. A kernel with no memory arguments counts as a stall: it may poll other memory.
   CURAIL_DETAIL_LOCAL static ordered_call::kind complete(launch_accesses& accesses) {
     if (accesses.highest_texture_device != any_device) accesses.require_own_textures();
     const ordered_call::kind what = accesses.empty() ? ordered_call::stall : ordered_call::launch;

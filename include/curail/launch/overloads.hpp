@@ -21,7 +21,7 @@ struct forms {
   static constexpr bool has_choice = !std::is_same_v<Own, Constant>;
 };
 
-/// In a kernel that takes views, or in one that takes pointers.
+/// The forms of one argument, for a kernel that takes pointers if `Pointers`, and otherwise views.
 template <bool Pointers, class Argument>
 constexpr auto forms_of() noexcept {
   using given = std::decay_t<Argument>;
@@ -46,9 +46,9 @@ constexpr auto forms_of() noexcept {
   }
 }
 
-/// Which arguments a kernel may take as const, a bit for each. The patterns are too many to offer them all, so these
-/// are the ones that change least often between const and not, with as many changes as fit: inputs before outputs is
-/// one. The first has no const.
+/// Bit masks of the arguments that a kernel may take as const. There are too many to try them all, so this lists those
+/// with the fewest transitions between const and non-const, up to `Room`: inputs before outputs is one transition. The
+/// first mask has no const.
 template <std::size_t Room>
 struct const_patterns {
   template <std::size_t Count>
@@ -59,7 +59,7 @@ struct const_patterns {
     }
     masks[size++] = 0;
     if (choices != 0) masks[size++] = choices;
-    // Each round adds one change, after the last that a pattern has.
+    // Each round adds one transition after a pattern's last.
     std::uint64_t open[Room]{choices & (choices - 1), choices & (choices - 1)};
     for (std::size_t first = 0, last = size; first != last; first = last, last = size) {
       for (std::size_t pattern = first; pattern < last; ++pattern) {
@@ -110,7 +110,7 @@ struct parameter_list<std::index_sequence<Index...>, Forms...> {
   };
 };
 
-/// A type that no argument has, for a constructor that has nothing to offer.
+/// A placeholder parameter type, which disables an unused constructor.
 template <std::size_t Index>
 struct no_offer {};
 
@@ -132,7 +132,7 @@ struct offers {
   static constexpr std::size_t plain_count = kinds * (patterns.size - 1);
   static constexpr std::size_t count = std::is_void_v<Block> ? plain_count : 2 * plain_count;
 
-  /// The four that add no const.
+  /// The four signatures that add no const.
   template <std::size_t Index>
   static auto exact() noexcept {
     if constexpr (Index % 2 >= kinds || (Index >= 2 && std::is_void_v<Block>)) {
@@ -169,8 +169,8 @@ auto first_parameter() noexcept {
   }
 }
 
-/// A constructor for each offer that adds const, from `First` on. They come in pages, of which a launch inherits as
-/// many as it needs, since every file would otherwise spend a sixth of its time reading hundreds of constructors.
+/// One constructor for each signature that adds const, from `First` on. A launch inherits only the pages of 64 that it
+/// needs; otherwise every file would spend a sixth of its compile time parsing hundreds of constructors.
 template <class Picked, class Offers, std::size_t First = 0, bool = (First < Offers::count)>
 class CURAIL_DETAIL_LOCAL offer_page : public Picked {
  protected:

@@ -1,5 +1,5 @@
-// launch's kernel parameter. A function that ends in a pack cannot have a default argument for its caller's place, but
-// the constructor of one of its parameters can.
+// launch's kernel parameter. A function that ends in a pack cannot have a defaulted source_location, but the
+// constructor of one of its parameters can.
 #pragma once
 
 #include <curail/launch/typed_launch.hpp>
@@ -13,7 +13,7 @@ constexpr bool is_kernel_pointer = false;
 template <bool NoThrow, class... Parameters>
 constexpr bool is_kernel_pointer<void (*)(Parameters...) noexcept(NoThrow)> = true;
 
-/// A kernel, the launch for its type, and the place that named it.
+/// A type-erased kernel, its typed launch function, and the caller's source location.
 template <class Block, class... Arguments>
 class picked_kernel {
  public:

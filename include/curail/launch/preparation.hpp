@@ -41,7 +41,7 @@ CURAIL_DETAIL_LOCAL inline std::size_t allow_shared_memory(const launch_request&
   if (product_exceeds(plan.shared_count, plan.shared_element_bytes, limits::shared_bytes)) {
     refuse_launch(launch, text("%td elements of %zu bytes are outside the 0 to %zu bytes of shared memory that a "
                                "block can have",
-                               as_written(plan.shared_count), plan.shared_element_bytes, limits::shared_bytes));
+                               to_signed(plan.shared_count), plan.shared_element_bytes, limits::shared_bytes));
   }
   const std::size_t bytes = plan.shared_count * plan.shared_element_bytes;
 
@@ -61,7 +61,7 @@ CURAIL_DETAIL_LOCAL inline std::size_t allow_shared_memory(const launch_request&
     refuse_launch(launch, text("%zu dynamic and %zu static bytes of shared memory exceed this device's %zu a block",
                                bytes, kernel.sharedSizeBytes, most));
   }
-  // The limit reserves nothing. Raising it all the way means that no thread ever lowers it under another.
+  // The limit reserves no memory. Setting the maximum means that no thread lowers it while another launches.
   set_kernel_attribute(launch, cudaFuncAttributeMaxDynamicSharedMemorySize,
                        static_cast<int>(most - kernel.sharedSizeBytes));
   return bytes;
@@ -120,7 +120,7 @@ CURAIL_DETAIL_LOCAL inline void require_resident_grid(const launch_request& laun
   if (device_attribute(cudaDevAttrCooperativeLaunch, current_device(where), where) == 0) {
     refuse_launch(launch, "this device has no cooperative launch");
   }
-  // With no resident block the block itself is at fault, and the launch will say how.
+  // If no block fits, the block shape is at fault, and the launch reports that.
   const std::size_t most = count_resident_blocks(launch, shared_bytes);
   if (most != 0 && launch.plan.grid.size() > most) {
     refuse_launch(launch,
@@ -140,8 +140,7 @@ CURAIL_DETAIL_LOCAL inline device_scope enter_launch(const launch_request& launc
   return enter_stream(plan.stream, "a launch", plan.where);
 }
 
-/// What cudaLaunchKernelEx takes, with the launch's device current. It points into itself, so it stays where it is
-/// made.
+/// The config for cudaLaunchKernelEx; also makes the launch's device current. Self-referential, so it cannot be moved.
 class native_config {
  public:
   [[gnu::noinline]] CURAIL_DETAIL_LOCAL explicit native_config(const launch_request& launch)

@@ -28,8 +28,8 @@ struct driver_launch_config {
   unsigned attribute_count;
 };
 
-/// A thread's first launch of a kernel in a context is the runtime's, which loads the module. So is any that the driver
-/// refuses, and each of another library's kernels, whose handle goes if that is unloaded.
+/// Launches through the driver, with a per-thread cache of functions. Uses the runtime for the first launch in a
+/// context, which loads the module; after a driver error; and for other libraries' kernels, which may be unloaded.
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline cudaError_t queue_erased(const cudaLaunchConfig_t& config,
                                                                       const void* kernel, void** arguments) {
   static atomic<void*> found;

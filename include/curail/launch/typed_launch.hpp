@@ -31,7 +31,7 @@ constexpr bool judge_arguments(list<Parameter, Parameters...> /*parameters*/,
   return judge_arguments<Position + 1>(list<Parameters...>(), list<Arguments...>());
 }
 
-/// `position` is that of the first parameter.
+/// Orders and queues the launch. `position` is the first parameter's number in messages.
 template <class... Parameters>
 CURAIL_DETAIL_LOCAL void submit(launch_accesses& accesses, native_config& config, [[maybe_unused]] std::size_t position,
                                 void (*kernel)(Parameters...), std::type_identity_t<Parameters>&&... values) {
@@ -52,7 +52,7 @@ CURAIL_DETAIL_LOCAL void submit(launch_accesses& accesses, native_config& config
 #endif
 }
 
-/// `Supplied` is 1 if the first argument is launch's own, so that positions in messages are the caller's.
+/// `Supplied` is 1 if launch added a block<...> argument, so that messages number arguments as the caller does.
 template <std::size_t Supplied, std::size_t... Index, class... Parameters, class... Arguments>
 CURAIL_DETAIL_LOCAL void launch_converted(std::index_sequence<Index...> /*indices*/, const launch_plan& plan,
                                           void (*kernel)(Parameters...), Arguments&&... arguments) {

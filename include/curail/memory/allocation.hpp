@@ -62,7 +62,7 @@ struct element_layout {
   bool may_hold_addresses;
 };
 
-/// Empty, and makes no CUDA call, when it has no elements.
+/// With no elements, it holds nothing and makes no CUDA call.
 class allocation {
  public:
   allocation() noexcept = default;
@@ -87,7 +87,7 @@ class allocation {
     tracked_.place(own_.data, bytes, type != cudaMemoryTypeDevice, is_scanned);
   }
 
-  /// Device memory in rows, whose distance is written to `pitch`. Rows of very aligned elements need no gaps.
+  /// Pitched device memory; sets `pitch`. Elements aligned beyond 256 bytes get unpadded rows.
   static allocation pitched(const triple& sides, element_layout element, std::size_t& pitch, source_location where) {
     const std::size_t count = element_count(sides, where);
     const std::size_t bytes = byte_count(count, element.bytes, where);

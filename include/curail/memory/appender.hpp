@@ -165,7 +165,7 @@ class appender {
     detail::require_no_capture("committing an appender", where);
     const bool is_unchanged = state() == expected_;
     const unsigned long long before[] = {seen_[0], seen_[1]};
-    is_pending_ = expected_.has_valid_views = false;  // Until it has succeeded.
+    is_pending_ = expected_.has_valid_views = false;  // Views are invalid until the commit succeeds.
     read_counters(stream, where);
 
     const std::size_t added = seen_[current_] - before[current_];
@@ -182,7 +182,7 @@ class appender {
     return added;
   }
 
-  /// Also when the wait throws a kernel's fault, so that the next commit leaves out what that kernel gave.
+  /// Reads the counters even if the wait throws kernel_fault, so that the next commit skips that kernel's elements.
   void read_counters(const stream_ref* stream, source_location where) {
     try {
       if (stream != nullptr) {
@@ -216,7 +216,7 @@ class appender {
 
   Buffer& buffer_;
   void* columns_[width];
-  /// They only count up. Valid views use the current one, so a move of the other gives away a view that was not.
+  /// Two running counters. Valid views use the current one, so a change in the other reveals a stale view.
   counter_buffer counters_;
   unsigned long long seen_[2]{};
   unsigned current_ = 0;

@@ -3,9 +3,7 @@
 
 #include <cstddef>
 #include <curail/memory/growable.hpp>
-#include <initializer_list>
 #include <span>
-#include <type_traits>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_TYPES {
 
@@ -43,7 +41,7 @@ class basic_buffer : public growable<Buffer, T, allocation> {
       : growable<Buffer, T, allocation>(std::in_place, Type, count, element_layout::of<T>(), where) {}
 
   void zero(source_location where) { zero_and_wait(this->curail_data(), this->size_bytes(), where); }
-  /// Not through memcpy, whose search for __device__ variables a file would then have to compile.
+  /// Bypasses memcpy, so that the file need not compile its search for __device__ variables.
   CURAIL_DETAIL_LOCAL void set_all(std::span<const T> values, source_location where) {
     copy_and_wait(region_of(*this), region_of(values), where);
   }
@@ -83,7 +81,7 @@ class host_visible_buffer : public basic_buffer<Buffer, T, Type> {
     const std::size_t index = at.position.x;
     if constexpr (is_checked) {
       if (index >= this->size()) {
-        refuse(text("index %td is outside extent %zu", as_written(index), this->size()), at.site);
+        refuse(text("index %td is outside extent %zu", to_signed(index), this->size()), at.site);
       }
     }
     return index;

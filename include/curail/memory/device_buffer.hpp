@@ -12,7 +12,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 ///     curail::device_buffer<float> zeros(1000);
 ///     curail::device_buffer<float> uploaded(host_vector);
 template <class T>
-class device_buffer : public detail::basic_buffer<device_buffer<T>, T, cudaMemoryTypeDevice> {
+class device_buffer : public detail::CURAIL_DETAIL_TYPES::basic_buffer<device_buffer<T>, T, cudaMemoryTypeDevice> {
   using base = detail::basic_buffer<device_buffer<T>, T, cudaMemoryTypeDevice>;
 
  public:

@@ -16,7 +16,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 ///
 ///     curail::device_tensor<__half, 4> q({batch, heads, length, depth}, host_values);
 template <class T, int Rank>
-class device_tensor : public detail::linear_owner<device_tensor<T, Rank>, T> {
+class device_tensor : public detail::CURAIL_DETAIL_TYPES::linear_owner<device_tensor<T, Rank>, T> {
  public:
   static constexpr int rank = Rank;  ///< The number of axes.
   static constexpr cudaMemoryType memory_type = cudaMemoryTypeDevice;

@@ -8,7 +8,6 @@
 #include <curail/memory/linear_owner.hpp>
 #include <initializer_list>
 #include <span>
-#include <type_traits>
 #include <utility>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_TYPES {
@@ -152,7 +151,7 @@ class growable : public linear_owner<Owner, T> {
   CURAIL_DETAIL_LOCAL void copy(device_span<T> to, const From& from, source_location where) const {
     if constexpr (!is_stream_ordered && strided<From>) {
       curail::memcpy(to, from, where);
-    } else if constexpr (!is_stream_ordered) {  // memcpy would look `to` up, which a small append notices.
+    } else if constexpr (!is_stream_ordered) {  // memcpy's lookup of `to` would slow a small append.
       wait_for_own_stream(from, where);
       copy_and_wait(region_of(to), usable_region(from, cudaStreamLegacy, where), where);
     } else if constexpr (!device_memory<From>) {

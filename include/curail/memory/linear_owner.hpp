@@ -7,7 +7,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_TYPES {
 
-/// What follows from an owner's data() and size(). A const owner gives views of const elements, and a temporary none.
+/// Members derived from data() and size(). A const owner gives views of const elements, and a temporary gives none.
 template <class Owner, class T>
 class linear_owner {
  public:

@@ -28,16 +28,16 @@ inline cudaMemLocation location_of(bool on_host, int device) noexcept {
   return location;
 }
 
-/// With no stream it waits, even where the prefetch itself does nothing.
+/// Blocks if `stream` is null, even where the prefetch itself does nothing.
 inline void prefetch(const region& memory, int home, bool to_host, const stream_ref* stream, source_location where) {
   if (memory.count() == 0) return;
   const char* const action = "a prefetch";
   access_list accesses;
   accesses.add(memory.kind.tag, memory.touched(), false, false, where);
-  static_cast<void>(holds_addresses(*accesses.begin()->record));  // Looking later would bring pages back.
+  static_cast<void>(holds_addresses(*accesses.begin()->record));  // A later scan would migrate pages back.
   const auto move_pages = [&](cudaStream_t queue) {
     const int device = current_device(where);
-    // A graph cannot hold a prefetch, and is right without it.
+    // A prefetch cannot be captured, and the graph is correct without it.
     if (!takes_hints(device, where) || is_capturing(queue, where)) return;
     expect(cudaMemPrefetchAsync(memory.data, memory.bytes(), location_of(to_host, device), 0, queue), action, where);
   };
@@ -82,7 +82,8 @@ inline namespace CURAIL_DETAIL_TYPES {
 /// Constructors allocate on the current device, and throw usage_error for a negative or overflowing count and
 /// out_of_memory for one that does not fit. The destructor waits for the device.
 template <class T>
-class managed_buffer : public detail::host_visible_buffer<managed_buffer<T>, T, cudaMemoryTypeManaged> {
+class managed_buffer
+    : public detail::CURAIL_DETAIL_TYPES::host_visible_buffer<managed_buffer<T>, T, cudaMemoryTypeManaged> {
   using base = detail::host_visible_buffer<managed_buffer<T>, T, cudaMemoryTypeManaged>;
 
  public:

@@ -11,7 +11,7 @@ inline namespace CURAIL_DETAIL_TYPES {
 /// Constructors allocate on the current device, and throw usage_error for a negative or overflowing count and
 /// out_of_memory for one that does not fit. The destructor waits for the device.
 template <class T>
-class pinned_buffer : public detail::host_visible_buffer<pinned_buffer<T>, T, cudaMemoryTypeHost> {
+class pinned_buffer : public detail::CURAIL_DETAIL_TYPES::host_visible_buffer<pinned_buffer<T>, T, cudaMemoryTypeHost> {
   using base = detail::host_visible_buffer<pinned_buffer<T>, T, cudaMemoryTypeHost>;
 
  public:

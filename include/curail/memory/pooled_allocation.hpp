@@ -9,7 +9,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// Empty, and makes no CUDA call, when it has no elements.
+/// With no elements, it holds nothing and makes no CUDA call.
 class pooled_allocation {
  public:
   pooled_allocation() noexcept = default;
@@ -30,15 +30,15 @@ class pooled_allocation {
     }
     watch_for_faults(where);
     belongs_to_graph_ = is_capturing(native(on), where);
-    if (belongs_to_graph_) note_unrepeatable("allocate or free memory", where);
+    if (belongs_to_graph_) note_illegal_in_conditional("allocate or free memory", where);
     tracked_ = {element.bytes, predecessor != nullptr ? &predecessor->tracked_ : nullptr, where};
     tracked_.record()->belongs_to_graph = belongs_to_graph_;
     allocate(bytes, element, source, is_zeroed, where);
     count_ = capacity_ = count;
   }
 
-  /// Unwritten memory to replace this, from the same pool and on the same stream, which has then been made to wait for
-  /// every use of this.
+  /// Uninitialised memory to replace this, from the same pool and stream. Also makes that stream wait for every use of
+  /// the old memory.
   [[nodiscard]] pooled_allocation successor(cudaMemoryType /*type*/, std::size_t count, element_layout element,
                                             source_location where) const {
     if (is_capturing(native(stream_), where) && !is_from_open_capture()) {
@@ -54,7 +54,7 @@ class pooled_allocation {
     return next;
   }
 
-  /// Makes even unordered work on other streams wait for what its own stream has written so far.
+  /// Makes all later work on other streams, even unordered work, wait for this stream's writes so far.
   [[gnu::noinline]] void note_ready(source_location where) const {
     if (block_ == nullptr) return;
     const device_scope scope(pool_.device(), where);
@@ -96,7 +96,7 @@ class pooled_allocation {
  private:
   static constexpr const char* allocating = "an allocation";
 
-  /// Once this has run, so does the destructor, even if the constructor that called it throws.
+  /// Delegating to this makes the destructor run even if the delegating constructor throws.
   explicit pooled_allocation(const stream_ref& on) noexcept
       : stream_(on), stream_keeper_(keep_alive(on)), graph_(this_thread.capture) {}
 
@@ -113,7 +113,7 @@ class pooled_allocation {
     ordered_call call(stream_, accesses, ordered_call::launch, allocating, where);
     void* block = nullptr;
     const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes + element.padding(), source, native(stream_));
-    // A pool finds out that there is too little by taking all there is, and keeps it.
+    // A failed allocation leaves the pool holding all free device memory, so trim it.
     if (status == cudaErrorMemoryAllocation) static_cast<void>(succeeded(cudaMemPoolTrimTo(source, 0)));
     expect_allocated(status, bytes, cudaMemoryTypeDevice, where);
     block_ = block;
@@ -127,7 +127,7 @@ class pooled_allocation {
     ordered_call(stream_, whole(access_mode::release), ordered_call::release, "freeing pool memory", where).dismiss();
   }
 
-  /// If the stream cannot be made to wait, the host does.
+  /// Frees on the stream, after every use. If the stream cannot be made to wait, the host waits instead.
   [[nodiscard]] cudaError_t free_in_order() noexcept {
     cudaError_t ordered = cudaSuccess;
     const deferred_failures::unthrown here;
@@ -143,14 +143,14 @@ class pooled_allocation {
     return freed != cudaSuccess ? freed : ordered;
   }
 
-  /// In somebody else's capture, an empty buffer has to be taken at its word.
+  /// Whether this was made in the capture in progress. In a foreign capture, an empty buffer is assumed to be.
   [[nodiscard]] bool is_from_open_capture() const noexcept {
     return graph_.shared_state() == this_thread.capture &&
            (block_ == nullptr || (belongs_to_graph_ && facts_of(block_).bytes == 0));
   }
 
-  /// A stream that is capturing can free only a graph's memory, and a graph's memory that outlives the capture is used
-  /// on the streams of its replays. In both cases only a wait for the device puts the release in order.
+  /// A capturing stream can free only graph memory, and graph memory that outlives the capture is used on the streams
+  /// of its replays. In both cases the free must wait for the whole device.
   [[nodiscard]] cudaError_t free() noexcept {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     const cudaError_t asked = cudaStreamIsCapturing(native(stream_), &capture);
@@ -165,7 +165,7 @@ class pooled_allocation {
       return freed != cudaSuccess ? freed : asked;
     }
     const bool capture_failed = graph_.shared_state() != nullptr && graph_.get() == nullptr;
-    if (is_unallocated || capture_failed) return cudaSuccess;  // It never ran.
+    if (is_unallocated || capture_failed) return cudaSuccess;  // The graph never allocated it.
     tracked_.wait_for_other_devices();
     tracked_ = {};
     const cudaError_t waited = wait_by_freeing();
@@ -189,7 +189,7 @@ class pooled_allocation {
   stream_ref stream_;
   stream_handle stream_keeper_;
   pool_handle pool_;
-  shared_handle<cudaGraph_t> graph_;  ///< While that lives, no other graph is given this address.
+  shared_handle<cudaGraph_t> graph_;  ///< Kept alive so that no other graph is given this address.
   bool belongs_to_graph_ = false;
   tracked_memory tracked_;
 };

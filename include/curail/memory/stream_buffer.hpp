@@ -13,7 +13,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 ///
 ///     curail::stream_buffer<float> scratch(stream, 1000);
 template <class T>
-class stream_buffer : public detail::growable<stream_buffer<T>, T, detail::pooled_allocation> {
+class stream_buffer : public detail::CURAIL_DETAIL_TYPES::growable<stream_buffer<T>, T, detail::pooled_allocation> {
   using base = detail::growable<stream_buffer<T>, T, detail::pooled_allocation>;
 
  public:

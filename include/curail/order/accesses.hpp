@@ -28,27 +28,28 @@ inline allocation_record& record_of(view_tag tag, std::uintptr_t address) noexce
 
 class access_list {
  public:
-  /// Returns false, and sets `stale`, if the memory has been freed. `is_hosts` says that it came as a host range.
+  /// Returns false, and sets `stale`, if the memory has been freed. `is_host_range` is true for a host range.
   // NOLINTNEXTLINE(misc-no-recursion): once, for a texture over other memory.
-  [[nodiscard, gnu::noinline]] bool try_add(view_tag tag, const area& bytes, access_mode mode, bool is_hosts = false) {
+  [[nodiscard, gnu::noinline]] bool try_add(view_tag tag, const area& bytes, access_mode mode,
+                                            bool is_host_range = false) {
     allocation_record* const record = tag.is_owned() ? allocations().at(tag.slot()) : nullptr;
     const bool is_plain = record != nullptr && record->is_named_by(tag) && record->texture_device == any_device &&
-                          !record->is_exposed.load() && !is_hosts && !bytes.empty() && !all_.is_full();
-    if (!is_plain) return try_add_any(tag, bytes, mode, is_hosts);
+                          !record->is_exposed.load() && !is_host_range && !bytes.empty() && !all_.is_full();
+    if (!is_plain) return try_add_any(tag, bytes, mode, is_host_range);
     has_unordered |= mode == access_mode::unordered;
     all_.push_back({record, tag, bytes, mode});
     return true;
   }
 
   /// For a copy or a fill. Throws usage_error if the memory has been freed.
-  [[gnu::noinline]] void add(view_tag tag, const area& bytes, bool writes, bool is_hosts, source_location where) {
+  [[gnu::noinline]] void add(view_tag tag, const area& bytes, bool writes, bool is_host_range, source_location where) {
     const allocation_record* const variables = allocations().variables.load();
     writes |= variables != nullptr && tag.is_owned() && tag.slot() == variables->slot;
-    if (try_add(tag, bytes, mode_of(tag, writes), is_hosts)) return;
+    if (try_add(tag, bytes, mode_of(tag, writes), is_host_range)) return;
     refuse(text("the view %s", outlived_text(stale).c_str()), where);
   }
 
-  /// Adds all exposed memory: as `write` for work that curail cannot see into, and as `read` for a use of a part of it.
+  /// Adds all exposed memory: as `write` for opaque work, and as `read` for a use of one exposed allocation.
   [[gnu::noinline]] void add_unseen(access_mode mode) {
     if (!has_exposed) {
       unseen_at_ = all_.size();
@@ -58,14 +59,14 @@ class access_list {
     if (mode == access_mode::write) all_[unseen_at_].mode = mode;
   }
 
-  /// For a kernel, unless it has been given an unordered view and so may be waiting for a copy.
+  /// Adds a kernel's read of all device variables. Skipped if it has an unordered view, and so may wait for a copy.
   void add_variables() {
     allocation_record* const variables = allocations().variables.load();
     if (variables == nullptr || has_unordered) return;
     all_.push_back({variables, variables->tag(), area::everything(), access_mode::read});
   }
 
-  /// Adds again what another list held, but for add_variables. Returns false as try_add does.
+  /// Adds an entry of another list, skipping add_variables' entry. Returns false if the memory has been freed.
   [[nodiscard]] bool try_add(const access& again) {
     if (again.record == allocations().variables.load() && again.mode == access_mode::read) return true;
     if (again.record != &allocations().unseen) return try_add(again.tag, again.bytes, again.mode);
@@ -79,7 +80,7 @@ class access_list {
 
   view_tag stale;
   bool has_unordered = false;
-  bool has_hosts = false;
+  bool has_host_range = false;
   bool has_framework = false;
   bool has_pinned_tensor = false;
   bool has_exposed = false;
@@ -87,7 +88,7 @@ class access_list {
 
  private:
   // NOLINTNEXTLINE(misc-no-recursion)
-  [[nodiscard, gnu::noinline]] bool try_add_any(view_tag tag, const area& bytes, access_mode mode, bool is_hosts) {
+  [[nodiscard, gnu::noinline]] bool try_add_any(view_tag tag, const area& bytes, access_mode mode, bool is_host_range) {
     if (bytes.empty()) return true;
     if (is_stale(tag)) return stale = tag, false;
     allocation_record& record = record_of(tag, bytes.first);
@@ -101,10 +102,10 @@ class access_list {
     }
     all_.push_back({&record, tag, bytes, mode});
     has_unordered |= mode == access_mode::unordered;
-    has_hosts |= is_hosts;
+    has_host_range |= is_host_range;
     has_framework |= tag.from() == view_tag::origin::framework;
     has_pinned_tensor |= tag.from() == view_tag::origin::framework && tag.generation() == view_tag::pinned_tensor;
-    const bool is_ordinary_host_memory = is_hosts && record.site == nullptr;
+    const bool is_ordinary_host_memory = is_host_range && record.site == nullptr;
     if (record.is_exposed.load() && mode != access_mode::unordered && !is_ordinary_host_memory) {
       add_unseen(access_mode::read);
     }
@@ -121,13 +122,13 @@ inline void stop_host_access(allocation_record& record, access_mode pending) noe
   if (pending != access_mode::read) record.stops_host_reads.publish(true);
 }
 
-/// It needs the lock.
+/// Needs the state_lock.
 inline void note_use(allocation_record& record, const use& added) {
   record.uses.add(added);
   stop_host_access(record, added.mode);
 }
 
-/// When an owner's memory was last given to work that was queued.
+/// The tick of the latest queued use of an owner's memory.
 inline tick last_use_of(view_tag tag) noexcept {
   const state_lock held;
   tick last = 0;
@@ -140,16 +141,16 @@ class wait_list {
  public:
   struct entry {
     point awaited;
-    bool is_for_raw_work;  ///< No use is known there, so a stream that is capturing can be left out.
+    bool is_for_raw_work;  ///< Only for possible raw work, so a capturing stream can be skipped.
   };
 
-  /// Adds the uses that conflict with an access, but for those that is_followed(point). Returns whether it added any.
-  /// It needs the lock.
+  /// Adds the uses that conflict with an access, skipping those for which is_followed(point) holds. Returns whether it
+  /// added any. Needs the state_lock.
   template <class Test>
   bool add_conflicts(const access& later, const Test& is_followed) {
     bool has_added = false;
     for (const use& earlier : later.record->uses) {
-      if (!conflicts(earlier.mode, later.mode) || !earlier.bytes.meets(later.bytes)) continue;
+      if (!conflicts(earlier.mode, later.mode) || !earlier.bytes.may_overlap(later.bytes)) continue;
       if (is_followed(earlier.queued)) continue;
       add(earlier.queued, false);
       has_added = true;
@@ -157,7 +158,7 @@ class wait_list {
     return has_added;
   }
 
-  /// Adds whatever the streams have been given whose handles the program has. It needs the lock.
+  /// Adds all queued work of every stream whose raw handle is exposed. Needs the state_lock.
   template <class Test>
   void add_exposed_streams(const Test& is_followed) {
     for (timeline* const line : timelines().all) {

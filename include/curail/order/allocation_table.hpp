@@ -28,7 +28,7 @@ struct captured_use {
   tick at;
 };
 
-/// A line that makes buffers. A slot serves one site for good, so that a stale view can still say where it was made.
+/// A source line that allocates. A slot never changes site, so a stale view can still say where it was made.
 struct allocation_site {
   char* file;
   unsigned line;
@@ -37,7 +37,7 @@ struct allocation_site {
   allocation_record* spares;
 };
 
-/// Never written. host_access.hpp says what it is for.
+/// Never written; see when_host_may_use.
 enum class reload_token : int {};
 
 struct allocation_record {
@@ -49,14 +49,14 @@ struct allocation_record {
   atomic<std::uint64_t> generation;  ///< Grows when the memory is freed.
   atomic<bool> is_exposed;           ///< Work that curail cannot see may have its address.
   atomic<bool> holds_addresses;      ///< Views or pointers are stored in it, which a kernel may follow.
-  atomic<bool> needs_scan;           ///< The host may have stored some since it was last looked at.
+  atomic<bool> needs_scan;           ///< The host may have stored addresses since the last scan.
   atomic<bool> stops_host_reads;     ///< False only if the host has nothing to wait for.
   atomic<bool> stops_host_writes;
   bool is_live = true;
   bool is_host_visible = false;
   bool belongs_to_graph = false;
   bool may_hold_addresses = false;  ///< By its element type.
-  unsigned eager_marks = 0;         ///< How many more launches on it get an event of their own.
+  unsigned eager_marks = 0;         ///< How many more launches on it record an event at once.
   int texture_device = any_device;
   access aliased{};  ///< For a texture over other memory: that memory.
   small_vector<captured_use, 1> captured;
@@ -65,8 +65,8 @@ struct allocation_record {
   reload_token token{};
   std::uint32_t slot = 0;
   allocation_site* site = nullptr;
-  atomic<std::uint64_t> released_until;  ///< Earlier generations may have been given away, and so still exist.
-  area bytes;                            ///< Empty unless it is in the tree of addresses.
+  atomic<std::uint64_t> released_until;  ///< Earlier generations may have been release()d, and still exist.
+  area bytes;                            ///< Empty unless the record is in the address tree.
   allocation_record* below = nullptr;    ///< Also links the spares.
   allocation_record* above = nullptr;
 };
@@ -136,7 +136,7 @@ class allocation_table {
     record.site->spares = &record;
   }
 
-  /// Lets holding() find it. The tree is a treap, with a hash of the slot as the priority.
+  /// Inserts the record into the address tree: a treap, with a hash of the slot as the priority.
   [[gnu::cold]] void place(allocation_record& record, const area& bytes) noexcept {
     record.bytes = bytes;
     allocation_record** const link = link_to(record, priority(record));
@@ -163,7 +163,7 @@ class allocation_table {
 
   /// All memory that no owner of curail's holds.
   allocation_record outside;
-  /// Stands for all exposed memory. Work that curail cannot see into writes it, and each use of such memory reads it.
+  /// Stands for all exposed memory. Opaque work writes this record, and each use of exposed memory reads it.
   allocation_record unseen;
   atomic<allocation_record*> variables;  ///< See variables.hpp.
   std::size_t exposed_count = 0;

@@ -20,12 +20,12 @@ struct area {
   [[nodiscard]] bool empty() const noexcept { return first == end; }
   bool operator==(const area&) const = default;
 
-  /// True where it cannot tell.
-  [[nodiscard]] bool meets(const area& other) const noexcept {
+  /// Whether the two may overlap. Conservative: true if unsure.
+  [[nodiscard]] bool may_overlap(const area& other) const noexcept {
     return first < other.end && other.first < end && ((pitch | other.pitch) == 0 || meets_by_columns(other));
   }
 
-  /// False where it cannot tell.
+  /// Whether this contains `other`. Conservative: false if unsure.
   [[nodiscard]] bool covers(const area& other) const noexcept {
     return pitch == 0 ? first <= other.first && other.end <= end : *this == other;
   }
@@ -79,11 +79,11 @@ struct area_axis {
 inline area rows_area(const volatile void* origin, std::size_t element_bytes, const triple& sides, std::size_t pitch,
                       std::size_t slice_pitch) noexcept {
   if (sides.y == 1 && sides.z == 1) return area::from(origin, sides.x * element_bytes);
-  const area_axis axes[] = {{sides.y, as_written(pitch)}, {sides.z, as_written(slice_pitch)}};
+  const area_axis axes[] = {{sides.y, to_signed(pitch)}, {sides.z, to_signed(slice_pitch)}};
   return sides.x == 0 ? area() : strided_area(origin, sides.x * element_bytes, axes, 2);
 }
 
-/// That of an owner or a view.
+/// The bytes that an owner or a view covers.
 template <class Memory>
 area area_of(const Memory& memory) noexcept {
   constexpr std::size_t element_bytes = sizeof(element_of<const Memory>);
@@ -94,7 +94,7 @@ area area_of(const Memory& memory) noexcept {
     area_axis axes[Memory::rank];
     area_axis* next = axes;
     for (const auto [extent, stride] : memory.curail_layout().axes) {
-      *next++ = {static_cast<std::size_t>(extent), as_written(static_cast<std::size_t>(stride) * element_bytes)};
+      *next++ = {static_cast<std::size_t>(extent), to_signed(static_cast<std::size_t>(stride) * element_bytes)};
     }
     return strided_area(memory.curail_data(), element_bytes, axes, Memory::rank);
   } else {

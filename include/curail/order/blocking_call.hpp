@@ -1,20 +1,20 @@
-// The rule for a call that has finished when it returns.
+// The ordering rule for blocking calls.
 #pragma once
 
 #include <curail/order/ordered_call.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// Waits for the work that concerns the memory, and provides the stream to work on. That is the default one, which CUDA
-/// orders after raw work on every blocking stream, with two exceptions. PyTorch's tensors stay on PyTorch's stream.
-/// An unordered view gets a stream of its own, since the kernel that waits for it may be holding up the default one.
+/// Waits for conflicting work, and picks the stream to work on: the legacy default stream, which CUDA orders after raw
+/// work on every blocking stream. There are two exceptions. PyTorch's tensors stay on PyTorch's stream. An unordered
+/// view gets a new stream, since the kernel that waits for it may be blocking the default one.
 class [[nodiscard]] blocking_call {
  public:
-  /// `device` holds the memory. It is current while this lives.
+  /// `device` holds the memory, and is current for this object's lifetime.
   [[gnu::noinline]] blocking_call(const access_list& accesses, int device, const char* action, source_location where)
       : accesses_(accesses), action_(action), where_(where), stream_(choose_stream()), scope_(enter(device)) {
     if (stream_ != cudaStreamLegacy && is_capturing(stream_, where)) {
-      if (accesses.has_hosts) {
+      if (accesses.has_host_range) {
         refuse(text("%s with the host cannot be part of PyTorch's capture; do it after the replay", action), where);
       }
       is_captured_ = true;
@@ -57,7 +57,7 @@ class [[nodiscard]] blocking_call {
     return native(stream_for({}, accesses_));
   }
 
-  /// The caller's device may have raw work on that memory too.
+  /// Enters `device`, first waiting for the caller's device, which may also have raw work on the memory.
   [[nodiscard]] device_scope enter(int device) const {
     if (stream_ != cudaStreamLegacy) return {any_device, where_};
     const bool is_other = device != any_device && device != current_device(where_);
@@ -74,8 +74,8 @@ class [[nodiscard]] blocking_call {
   bool is_captured_ = false;
 };
 
-/// Calls work(stream, blocking call or null) for work that is queued on the stream or, with none, for a blocking call
-/// on the device.
+/// Calls work(cudaStream_t, const blocking_call*): queued on `stream` with a null pointer or, if `stream` is null, as a
+/// blocking call on `device`.
 template <class Work>
 void queue_or_block(const access_list& accesses, const stream_ref* stream, int device, const char* action,
                     source_location where, const Work& work) {
@@ -96,7 +96,7 @@ inline bool may_have_raw_work(const stream_ref& stream) noexcept {
   return line == nullptr || line->is_exposed;
 }
 
-/// Raw work may have been given a view of a stream_buffer on the buffer's own stream, and a blocking call waits for it.
+/// Before a blocking call on a stream_buffer, waits for the buffer's own stream if that may have raw work.
 template <class Operand>
 void wait_for_own_stream([[maybe_unused]] const Operand& operand, [[maybe_unused]] source_location where) {
   if constexpr (owner<Operand> && requires { operand.stream(); }) {

@@ -1,4 +1,4 @@
-// The rule inside a capture: uses belong to nodes, and a conflict becomes an edge.
+// The ordering rule during stream capture: uses belong to graph nodes, and a conflict becomes an edge.
 #pragma once
 
 #include <curail/order/exposure.hpp>
@@ -12,13 +12,13 @@ struct capture_record {
   small_vector<allocation_record*> touched;
   capture_record* next = nullptr;
 
-  /// Nobody says when a capture ends that curail did not begin, and its stream may then be destroyed. So this stream of
-  /// curail's joins it, and can be asked instead.
+  /// A foreign capture can end, and its stream be destroyed, without notice. This stream of curail's joins the capture,
+  /// so that its capture status can be polled instead.
   cudaStream_t sentinel = nullptr;
   context_life context;
 };
 
-/// Where a capturing stream has got to. The id is 0 if it is not capturing.
+/// A capturing stream's graph and current dependency nodes. The id is 0 if it is not capturing.
 struct capture_point {
   [[gnu::cold, gnu::noinline]] capture_point(cudaStream_t stream, source_location where) {
     expect(get_capture_point(stream, &graph, &nodes, &count, &id), "looking up a capture", where);
@@ -60,7 +60,7 @@ inline capture_record& begin_capture_record(unsigned long long id) {
   delete &capture;
 }
 
-/// Forgets this thread's captures that others began, and that have ended.
+/// Drops this thread's records of foreign captures that have ended.
 [[gnu::cold, gnu::noinline]] inline void forget_ended_captures() {
   small_vector<capture_record*> foreign;
   {
@@ -106,7 +106,7 @@ inline capture_record& begin_capture_record(unsigned long long id) {
 }
 
 inline bool conflicts(const captured_use& earlier, const access& later) noexcept {
-  return conflicts(earlier.made.mode, later.mode) && earlier.made.bytes.meets(later.bytes) &&
+  return conflicts(earlier.made.mode, later.mode) && earlier.made.bytes.may_overlap(later.bytes) &&
          !is_stale(earlier.made.tag);
 }
 
@@ -127,7 +127,7 @@ inline bool conflicts(const captured_use& earlier, const access& later) noexcept
   }
 }
 
-/// Tells one capturing stream from the others. A handle alone will not do for those that curail may make and destroy.
+/// A unique key for a capturing stream. Owned streams use their ID, since a destroyed one's handle may be reused.
 inline std::uint64_t branch_of(cudaStream_t stream) noexcept {
   const state_lock held;
   const timeline* const owned = find_owned_timeline(stream);
@@ -152,8 +152,8 @@ inline std::uint64_t branch_of(cudaStream_t stream) noexcept {
   }
 }
 
-/// A launch does not ask whether its stream has begun a raw capture unless get() was called since the last one, so it
-/// may have been noted as work that runs. This makes a stream follow the branches of its capture that have such work.
+/// A launch checks for a raw capture only if get() was called since the last launch, so captured work may have been
+/// noted as ordinary work. Adds dependencies on the capture's branches that have such conflicting work.
 [[gnu::cold, gnu::noinline]] inline void follow_unnoticed_branches(cudaStream_t stream, unsigned long long capture,
                                                                    const access_list& accesses, source_location where) {
   wait_list unmarked;
@@ -167,7 +167,7 @@ inline std::uint64_t branch_of(cudaStream_t stream) noexcept {
     }
   }
   for (const wait_list::entry& each : unmarked) {
-    const pinned_handle other(*each.awaited.on);
+    const stream_keepalive other(*each.awaited.on);
     if (other.get() == nullptr) continue;
     const capture_point end(other.get(), where);
     for (std::size_t index = 0; end.id == capture && index < end.count; ++index) {
@@ -181,7 +181,7 @@ inline std::uint64_t branch_of(cudaStream_t stream) noexcept {
 [[gnu::cold, gnu::noinline]] inline void add_edges(cudaStream_t stream, const access_list& accesses,
                                                    source_location where) {
   const unsigned long long id = capture_point(stream, where).id;
-  if (id == 0 || accesses.empty()) return;  // A capture that is broken has none, and the work will say so.
+  if (id == 0 || accesses.empty()) return;  // An invalidated capture has no ID; queueing the work will report it.
   const capture_record& capture = capture_of(stream, id, where);
   if (capture.sentinel != nullptr) follow_unnoticed_branches(stream, id, accesses, where);
   small_vector<captured_use> earlier;
@@ -192,7 +192,7 @@ inline std::uint64_t branch_of(cudaStream_t stream) noexcept {
   }
 }
 
-/// Files the accesses under the nodes that a capturing stream has just added.
+/// Records the accesses against the nodes that a capturing stream has just added.
 [[gnu::cold, gnu::noinline]] inline void note_captured(cudaStream_t stream, const access_list& accesses,
                                                        source_location where) {
   const capture_point end(stream, where);

@@ -1,11 +1,11 @@
-// Addresses that leave curail's sight, and those that come back into it.
+// Exposed memory, whose raw address the program has, and the tags of views made from raw pointers.
 #pragma once
 
 #include <curail/order/accesses.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// From now on, work that curail cannot see may touch the allocation, and must follow its uses so far.
+/// Marks the allocation as exposed: opaque work may now touch it, and must follow its uses so far.
 [[gnu::cold, gnu::noinline]] inline void expose(allocation_record& named) noexcept {
   const state_lock held;
   const access& memory = named.aliased;
@@ -32,8 +32,8 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
   }
 }
 
-/// The tag for a view that is made from a pointer. It is the owner's if curail has one. Otherwise only the driver can
-/// tell when the memory has been replaced, and it is asked if `is_numbered`.
+/// The tag for a view made from a pointer: the owner's, if curail has one. Otherwise, if `is_numbered`, it carries the
+/// CUDA buffer ID, the only way to detect that the memory has been replaced.
 [[gnu::noinline]] inline view_tag tag_at(const volatile void* address, std::size_t element_bytes,
                                          bool is_numbered) noexcept {
   {
@@ -46,7 +46,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
   return {view_tag::origin::borrowed, 0, is_numbered ? allocation_number(address) : 0};
 }
 
-/// Whether a borrowed view's tag names an allocation, and not this one.
+/// Whether a borrowed view's buffer ID differs from that of the allocation now at its address.
 inline bool contradicts(view_tag tag, const allocation_facts& facts) noexcept {
   return !tag.is_owned() && tag.generation() != 0 && tag.generation() != view_tag::pinned_tensor &&
          (facts.bytes == 0 || tag.generation() != facts.number % view_tag::generations);

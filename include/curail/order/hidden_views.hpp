@@ -18,7 +18,7 @@ class address_scan {
   address_scan(const volatile void* object, std::size_t size) noexcept
       : next_(const_cast<const char*>(static_cast<const volatile char*>(object))), end_(next_ + (size / 8 * 8)) {}
 
-  /// Whether there was another. It is then in `tag` and `bytes`.
+  /// Finds the next view or pointer, and sets `tag` and `bytes`. False at the end.
   [[gnu::noinline]] bool advance() noexcept {
     const allocation_table& table = allocations();
     const std::uintptr_t lowest = table.lowest_exposed.load(), highest = table.highest_exposed.load();
@@ -42,7 +42,7 @@ class address_scan {
     return value;
   }
 
-  /// Nothing says how far a pointer is followed, or whether it writes.
+  /// A raw pointer counts as a write to its whole allocation.
   [[gnu::cold]] bool read_pointer(std::uintptr_t address) noexcept {
     const state_lock held;
     const allocation_record* const record = allocations().holding(address);
@@ -53,7 +53,7 @@ class address_scan {
     return true;
   }
 
-  /// tests/order/hidden_views_test.cpp holds each kind of view to the layout that this reads.
+  /// tests/order/hidden_views_test.cpp checks each kind of view against the layout that this reads.
   bool read_view() noexcept {
     const auto form = static_cast<std::size_t>(tag.form());
     const bool is_tensor = tag.form() >= view_form::tensor;
@@ -93,7 +93,7 @@ class address_scan {
     area_axis axes[most_axes];
     for (std::size_t axis = 0; axis < rank; ++axis) {
       axes[axis] = {index(16 + (axis * index_bytes)),
-                    as_written(index(steps_at + (axis * index_bytes)) * element_bytes)};
+                    to_signed(index(steps_at + (axis * index_bytes)) * element_bytes)};
     }
     return strided_area(origin, element_bytes, axes, static_cast<int>(rank));
   }
@@ -102,7 +102,7 @@ class address_scan {
   const char* end_;
 };
 
-/// Returns false as access_list::try_add does.
+/// Adds the views and pointers found in an object. Returns false if a view is stale.
 [[nodiscard, gnu::noinline]] inline bool try_add_hidden(access_list& accesses, const volatile void* object,
                                                         std::size_t bytes) {
   for (address_scan found(object, bytes); found.advance();) {
@@ -123,7 +123,7 @@ class address_scan {
   return true;
 }
 
-/// Whether views or pointers are stored in an allocation. It looks, if the host may have stored some.
+/// Whether views or pointers are stored in an allocation. Rescans it if the host may have written some.
 [[gnu::noinline]] inline bool holds_addresses(allocation_record& record) noexcept {
   if (record.needs_scan.load() && record.needs_scan.exchange(false)) {
     const auto* const first = reinterpret_cast<const void*>(record.bytes.first);  // NOLINT(performance-no-int-to-ptr)

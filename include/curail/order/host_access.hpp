@@ -1,4 +1,4 @@
-// The rule for the host's own reads and writes of managed and pinned memory.
+// The ordering rule for the host's reads and writes of managed and pinned memory.
 #pragma once
 
 #include <curail/order/waits.hpp>
@@ -6,7 +6,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// Throws what went wrong in the work that it waits for.
+/// Waits for work that conflicts with a host access, and throws that work's errors.
 [[gnu::cold, gnu::noinline]] inline void wait_for_host_access(allocation_record& record, bool writes) {
   if (this_thread.is_in_host_function) return;
   access_list accesses;
@@ -29,11 +29,10 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
   for (const use& each : unseen.uses) stop_host_access(unseen, each.mode);
 }
 
-/// Returns `data` once the host may use it, or else the record's own address, with the exception in this_thread.
+/// Returns `data` once the host may use it. On failure, returns `record` and stores the exception in this_thread.
 ///
-/// It claims to depend on its arguments alone, so that a loop over the elements calls it once and can be vectorised.
-/// The token keeps that honest: the compiler must load it again after any call that it cannot see into, as every launch
-/// is, and cannot know that it is the same.
+/// [[gnu::const]] lets the compiler hoist the call out of an element loop and vectorise that. The token keeps this
+/// correct: the compiler must reload it after any opaque call, such as a launch, and so must call this again.
 [[gnu::const, gnu::noinline]] inline const void* when_host_may_use(const void* data, allocation_record* record,
                                                                    reload_token token, bool writes) noexcept {
   asm("" : : "r"(token));  // Or the parameter could be optimised away.
@@ -58,11 +57,11 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
   std::rethrow_exception(failure);
 }
 
-/// The host is handing out the address of some elements, for its own use or for raw work. This cannot throw, and the
-/// address may be meant for a capture, so it refuses nothing. Inside with_scratch, it says what the algorithm touches.
+/// Exposes the elements when their address is taken. It cannot throw, and the address may be meant for a capture, so it
+/// refuses nothing. Inside with_scratch, it only records what the algorithm touches.
 [[gnu::noinline]] inline void give_out(view_tag tag, const area& bytes, bool writes) noexcept {
   if (access_list* const algorithm = this_thread.algorithm) {
-    static_cast<void>(algorithm->try_add(tag, bytes, mode_of(tag, writes)));  // It looks at `stale` afterwards.
+    static_cast<void>(algorithm->try_add(tag, bytes, mode_of(tag, writes)));  // with_scratch checks `stale` later.
     return;
   }
   allocation_record* const record = tag.is_owned() && !tag.is_unordered() ? allocations().at(tag.slot()) : nullptr;

@@ -3,7 +3,6 @@
 
 #include <cerrno>
 #include <cstddef>
-#include <cstdint>
 #include <curail/core/system.hpp>
 #include <curail/order/exposure.hpp>
 #include <curail/runtime/stream_ref.hpp>
@@ -12,7 +11,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
 /// From a view's first byte to its last.
 struct tagged_range {
-  /// Whether it is known to have been in an allocation of CUDA's.
+  /// Whether the range is known to have been in a CUDA allocation.
   [[nodiscard]] bool was_allocated() const noexcept { return tag.is_owned() || tag.generation() != 0; }
 
   const volatile void* first;
@@ -33,13 +32,13 @@ tagged_range range_of(const Memory& memory) noexcept {
                        : range_of(memory.curail_tag(), bytes);
 }
 
-/// Whether a graph allocates it, anew at each replay.
+/// Whether the memory is a graph allocation, made anew at each replay.
 inline bool belongs_to_graph(view_tag tag) noexcept {
   const allocation_record* const record = tag.is_owned() ? allocations().at(tag.slot()) : nullptr;
   return record != nullptr && record->is_named_by(tag) && record->belongs_to_graph;
 }
 
-/// The addresses of freed device memory stay reserved, and cannot be read.
+/// Tells pageable memory from freed device memory, whose addresses stay reserved but unreadable.
 inline bool is_readable_by_host(const volatile void* address) noexcept {
   char byte = 0;
   const os::iovec to{&byte, 1};
@@ -54,7 +53,7 @@ inline bool is_usable_without_allocation(const tagged_range& range, cudaStream_t
          is_readable_by_host(range.first);
 }
 
-/// Host ranges that were pinned side by side serve as one.
+/// Whether the whole range is pinned, possibly by several adjacent registrations.
 inline bool is_pinned_to_end(const tagged_range& range, source_location where) {
   const auto* const first = static_cast<const volatile char*>(range.first);
   for (std::size_t offset = 0; offset < range.bytes; offset += facts_of(first + offset).bytes_from(first + offset)) {

@@ -1,4 +1,4 @@
-// The rule for work that is queued: it waits, on the device, for earlier work that writes what it reads or touches
+// The ordering rule for queued work: it waits, on the device, for earlier work that writes what it reads or touches
 // what it writes.
 #pragma once
 
@@ -39,7 +39,7 @@ class [[nodiscard]] ordered_call {
     if (accesses_.has_pinned_tensor && !is_captured_) wait_for_pinned_tensor();
   }
 
-  /// For a release, which leaves nothing to note.
+  /// Records no uses; for a release.
   void dismiss() noexcept { line_ = nullptr; }
 
   [[nodiscard]] bool is_captured() const noexcept { return is_captured_; }
@@ -50,7 +50,7 @@ class [[nodiscard]] ordered_call {
     finish_wait(cudaStreamSynchronize(stream_), {awaited::one_stream, stream_}, "work on a pinned tensor", where_);
   }
 
-  /// The common case, which needs no CUDA call: one stream, going on with its own memory.
+  /// The fast path, with no CUDA call: no conflict with another stream, no capture and no event to record.
   bool has_nothing_to_do(kind what) {
     if (line_ == nullptr && stream_ != cudaStreamLegacy) return false;
     const int device = line_ == nullptr ? current_device(where_) : 0;
@@ -102,7 +102,7 @@ class [[nodiscard]] ordered_call {
         allocation_record& record = *each.record;
         // The driver reads a small host source during the call, unless its own stream has something to wait for.
         const bool is_exact =
-            what == copy && each.mode == access_mode::read && (record.is_host_visible || accesses_.has_hosts);
+            what == copy && each.mode == access_mode::read && (record.is_host_visible || accesses_.has_host_range);
         if (!record.uses.is_all_on(&line) && add_conflicts(waits, line, each, is_exact))
           record.eager_marks = eager_launches;
         if (record.eager_marks != 0) --record.eager_marks, is_eager_ = true;
@@ -123,7 +123,7 @@ class [[nodiscard]] ordered_call {
     line_ = &line;
   }
 
-  /// If the event cannot be recorded, a later wait finds another way.
+  /// Records the accesses as uses, with an event if eager. If that event fails, a later wait falls back.
   [[gnu::noinline]] void note_uses() noexcept {
     timeline& line = *std::exchange(line_, nullptr);
     if (accesses_.empty() && !is_eager_) return;
@@ -152,7 +152,7 @@ class [[nodiscard]] ordered_call {
 
   const access_list& accesses_;
   cudaStream_t stream_;
-  timeline* line_;  ///< Null once there is nothing to note there.
+  timeline* line_;  ///< Null once there are no uses left to record.
   source_location where_;
   borrowed_timeline borrowed_;
   bool is_eager_ = false;
@@ -162,7 +162,7 @@ class [[nodiscard]] ordered_call {
 /// An ordered_call for a copy or the like, which also picks the stream and enters its device.
 class [[nodiscard]] stream_call {
  public:
-  /// `fallback` is the device for a stream that does not know its own.
+  /// `fallback` is the device for a raw stream.
   [[gnu::noinline]] stream_call(const stream_ref& given, const access_list& accesses, const char* action,
                                 source_location where, int fallback = any_device)
       : stream_(stream_for(given, accesses)),

@@ -1,4 +1,4 @@
-// An owner's hold on its allocation's record.
+// An owner's RAII handle to its allocation_record.
 #pragma once
 
 #include <curail/order/host_access.hpp>
@@ -23,7 +23,7 @@ class tracked_memory {
  public:
   tracked_memory() noexcept = default;
 
-  /// Memory that replaces a predecessor's keeps the line where that was made.
+  /// A reallocation inherits its predecessor's allocation site.
   [[gnu::noinline]] tracked_memory(std::size_t element_bytes, const tracked_memory* predecessor,
                                    source_location where) {
     const state_lock held;
@@ -60,22 +60,22 @@ class tracked_memory {
     if (bytes != 0) allocations().place(*record_, area::from(data, bytes));
   }
 
-  /// Just before the memory is freed.
+  /// Removes the range from the address tree. Call just before freeing it.
   [[gnu::noinline]] void withdraw() const noexcept {
     const state_lock held;
     if (record_ != nullptr) allocations().withdraw(*record_);
   }
 
-  /// For memory that has been in use without an owner.
+  /// For adopt(): inherits the uses recorded while the memory had no owner.
   [[gnu::noinline]] void take_over_uses() const {
     const state_lock held;
     for (const use& each : allocations().outside.uses) {
-      if (each.bytes.meets(record_->bytes)) note_use(*record_, each);
+      if (each.bytes.may_overlap(record_->bytes)) note_use(*record_, each);
     }
     expose(*record_);
   }
 
-  /// For memory that lives on without an owner. Its views stay usable.
+  /// For release(): moves the pending uses to the `outside` record. Views stay usable.
   [[gnu::noinline]] void hand_over_uses() const noexcept {
     if (record_ == nullptr) return;
     const state_lock held;
@@ -87,7 +87,7 @@ class tracked_memory {
     record_->released_until.store(record_->generation.load() + 1);
   }
 
-  /// Freeing waits only for its own device.
+  /// Waits for uses on every device, since cudaFree synchronises only the memory's own.
   void wait_for_other_devices() const noexcept {
     if (record_ == nullptr || !may_have_several_devices()) return;
     wait_before_release(tag_, area::everything());

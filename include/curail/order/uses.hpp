@@ -1,4 +1,4 @@
-// The pending uses of one allocation, and the rule for which of them new work must follow. It needs the state_lock.
+// The pending uses of one allocation, and which of them new work must follow. Needs the state_lock.
 #pragma once
 
 #include <curail/order/area.hpp>
@@ -20,7 +20,7 @@ constexpr bool conflicts(access_mode earlier, access_mode later) noexcept {
          (earlier != access_mode::read || later != access_mode::read);
 }
 
-/// Whether all that conflicts with `earlier` conflicts with `later`, which itself has followed it.
+/// Whether `later` supersedes `earlier`: it is ordered after it, and conflicts with all that `earlier` does.
 constexpr bool replaces(access_mode later, access_mode earlier, bool is_same_stream) noexcept {
   return (is_same_stream && later == earlier) || (later == access_mode::write && earlier <= access_mode::write);
 }
@@ -40,10 +40,10 @@ class use_list {
   [[nodiscard]] const use* end() const noexcept { return uses_.end(); }
   [[nodiscard]] std::size_t size() const noexcept { return uses_.size(); }
 
-  /// If so, work on that stream has nothing to wait for.
+  /// Whether every use is on this stream, whose work then has nothing to wait for.
   [[nodiscard]] bool is_all_on(const timeline* line) const noexcept { return only_on_ == line || uses_.empty(); }
 
-  /// Whether the last use is the same as this one, and has now been given its tick.
+  /// If the last use has the same range, mode and stream, updates its tick and returns true.
   [[nodiscard]] bool renew(const area& bytes, point queued, access_mode mode) noexcept {
     if (only_on_ != queued.on || uses_.empty()) return false;
     use& last = uses_.back();

@@ -1,4 +1,4 @@
-// Makes the waits that the rule asks for, on the device or on the host.
+// Performs the waits that the ordering rule requires, on the device or on the host.
 #pragma once
 
 #include <curail/order/captures.hpp>
@@ -6,10 +6,10 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// How many launches on memory that has needed a wait get an event of their own, which a later wait can be exact about.
+/// After memory needs a wait, this many launches on it record an event at once, so that later waits are exact.
 inline constexpr unsigned eager_launches = 1024;
 
-/// For a point that no event could be recorded for, mostly because its stream has begun a raw capture unnoticed.
+/// Synchronises the device when no event could be recorded, usually because of an unnoticed raw capture.
 [[gnu::cold, gnu::noinline]] inline void wait_without_mark(point awaited, bool may_refuse, const char* action,
                                                            source_location where) {
   int device = 0;
@@ -27,7 +27,7 @@ inline constexpr unsigned eager_launches = 1024;
   wait_for_device_by_freeing(action, where);
 }
 
-/// The stream's device is current.
+/// Makes the stream wait for each point. The stream's device must be current.
 [[gnu::cold, gnu::noinline]] inline void wait_on_device(timeline& line, cudaStream_t stream, const wait_list& waits,
                                                         bool may_refuse, const char* action, source_location where) {
   for (const auto& [earlier, is_for_raw_work] : waits) {

@@ -1,4 +1,4 @@
-// What the rest of the library must know about stream captures in order not to break one, or to escape from one.
+// Stream-capture state, which keeps other calls from invalidating a capture or running outside it.
 #pragma once
 
 #include <curail/core/check.hpp>
@@ -13,26 +13,26 @@ class access_list;
 
 struct thread_rules {
   handle_state* capture = nullptr;     ///< The graph that this thread is recording with curail::capture.
-  int require_streams = 0;             ///< How many of that name's scopes it is in.
-  int python_arrays = 0;               ///< How many it has borrowed. While there are any, its checked launches wait.
-  cudaGraph_t around_body = nullptr;   ///< The outermost graph, while it records the body of a loop or a branch.
-  unsigned long long body_id = 0;      ///< Of the innermost such capture.
-  const char* unrepeatable = nullptr;  ///< Something in its capture that no such body may hold.
-  bool capture_has_raw_work = false;   ///< A stream's handle has been given out since its capture began.
-  bool capture_may_stall = false;      ///< Its capture holds work that may wait for the host or for another stream.
+  int require_streams = 0;             ///< Nesting depth of require_streams scopes.
+  int python_arrays = 0;               ///< Borrowed Python arrays. While nonzero, checked launches wait.
+  cudaGraph_t around_body = nullptr;   ///< The outermost graph, while a conditional node's body is captured.
+  unsigned long long body_id = 0;      ///< Capture ID of the innermost such body.
+  const char* unrepeatable = nullptr;  ///< Captured work that a conditional body may not contain.
+  bool capture_has_raw_work = false;   ///< A stream's raw handle was exposed during this capture.
+  bool capture_may_stall = false;      ///< The capture has work that may wait for the host or another stream.
   bool is_in_host_function = false;
   timed_region* timing = nullptr;
   access_list* algorithm = nullptr;      ///< Collects the addresses that with_scratch's call asks for.
-  cudaStream_t python_stream = nullptr;  ///< PyTorch's current one, while a bound function has a tensor of PyTorch's.
+  cudaStream_t python_stream = nullptr;  ///< PyTorch's current stream, while a bound function borrows a tensor.
   void* host_access_failure = nullptr;
 };
 
 CURAIL_DETAIL_PROCESS_WIDE inline constinit thread_local thread_rules this_thread;
 
-/// Set while a capture has the default stream closed (escape_guard.hpp). Calling it opens that stream again.
+/// Set while escape_guard blocks the default stream. Calling it unblocks that stream.
 CURAIL_DETAIL_PROCESS_WIDE inline atomic<void (*)() noexcept> reopen_default_stream;
 
-/// For a wait, or for work that would run at once instead of being recorded.
+/// Throws usage_error inside capture. Call before a wait, or before work that would run instead of being recorded.
 [[gnu::noinline]] inline void require_no_capture(const char* action, source_location where) {
   if (this_thread.capture != nullptr) {
     refuse(text("%s cannot be captured; inside capture, give every operation the capture's stream and wait for nothing",
@@ -48,14 +48,14 @@ CURAIL_DETAIL_PROCESS_WIDE inline atomic<void (*)() noexcept> reopen_default_str
 
 inline bool is_recording() noexcept { return this_thread.capture != nullptr || this_thread.around_body != nullptr; }
 
-/// For work that is about to be captured. `what` completes "the body cannot ...". CUDA would say only "not supported",
-/// when the whole graph is instantiated.
-[[gnu::noinline]] inline void note_unrepeatable(const char* what, source_location where) {
+/// Call before capturing work that a conditional body may not contain. `what` completes "the body cannot ...". CUDA
+/// would say only "not supported", at graph instantiation.
+[[gnu::noinline]] inline void note_illegal_in_conditional(const char* what, source_location where) {
   if (this_thread.around_body != nullptr) refuse_in_body(what, where);
   this_thread.unrepeatable = what;
 }
 
-/// For work that names no stream.
+/// Call before work that names no stream: throws usage_error inside capture or require_streams.
 [[gnu::noinline]] inline void require_default_stream(const char* action, source_location where) {
   require_no_capture(action, where);
   if (this_thread.require_streams != 0) {
@@ -78,19 +78,19 @@ class relaxed_capture_mode {
   bool exchanged_;
 };
 
-/// cudaDeviceSynchronize breaks a capture on any thread, so the two take turns. Any number of one kind may overlap, but
-/// once the other kind is waiting, newcomers queue behind it.
-class turn {
+/// Group lock between captures and cudaDeviceSynchronize, which invalidates a capture on any thread. Holders of one
+/// kind may overlap, but once the other kind is waiting, newcomers queue behind it.
+class capture_sync_lock {
  public:
   enum kind : unsigned char { to_wait_for_device, to_capture };
 
-  explicit turn(kind wanted) noexcept : own_(sides[wanted]), other_(sides[1 - wanted]) {
+  explicit capture_sync_lock(kind wanted) noexcept : own_(sides[wanted]), other_(sides[1 - wanted]) {
     const lock held(sides_mutex);
     if (other_.holders + other_.waiting == 0) {
       ++own_.holders;
       return;
     }
-    // A holder may be waiting for this very thread, so in the end it joins its own kind out of turn.
+    // A holder may be waiting for this thread, so after a timeout it joins holders of its own kind out of turn.
     constexpr long patience_ms = 2000;
     ++own_.waiting;
     for (const unsigned round = own_.round; own_.round == round;) {
@@ -98,13 +98,13 @@ class turn {
     }
   }
 
-  ~turn() {
+  ~capture_sync_lock() {
     const lock held(sides_mutex);
     if (--own_.holders == 0) admit(other_.waiting != 0 ? other_ : own_, held);
   }
 
-  turn(const turn&) = delete;
-  turn& operator=(const turn&) = delete;
+  capture_sync_lock(const capture_sync_lock&) = delete;
+  capture_sync_lock& operator=(const capture_sync_lock&) = delete;
 
  private:
   struct side {

@@ -1,4 +1,4 @@
-// Counts the devices, and visits one without disturbing the caller's choice.
+// Counts the devices, and switches the current device for a scope.
 #pragma once
 
 #include <curail/runtime/capture_state.hpp>
@@ -46,7 +46,7 @@ inline int device_attribute(cudaDeviceAttr attribute, int device, source_locatio
     expect_in_destructor(cudaSetDevice(device), "switching back to the caller's device");
 }
 
-/// Makes a device current for a scope. It calls cudaSetDevice only on a difference, because that creates a context.
+/// Makes a device current for a scope. Skips cudaSetDevice, which creates a context, if it is current already.
 class device_scope {
  public:
   device_scope(int device, source_location where) { expect(enter(device), "switching devices", where); }

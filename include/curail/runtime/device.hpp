@@ -15,7 +15,7 @@ namespace curail::inline CURAIL_DETAIL_ABI {
 inline void synchronize(source_location where = source_location::current()) {
   const char* const action = "waiting for the device";
   detail::require_no_capture(action, where);
-  const detail::turn turn(detail::turn::to_wait_for_device);
+  const detail::capture_sync_lock held(detail::capture_sync_lock::to_wait_for_device);
   detail::wait_for_device([] { return cudaDeviceSynchronize(); }, action, where);
 }
 

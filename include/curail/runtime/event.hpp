@@ -58,7 +58,7 @@ class event {
     const detail::device_scope scope = detail::enter_stream(stream, action, where, handle_.device());
     detail::handle_state* const graph = detail::this_thread.capture;
     if (graph != nullptr && is_timed_) {
-      detail::note_unrepeatable("record an event with timing", where);
+      detail::note_illegal_in_conditional("record an event with timing", where);
       graph->add(new kept_by_graph(handle_));
       detail::expect(cudaEventRecordWithFlags(handle, detail::native(stream), cudaEventRecordExternal), action, where);
     }

@@ -1,5 +1,5 @@
-// Where calls meet checked mode. The first checked file installs its side (checked/fault_watch.hpp), so that an
-// unchecked program compiles and runs none of it.
+// Hooks into checked mode. The first checked file installs them (checked/fault_watch.hpp), so that an unchecked program
+// compiles and runs none of that code.
 #pragma once
 
 #include <curail/core/threading.hpp>
@@ -27,11 +27,11 @@ struct fault_hooks {
 
 CURAIL_DETAIL_PROCESS_WIDE inline atomic<const fault_hooks*> installed_fault_hooks;
 
-/// Held while calls that number kernels must not come between a checked launch and its announcement.
+/// Keeps calls that take grid IDs from coming between a checked launch and its announcement kernel.
 CURAIL_DETAIL_PROCESS_WIDE inline mutex numbering_mutex;
 
-/// A launch can block until another thread launches, so nobody waits long for the mutex.
-inline optional_lock keep_numbering() noexcept { return {numbering_mutex, deadline(100)}; }
+/// Locks with a timeout, because a launch can block until another thread launches.
+inline optional_lock lock_grid_ids() noexcept { return {numbering_mutex, deadline(100)}; }
 
 /// Called before a kernel can run on the current device.
 inline void watch_for_faults(source_location where) {

@@ -13,7 +13,7 @@ struct callback {
   failure_owner owner;
 };
 
-/// An exception cannot cross the driver's thread.
+/// Reports the current exception, which must not propagate into the driver's thread.
 [[gnu::cold, gnu::noinline]] inline void report_callback_failure(failure_owner owner) noexcept {
   try {
     throw;
@@ -43,7 +43,7 @@ void delete_callback(void* stored) noexcept {
   delete static_cast<callback<Function>*>(stored);
 }
 
-/// Unlike a host function, this kind of callback is also called once the context is lost, if only to clean up.
+/// For cudaStreamAddCallback, which unlike cudaLaunchHostFunc also calls back after a sticky error, for clean-up.
 template <class Function>
 void run_and_delete_callback(cudaStream_t /*stream*/, cudaError_t context, void* function) noexcept {
   if (context == cudaSuccess) run_callback<Function>(function);
@@ -57,7 +57,7 @@ void enqueue_callback(cudaStream_t stream, Function function, source_location wh
   cudaGraph_t recording = nullptr;
   cudaError_t status = cudaStreamGetCaptureInfo(stream, &capture, nullptr, &recording);
 
-  if (capture == cudaStreamCaptureStatusActive) note_unrepeatable("call the host", where);
+  if (capture == cudaStreamCaptureStatusActive) note_illegal_in_conditional("call the host", where);
 
   // A stream runs the callable once. A graph runs it at every replay, so the graph owns it.
   const bool replayed = capture == cudaStreamCaptureStatusActive;
@@ -69,7 +69,7 @@ void enqueue_callback(cudaStream_t stream, Function function, source_location wh
                  : cudaStreamAddCallback(stream, run_and_delete_callback<Function>, stored, 0);
   }
   if (status != cudaSuccess) {
-    if (!replayed) static_cast<void>(cudaStreamSynchronize(stream));  // Earlier work may be using what it holds.
+    if (!replayed) static_cast<void>(cudaStreamSynchronize(stream));  // Earlier work may use the captures.
     delete stored;
   }
   expect(status, action, where);

@@ -1,5 +1,5 @@
-// The events by which a point of one stream can be waited for. An event costs a sixteenth of a launch, so most are
-// recorded late, when a wait is first needed.
+// Marks: the events through which others wait for a point of a stream. An event costs a sixteenth of a launch, so most
+// are recorded late, when a wait is first needed.
 #pragma once
 
 #include <curail/runtime/current_device.hpp>
@@ -7,7 +7,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// With more pending, the oldest is recorded again, and a wait for its work also covers the next one's.
+/// Pending marks per stream. Past this the oldest event is reused, and waits for its work use the next mark.
 inline constexpr std::size_t most_marks = 512;
 
 /// Forgets the events of a context that has been reset, and the stream too unless it is the default one.
@@ -29,7 +29,7 @@ inline constexpr std::size_t most_marks = 512;
   }
 }
 
-/// An event that no wait needs any more, or null. It needs the lock, and the caller to be a borrower.
+/// A reusable event, or null. Needs the state_lock, and the caller must have borrowed the timeline.
 inline cudaEvent_t take_event(timeline& line) noexcept {
   if (!line.spare_events.empty()) return line.spare_events.pop_back();
   const std::size_t count = line.marks.size() - line.first_mark;
@@ -44,8 +44,8 @@ inline cudaEvent_t take_event(timeline& line) noexcept {
   return oldest.event;
 }
 
-/// Without a mark, a later wait is for the whole device, so nothing is thrown. A capture in the way is no failure, and
-/// the next wait reports a lost context.
+/// Whether an event call succeeded. Never throws: without a mark, a later wait synchronises the device. Reports
+/// failures, except capture errors and sticky ones, which the next wait throws.
 [[gnu::noinline]] inline bool may_go_on_marking(cudaError_t status) noexcept {
   const bool is_about_capture =
       status >= cudaErrorStreamCaptureUnsupported && status <= cudaErrorStreamCaptureWrongThread;
@@ -53,7 +53,7 @@ inline cudaEvent_t take_event(timeline& line) noexcept {
   return succeeded(status);
 }
 
-/// Records an event of take_event's, or a new one. The stream's device is current.
+/// Records `event`, creating it if null. The stream's device must be current.
 [[gnu::noinline]] inline bool record_event(timeline& line, cudaStream_t stream, cudaEvent_t& event) noexcept {
   if (event == nullptr) {
     if (!may_go_on_marking(cudaEventCreateWithFlags(&event, cudaEventDisableTiming))) return event = nullptr, false;
@@ -66,7 +66,7 @@ inline cudaEvent_t take_event(timeline& line) noexcept {
   return may_go_on_marking(call_quickly("cuEventRecord", found, cudaEventRecord, event, stream));
 }
 
-/// Takes back an event, which is a mark unless its record failed or another thread's mark overtook it. Needs the lock.
+/// Stores the event as a mark, or as a spare if its record failed or a later mark exists. Needs the state_lock.
 [[gnu::noinline]] inline void keep_event(timeline& line, mark made, bool is_recorded) {
   if (is_recorded && made.at > line.last_mark) {
     line.marks.push_back(made);
@@ -81,23 +81,23 @@ inline bool runs_work_at_once(cudaStream_t stream) noexcept {
   return may_go_on_marking(cudaStreamIsCapturing(stream, &status)) && status == cudaStreamCaptureStatusNone;
 }
 
-/// Keeps a stream from being destroyed while another stream's call uses its handle. That is null if it may be dead.
-class pinned_handle {
+/// Keeps a stream alive while another stream's call uses its handle. get() is null if the handle may be dead.
+class stream_keepalive {
  public:
-  explicit pinned_handle(timeline& line) noexcept : line_(line) {
+  explicit stream_keepalive(timeline& line) noexcept : line_(line) {
     const state_lock held;
     if (line.what > timeline::kind::owned || line.has_finished(next_tick())) return;
     ++line.borrowers, ++line.recorders;
     handle_ = line.handle;
   }
 
-  ~pinned_handle() {
+  ~stream_keepalive() {
     const state_lock held;
     if (handle_ != nullptr) --line_.borrowers, --line_.recorders;
   }
 
-  pinned_handle(const pinned_handle&) = delete;
-  pinned_handle& operator=(const pinned_handle&) = delete;
+  stream_keepalive(const stream_keepalive&) = delete;
+  stream_keepalive& operator=(const stream_keepalive&) = delete;
 
   [[nodiscard]] cudaStream_t get() const noexcept { return handle_; }
 
@@ -106,10 +106,10 @@ class pinned_handle {
   cudaStream_t handle_ = nullptr;
 };
 
-/// Marks the end of a stream's work. It leaves a stream alone that is capturing, or whose handle may be dead.
+/// Records a mark at the end of a stream's work. Skips a stream that is capturing, or whose handle may be dead.
 [[gnu::cold, gnu::noinline]] inline void mark_end(timeline& line) noexcept {
   forget_if_reset(line);
-  const pinned_handle stream(line);
+  const stream_keepalive stream(line);
   if (stream.get() == nullptr) return;
   const device_scope scope(line.device);
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
@@ -127,7 +127,7 @@ class pinned_handle {
   keep_event(line, made, is_recorded);
 }
 
-/// Marks a stream's uses before it takes something that a late event must not cover.
+/// Marks a stream's unmarked uses now, before work is queued that a late event must not wait for.
 [[gnu::noinline]] inline void seal(timeline& line) noexcept {
   {
     const state_lock held;
@@ -136,15 +136,15 @@ class pinned_handle {
   mark_end(line);
 }
 
-/// Whether a late event on another stream would cover the work that this one takes next, since CUDA orders the default
-/// stream and the blocking ones after each other. It needs the lock.
+/// Whether a late event on another stream would also wait for this stream's next work, through the implicit
+/// synchronisation of the legacy default stream with blocking streams. Needs the state_lock.
 inline bool delays_other_marks(const timeline& line) noexcept {
   if (line.what == timeline::kind::legacy) return line.progress->has_blocking_work;
   const timeline* const legacy = line.progress->default_stream;
   return line.is_blocking && legacy != nullptr && legacy->has_unmarked_use();
 }
 
-/// Seals the streams that delays_other_marks is about.
+/// Marks the unmarked uses of the streams that synchronise implicitly with `line`.
 [[gnu::cold, gnu::noinline]] inline void seal_implicit_followers(const timeline& line) {
   small_vector<timeline*> followers;
   {

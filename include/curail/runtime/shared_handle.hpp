@@ -19,7 +19,7 @@ inline cudaError_t destroy(cudaGraph_t handle) noexcept { return cudaGraphDestro
 inline cudaError_t destroy(cudaGraphExec_t handle) noexcept { return cudaGraphExecDestroy(handle); }
 inline cudaError_t destroy(cudaMemPool_t handle) noexcept { return cudaMemPoolDestroy(handle); }
 
-/// Something that a graph needs beside its nodes, and that lives as long as it does.
+/// Side data that a graph owns and destroys.
 struct graph_note {
   graph_note() noexcept = default;
   graph_note(const graph_note&) = delete;
@@ -31,7 +31,7 @@ struct graph_note {
   graph_note* next = nullptr;
 };
 
-/// These are used again and never freed, so that a borrower can ask one what became of its handle.
+/// A shared_handle's control block. Pooled and never freed, so a handle_watcher can always read it.
 struct handle_state {
   [[gnu::noinline]] static handle_state* take(int device) {
     const lock held(spares_mutex);
@@ -58,20 +58,20 @@ struct handle_state {
   void* handle = nullptr;
   int device = any_device;
   bool owned = false;
-  timeline* line = nullptr;   ///< Of a stream that work can be ordered on.
-  atomic<bool> is_given_out;  ///< Of an event: raw calls may have recorded it.
+  timeline* line = nullptr;   ///< Streams only: the timeline.
+  atomic<bool> is_given_out;  ///< Events only: the handle is exposed, so raw calls may have recorded it.
   atomic<long> users;
   atomic<std::uint64_t> life{1};
   atomic<std::uint64_t> last_released_life;
   graph_note* notes = nullptr;
-  graph_note* checked_note = nullptr;  ///< The one of those that checked mode keeps.
+  graph_note* checked_note = nullptr;  ///< The checked_graph among `notes`.
   handle_state* next_spare = nullptr;
 
   CURAIL_DETAIL_PROCESS_WIDE static inline mutex spares_mutex;
   CURAIL_DETAIL_PROCESS_WIDE static inline handle_state* spares = nullptr;
 };
 
-/// Watches an owner's handle, and keeps nothing alive.
+/// A weak reference to a shared_handle.
 class handle_watcher {
  public:
   handle_watcher() noexcept = default;
@@ -82,7 +82,7 @@ class handle_watcher {
     return state_ != nullptr && state_->life.load() == life_ ? state_ : nullptr;
   }
 
-  /// False for a handle that was released, which its new owner keeps alive unseen.
+  /// False after release(), since curail cannot see what the new owner does.
   [[nodiscard]] bool is_destroyed() const noexcept {
     return state_ != nullptr && owner() == nullptr && life_ > state_->last_released_life.load();
   }
@@ -103,7 +103,7 @@ class shared_handle {
     if (state_ != nullptr) state_->users.fetch_add(1);
   }
 
-  /// Has no handle yet, and belongs to the current device.
+  /// An empty owner on the current device, for own() to fill.
   static shared_handle awaiting(source_location where) {
     return shared_handle(handle_state::take(current_device(where)));
   }

@@ -33,14 +33,14 @@ inline timeline* owned_timeline(const stream_ref& stream) noexcept {
   return owner != nullptr ? owner->line : nullptr;
 }
 
-/// The work queued so far, which is on no timeline inside a capture. The stream's device is current.
+/// The end of the stream's queued work; its timeline is null during capture. The stream's device must be current.
 [[gnu::noinline]] inline point end_of(const stream_ref& stream, source_location where) {
   borrowed_timeline line;
   line.borrow(native(stream), owned_timeline(stream), where);
   return line.end();
 }
 
-/// The program is being given the stream's handle. Raw work may follow, and a late event must not cover that.
+/// Call when the raw handle is exposed. Marks pending uses now, so that no late event waits for raw work.
 [[gnu::noinline]] inline void give_out_stream(timeline& line) noexcept {
   this_thread.capture_has_raw_work = true;
   bool needs_sealing = false;
@@ -70,7 +70,7 @@ concept foreign_stream =
     std::is_class_v<std::remove_cvref_t<T>> && !std::is_base_of_v<stream_ref, std::remove_cvref_t<T>> &&
     std::is_convertible_v<T, cudaStream_t>;
 
-/// Throws for CUDA's "invalid argument" about an event, which has one cause. Returns any other status.
+/// Throws on cudaErrorInvalidValue, which means that the event was last recorded in a capture. Returns any other.
 inline cudaError_t unless_captured(cudaError_t status, const char* action, source_location where) {
   if (status == cudaErrorInvalidValue && !succeeded(status)) {
     fail(status, action,
@@ -222,20 +222,20 @@ namespace detail {
 template <class T>
 concept stream_like = std::is_convertible_v<T&, stream_ref>;
 
-/// The handle, for curail's own calls: get() would count as giving it out.
+/// The raw handle, for curail's own calls: get() would mark the stream as exposed.
 inline cudaStream_t native(const stream_ref& stream) noexcept { return stream.handle_; }
 inline int device_of(const stream_ref& stream) noexcept { return stream.device_; }
 inline bool is_named(const stream_ref& stream) noexcept { return stream.is_named_; }
 inline const handle_watcher& owner_of(const stream_ref& stream) noexcept { return stream.owner_; }
 
-/// A framework does its own waiting, and would never hear of a kernel's fault. On such a stream, checked launches wait.
+/// Makes checked launches on the stream synchronise, since a framework's own waits would miss a kernel's fault.
 inline stream_ref with_checked_waits(stream_ref stream) noexcept {
   stream.has_checked_waits_ = true;
   return stream;
 }
 inline bool has_checked_waits(const stream_ref& stream) noexcept { return stream.has_checked_waits_; }
 
-/// Empty for a raw handle, which only its owner can keep alive.
+/// Shares ownership of a curail stream. Empty for a raw handle.
 inline stream_handle keep_alive(const stream_ref& stream) noexcept { return stream_handle(owner_of(stream).owner()); }
 
 inline bool is_capturing(cudaStream_t stream, source_location where) {
@@ -264,7 +264,7 @@ inline bool escapes_capture(const stream_ref& stream, source_location where) {
   if (id != this_thread.body_id) refuse_work_outside_body(where);
 }
 
-/// Comes before queueing any work. `fallback` is the device for a stream that does not know its own.
+/// Validates the stream and enters its device, before any work is queued. `fallback` is a raw stream's device.
 inline device_scope enter_stream(const stream_ref& stream, const char* action, source_location where, int fallback) {
   require_alive(stream, where);
   if (!stream.is_named_) {

@@ -6,7 +6,7 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// While one lives, each stream that this thread gives work is listed, and first made to wait for the start event.
+/// Lists each stream that this thread uses in the scope, and first makes it wait for the start event.
 class timed_region {
  public:
   timed_region(cudaEvent_t start, timeline* own) noexcept

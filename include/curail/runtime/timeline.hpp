@@ -1,5 +1,5 @@
-// What curail knows of a stream: how far it has finished, and how far it follows the others. It makes no CUDA call, and
-// everything here needs the state_lock.
+// Per-stream state: how far the stream has finished, and a vector clock of its waits for other streams. Nothing here
+// calls CUDA, and everything needs the state_lock.
 #pragma once
 
 #include <cstdint>
@@ -9,10 +9,10 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
-/// Counts up through the whole process. Work gets its tick after it has been queued.
+/// A process-wide logical clock. Work gets its tick after it has been queued.
 using tick = std::uint64_t;
 
-/// <algorithm> would cost compile time.
+/// value = std::max(value, least), without the compile time of <algorithm>.
 template <class Number>
 void raise_to(Number& value, Number least) noexcept {
   value = value < least ? least : value;
@@ -20,7 +20,7 @@ void raise_to(Number& value, Number least) noexcept {
 
 struct timeline;
 
-/// The work that a stream had been given by some tick.
+/// A position in a stream: the work queued on it up to a tick.
 struct point {
   timeline* on = nullptr;
   tick at = 0;
@@ -40,7 +40,7 @@ struct device_progress {
   bool has_blocking_work = false;  ///< A blocking stream may have work that no mark covers.
 };
 
-/// Reused and never freed. Ticks only grow, so a point of an earlier life reads as finished.
+/// One stream's state. Reused and never freed; ticks only grow, so a previous stream's points read as finished.
 struct timeline {
   enum class kind : unsigned char { legacy, owned, raw, closed };
 
@@ -54,10 +54,10 @@ struct timeline {
     return at <= finished || at <= progress->all_finished || (is_blocking && at <= progress->blocking_finished);
   }
 
-  /// Whether a wait for its latest use would need a new event.
+  /// Whether waiting for the stream's latest use would need a new event.
   [[nodiscard]] bool has_unmarked_use() const noexcept { return last_use > last_mark && !has_finished(last_use); }
 
-  /// Whether work that it is given now runs after `other`, by waits that were made.
+  /// Whether work queued now is already ordered after `other`, not counting implicit synchronisation.
   [[nodiscard]] bool follows(point other) const noexcept {
     if (other.on == this || other.on->has_finished(other.at)) return true;
     for (const followed& each : clock) {
@@ -66,7 +66,7 @@ struct timeline {
     return false;
   }
 
-  /// Whether CUDA orders the two streams unasked, as it does the default stream and a blocking one.
+  /// Whether the two synchronise implicitly, as the legacy default stream and a blocking stream do.
   [[nodiscard]] bool is_implicitly_after(const timeline& other) const noexcept {
     return is_blocking && other.is_blocking && progress == other.progress &&
            (what == kind::legacy || other.what == kind::legacy);
@@ -84,14 +84,14 @@ struct timeline {
   pthread_t last_user = 0;
   small_vector<followed> clock;
 
-  cudaStream_t handle = nullptr;  ///< That of a raw or closed one may be dead, and only names it.
-  unsigned long long id = 0;      ///< CUDA's number for a raw one, and the tick at which an owned one was made.
+  cudaStream_t handle = nullptr;  ///< May be dead if raw or closed; then it is only an identifier.
+  unsigned long long id = 0;      ///< Raw: cudaStreamGetId. Owned: the tick at creation.
   context_life context;
   small_vector<mark> marks;  ///< By tick, from first_mark on.
   std::size_t first_mark = 0;
   small_vector<cudaEvent_t> spare_events;
-  int borrowers = 0;  ///< Calls that are using it or its events without the lock.
-  int recorders = 0;  ///< Those that are using its handle.
+  int borrowers = 0;  ///< Calls using the timeline or its events outside the lock.
+  int recorders = 0;  ///< Borrowers that are using `handle`.
   timeline* next_in_bucket = nullptr;
 };
 
@@ -105,8 +105,8 @@ struct timeline_table {
   device_progress devices[most_devices];
   small_vector<timeline*> all;
   std::size_t next_to_reuse = 0;
-  timeline* by_handle[buckets]{};  ///< Owned ones.
-  timeline* by_id[buckets]{};      ///< Raw ones.
+  timeline* by_handle[buckets]{};  ///< Owned streams.
+  timeline* by_id[buckets]{};      ///< Raw streams.
 };
 
 inline timeline_table& timelines() noexcept { return part_of_state(&process_state::timelines); }

@@ -10,7 +10,7 @@ inline timeline*& bucket_of(cudaStream_t handle) noexcept {
 }
 inline timeline*& bucket_of(unsigned long long id) noexcept { return timelines().by_id[id % timeline_table::buckets]; }
 
-/// It needs the lock.
+/// Removes the timeline from its hash bucket and closes it. Needs the state_lock.
 inline void unlist(timeline& line) noexcept {
   if (line.what == timeline::kind::closed) return;
   timeline** link = line.what == timeline::kind::raw ? &bucket_of(line.id) : &bucket_of(line.handle);
@@ -29,8 +29,8 @@ inline void unlist(timeline& line) noexcept {
   while (cudaEvent_t event = next_event()) static_cast<void>(may_go_on_marking(cudaEventDestroy(event)));
 }
 
-/// A timeline that nothing needs any more, borrowed, or null. Nobody says when a raw stream is destroyed, so among many
-/// an idle one goes too. It looks at a few in turn, which bounds both its time and their number.
+/// Borrows an idle timeline for reuse, or returns null. A raw stream's destruction cannot be seen, so a large table
+/// also evicts idle raw ones. Probing a few in round-robin order bounds both the time and the table's size.
 [[gnu::cold]] inline timeline* reusable_timeline(source_location where) {
   constexpr std::size_t many = 256;
   timeline_table& table = timelines();
@@ -85,7 +85,7 @@ inline void unlist(timeline& line) noexcept {
   return line;
 }
 
-/// It needs the lock.
+/// The timeline of the device's legacy default stream. Needs the state_lock.
 inline timeline& default_timeline(int device) {
   timeline*& line = timelines().devices[device].default_stream;
   if (line == nullptr) {
@@ -123,14 +123,14 @@ inline timeline& default_timeline(int device) {
   }
 }
 
-/// That of the owned stream with this handle, or null. It needs the lock.
+/// The timeline of the owned stream with this handle, or null. Needs the state_lock.
 inline timeline* find_owned_timeline(cudaStream_t handle) noexcept {
   timeline* line = bucket_of(handle);
   while (line != nullptr && line->handle != handle) line = line->next_in_bucket;
   return line;
 }
 
-/// That of the raw stream with this number, borrowed, or null. It needs the lock.
+/// Borrows the timeline of the raw stream with this ID, or returns null. Needs the state_lock.
 inline timeline* borrow_known_timeline(unsigned long long id) noexcept {
   timeline* line = bucket_of(id);
   while (line != nullptr && line->id != id) line = line->next_in_bucket;
@@ -153,7 +153,7 @@ inline timeline* borrow_known_timeline(unsigned long long id) noexcept {
   return line;
 }
 
-/// A raw stream that is not capturing is known by its number, since a new stream may get a busy one's handle.
+/// Looks up a non-capturing raw stream by ID, since a new stream may reuse the handle of one with pending work.
 inline timeline& borrow_raw_timeline(cudaStream_t handle, source_location where) {
   static atomic<void*> found;
   unsigned long long id = 0;
@@ -212,7 +212,7 @@ class borrowed_timeline {
 
   [[nodiscard]] timeline* get() const noexcept { return line_; }
 
-  /// All the work that the stream has been given. It is on no timeline if the stream is capturing.
+  /// The end of the stream's queued work. Its timeline is null if the stream is capturing.
   [[nodiscard]] point end() const noexcept {
     const state_lock held;
     return {line_, next_tick()};

@@ -16,7 +16,7 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
   deferred_failures::throw_next(work.stream, work.what == awaited::whole_device);
 }
 
-/// For a blocking call on no elements, which may be what an unreported failure has left.
+/// Throws any deferred failure from a blocking call on no elements: that failure may be why there are none.
 inline void finish_without_wait() { deferred_failures::throw_if_any(nullptr, false); }
 
 /// finish_wait for cudaStreamQuery and cudaEventQuery.
@@ -26,7 +26,7 @@ inline bool finish_query(cudaError_t status, const awaited& work, const char* ac
   return true;
 }
 
-/// Passes on the status of a wait for a point, having noted its success.
+/// Returns a wait's status, and on success notes that the point has finished.
 inline cudaError_t reaching(point awaited, cudaError_t status) noexcept {
   if (status == cudaSuccess && awaited.on != nullptr) note_finished(awaited);
   return status;
@@ -43,7 +43,7 @@ inline cudaError_t reaching(point awaited, cudaError_t status) noexcept {
               where);
 }
 
-/// Does this library's chores that would wait for the device with this index, now that it has just been waited for.
+/// Runs this module's deferred clean-up, which would synchronise the device, just after a wait for that device.
 CURAIL_DETAIL_LOCAL inline atomic<void (*)(int) noexcept> after_device_wait;
 
 CURAIL_DETAIL_LOCAL inline void note_device_wait(int device) noexcept {
@@ -67,8 +67,8 @@ CURAIL_DETAIL_LOCAL inline void note_device_wait(int device) noexcept {
   finish_wait(status, {awaited::whole_device}, action, where);
 }
 
-/// Waits for the current device where cudaDeviceSynchronize may not, since it would break another thread's capture:
-/// freeing an ordinary allocation waits too. Call it through release_on.
+/// Synchronises the device through cudaFree, which unlike cudaDeviceSynchronize does not invalidate another thread's
+/// capture. Call it through release_on.
 inline cudaError_t wait_by_freeing() noexcept {
   void* token = nullptr;
   cudaError_t status = cudaMalloc(&token, 1);

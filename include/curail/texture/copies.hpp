@@ -36,7 +36,7 @@ concept either_has_texels = texels<To> || texels<From>;
 template <class Side>
 using part_element = typename decltype(std::declval<Side&>().curail_part())::curail_element;
 
-/// The rules for operands see a span in a texture's place.
+/// The operand checks treat a texture as a device_span.
 template <class Side>
 struct as_operand : std::type_identity<Side> {};
 template <texels Side>
@@ -142,11 +142,11 @@ inline void enqueue_copy(texture_side to, texture_side from, cudaStream_t stream
   enqueue_copy(to, from, stream, where);
 }
 
-/// With no stream, it waits.
+/// Blocks if `stream` is null.
 inline void copy_texels(const texture_side& to, const texture_side& from, const stream_ref* stream,
                         source_location where) {
   if (!match_sides(to, from, where)) return;
-  if (stream != nullptr && is_recording()) note_unrepeatable("copy a texture", where);
+  if (stream != nullptr && is_recording()) note_illegal_in_conditional("copy a texture", where);
   const relaxed_capture_mode relaxed;
   queue_or_block(copy_accesses(to.rows.kind, to.touched(), from.rows, from.touched(), where), stream,
                  to.box.array != nullptr ? to.box.device : from.box.device, "a copy", where,

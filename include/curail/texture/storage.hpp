@@ -16,7 +16,7 @@ struct array_box {
     return has_rows_as_layers ? triple{given.x, given.z, given.y} : given;
   }
 
-  /// As if the array were dense memory, with a byte for each texel.
+  /// The box's range for the ordering rule, as if the array were dense memory with one byte per texel.
   [[nodiscard]] area touched() const noexcept {
     area texels = rows_area(nullptr, 1, sides, whole.x, whole.x * whole.y);
     const std::size_t first = (((origin.z * whole.y) + origin.y) * whole.x) + origin.x;
@@ -50,7 +50,7 @@ inline void require_sides(const triple& sides, int rank, const cudaDeviceAttr (&
   }
 }
 
-/// Owns whichever of the three it has made. Its destructor waits for the device.
+/// Owns an array, a texture object and a surface object, each optional. Its destructor waits for the device.
 class texture_storage {
  public:
   texture_storage() noexcept = default;
@@ -72,7 +72,7 @@ class texture_storage {
     if (own_.array != nullptr) release_on(own_.device, action, [this] { return cudaFreeArray(own_.array); });
   }
 
-  /// Over memory that exists.
+  /// A texture object over existing linear or pitched memory.
   static texture_storage over(const region& rows, const cudaResourceDesc& memory, const cudaTextureDesc& how,
                               source_location where) {
     const relaxed_capture_mode relaxed;

@@ -66,7 +66,7 @@ cudaChannelFormatDesc format_of() noexcept {
   return {bits(0), bits(1), bits(2), bits(3), has_integers<T> ? integers : cudaChannelFormatKindFloat};
 }
 
-/// Each mistake fails one assertion.
+/// Validates a texture's type and options; each mistake fails exactly one static_assert.
 template <class T, int Rank, sampling... Options>
 struct texture_rules {
   template <sampling Wanted>

@@ -7,7 +7,7 @@
 namespace curail::inline CURAIL_DETAIL_ABI {
 namespace detail {
 
-/// atomicAdd(count, 1), made once for all the lanes that come here together with the same `count`.
+/// Warp-aggregated atomicAdd(count, 1): one atomic for all converged lanes with the same `count`.
 template <class Count>
 __device__ Count take_place(Count* count) noexcept {
   const unsigned lane = ((((threadIdx.z * blockDim.y) + threadIdx.y) * blockDim.x) + threadIdx.x) % 32;

@@ -16,7 +16,7 @@ struct no_location {
   __host__ __device__ static constexpr no_location current() noexcept { return {}; }
 };
 
-/// The place of an access; empty unless accesses are checked.
+/// The source location of an access; empty unless accesses are checked.
 using access_site = std::conditional_t<is_checked, source_location, no_location>;
 
 /// What operator[] takes: an operator cannot have a default argument, but its parameter's constructor can.
@@ -50,7 +50,7 @@ struct subscript {
   access_site site;
 };
 
-/// Where a bad access goes instead: a cell that belongs to nobody, and reads as zero until the thread runs away.
+/// The dummy target of an out-of-bounds access. Reads as zero until the thread counts as a runaway (guessing_count).
 template <class T>
 __device__ T* spare_cell() noexcept {
   if constexpr (is_checked && compiles_kernels<T> && std::is_arithmetic_v<T> && sizeof(T) <= 8) {
@@ -83,7 +83,7 @@ __device__ __forceinline__ bool in_bounds([[maybe_unused]] const subscript<Rank>
   return true;
 }
 
-/// An element that could be a lock or a flag, on which a thread may spin for one that has been ended.
+/// Before access to a possible lock or flag, checks whether the launch was aborted: its setter may have exited.
 template <class T>
 __device__ __forceinline__ void before_access() noexcept {
   constexpr bool could_be_flag = std::is_volatile_v<T> || (!std::is_const_v<T> && integer<T> && sizeof(T) >= 4);

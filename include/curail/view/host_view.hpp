@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <curail/order/host_access.hpp>
 #include <curail/view/layout.hpp>
-#include <span>
 #include <type_traits>
 
 namespace curail::inline CURAIL_DETAIL_ABI {

@@ -7,10 +7,10 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 
-/// An unchecked kernel trusts indices, as it does in an access, and traps on the rest, which leave no right result.
+/// An unchecked kernel trusts indices, as in an access, and traps on other misuses, which have no valid result.
 enum class if_unchecked { trust, trap };
 
-/// The first of several indices. A function that ends in a pack learns its caller's place from this.
+/// The first of several indices. Captures the caller's source location for a function that ends in a pack.
 struct located_index {
   template <integer_like Index>
   __host__ __device__ constexpr located_index(Index index, source_location here = source_location::current()) noexcept
@@ -39,7 +39,7 @@ __device__ bool is_allowed_in_kernel(const tensor_problem& problem, [[maybe_unus
   }
 }
 
-/// Whether there is no problem. On the host, one throws usage_error.
+/// True if there is no problem. On the host, a problem throws usage_error.
 template <if_unchecked Rule>
 __host__ __device__ bool is_allowed(const tensor_problem& problem, source_location where) {
   return CURAIL_DETAIL_ON_DEVICE_ELSE(

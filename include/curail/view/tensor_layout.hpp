@@ -148,7 +148,7 @@ struct index_range {
   std::ptrdiff_t begin, end, step;
 };
 
-/// Throws usage_error unless elements can lie so at `data`.
+/// Throws usage_error if the layout overflows, or if it has elements and `data` is null or misaligned.
 template <class T, int Rank>
 void require_layout(T* data, const tensor_layout<Rank>& layout, source_location where) {
   if (element_count(layout.sides(), where) == 0) return;

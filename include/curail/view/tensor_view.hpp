@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <curail/view/device_view.hpp>
 #include <curail/view/tensor_bounds.hpp>
 #include <curail/view/tensor_layout.hpp>
@@ -292,7 +291,7 @@ class tensor_view {
     return offset;
   }
 
-  /// An empty part stays where it is, lest it point outside the memory. Unchecked kernels skip this test.
+  /// An empty part keeps the base pointer, to stay inside the memory. Unchecked kernels skip this test.
   template <class Part>
   [[nodiscard]] __host__ __device__ T* start_of(const Part& kept, std::ptrdiff_t index,
                                                 std::ptrdiff_t step) const noexcept {
@@ -316,7 +315,7 @@ class tensor_view {
   detail::view_tag tag_ = detail::view_tag::of_empty(form, Rank);
   T* data_ = nullptr;
   detail::axis_values<Rank, Offset> extents_;
-  alignas(8) detail::axis_values<Rank, Offset> strides_;  // A kernel then loads 32-bit ones in pairs.
+  alignas(8) detail::axis_values<Rank, Offset> strides_;  // Lets a kernel load 32-bit strides in pairs.
 };
 
 /// Takes the element type and the rank from a tensor or an image.

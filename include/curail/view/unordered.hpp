@@ -2,7 +2,6 @@
 
 #include <curail/view/device_view.hpp>
 #include <curail/view/tensor_view.hpp>
-#include <type_traits>
 
 namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_MODE {
 

@@ -1,5 +1,5 @@
-// Calls each entry point at and past its limits, and prints the status and the results, so that two machines can be
-// compared. Given a number, it starts at that row.
+// Calls each entry point at and past its limits. A row is ROW(status, sum of the results, calls), and its numbers are
+// those of an H100 with driver 580. Prints each row that differs. Given a number, it starts at that row.
 #include <cstdio>
 #include <cstring>
 
@@ -12,8 +12,8 @@ struct table : fixture {
   // NOLINTNEXTLINE(readability-function-size)
   bool run(int row) {
     constexpr int first = __COUNTER__ + 1;
-#define ROW(...) \
-  case __COUNTER__ - first: return show((__VA_ARGS__), #__VA_ARGS__);
+#define ROW(status, results, ...) \
+  case __COUNTER__ - first: return compare((__VA_ARGS__), status, results, #__VA_ARGS__);
     switch (row) {
 #include "emulator/limits/devices.inc"
 #include "emulator/limits/launches.inc"
@@ -26,9 +26,10 @@ struct table : fixture {
 #undef ROW
   }
 
-  bool show(cudaError_t result, const char* calls) const {
-    const bool has_results = result == cudaSuccess || i != 0;
-    std::printf("%3d %7lld  %s\n", result, has_results ? i + static_cast<long long>(u + z) : 0, calls);
+  bool compare(cudaError_t result, int wanted, long long results, const char* calls) const {
+    const long long found = result == cudaSuccess || i != 0 ? i + static_cast<long long>(u + z) : 0;
+    if (result == wanted && found == results) return true;
+    std::printf("%d, %lld and not %d, %lld: %s\n", result, found, wanted, results, calls);
     return std::fflush(stdout) == 0;
   }
 };
@@ -37,6 +38,7 @@ struct table : fixture {
 }  // namespace limits
 
 int main(int count, char** arguments) {
-  for (int row = count > 1 ? static_cast<int>(std::strtol(arguments[1], nullptr, 10)) : 0; limits::table().run(row);)
-    ++row;
+  int row = count > 1 ? static_cast<int>(std::strtol(arguments[1], nullptr, 10)) : 0;
+  while (limits::table().run(row)) ++row;
+  std::printf("%d rows\n", row);
 }

@@ -3,6 +3,8 @@
 
 #include <cuda_runtime.h>
 
+#include <bit>
+
 namespace cooperative_groups {
 
 class thread_block {
@@ -64,13 +66,9 @@ class cluster_group {
   static void sync(CURAIL_DETAIL_SITE) noexcept {
     using curail::sim::detail::wait_kind;
     const bool alone = num_blocks() == 1;
-    curail::sim::detail::kernel_scope()->barrier(alone ? wait_kind::barrier : wait_kind::cluster, "a cluster's sync",
-                                                 false, where);
+    barrier(alone ? wait_kind::barrier : wait_kind::cluster, "a cluster's sync", false, where);
   }
-  static dim3 dim_blocks() noexcept {
-    const curail::sim::detail::kernel_scope block;
-    return block->launch.cluster;
-  }
+  static dim3 dim_blocks() noexcept { return curail::sim::detail::cluster_sides(); }
   static dim3 block_index() noexcept {
     const dim3 sides = dim_blocks();
     return {blockIdx.x % sides.x, blockIdx.y % sides.y, blockIdx.z % sides.z};
@@ -87,20 +85,7 @@ class cluster_group {
   /// The same shared variable in another block of the cluster.
   template <class T>
   static T* map_shared_rank(T* own, int rank, CURAIL_DETAIL_SITE) noexcept {
-    using curail::sim::detail::address_of;
-    const curail::sim::detail::kernel_scope block;
-    if (static_cast<std::size_t>(rank) >= block->cluster.size()) {
-      block->stop([&] {
-        return "rank " + std::to_string(rank) + " is outside a cluster of " + std::to_string(block->cluster.size()) +
-               " blocks (" + where.text() + ")";
-      });
-    }
-    curail::sim::detail::block_runner& other = *block->cluster[static_cast<std::size_t>(rank)];
-    const std::size_t dynamic_offset = address_of(own) - address_of(block->dynamic_shared.get());
-    if (dynamic_offset < block->launch.shared_bytes) {
-      return reinterpret_cast<T*>(reinterpret_cast<char*>(other.dynamic_shared.get()) + dynamic_offset);
-    }
-    return reinterpret_cast<T*>(other.file.thread_storage + (address_of(own) - address_of(block->file.thread_storage)));
+    return static_cast<T*>(shared_in_block(own, rank, where));
   }
 };
 
@@ -109,7 +94,7 @@ class grid_group {
   static bool is_valid() noexcept { return curail::sim::detail::is_cooperative_launch(); }
   static void sync(CURAIL_DETAIL_SITE) noexcept {
     if (!is_valid()) trap("a grid's sync needs a cooperative launch", where);
-    curail::sim::detail::kernel_scope()->barrier(curail::sim::detail::wait_kind::grid, "a grid's sync", false, where);
+    barrier(curail::sim::detail::wait_kind::grid, "a grid's sync", false, where);
   }
   static unsigned long long num_blocks() noexcept { return curail::sim::detail::volume(gridDim); }
   static unsigned long long block_rank() noexcept { return curail::sim::detail::flatten(blockIdx, gridDim); }

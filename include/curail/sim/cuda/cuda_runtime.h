@@ -11,23 +11,14 @@
 
 #include <curail/switches.hpp>
 // The switches come first, since they stop a build that has no exceptions.
+#include <curail/sim/atomics.hpp>
 #include <curail/sim/control.hpp>
-#include <curail/sim/language/atomics.hpp>
-#include <curail/sim/language/intrinsics.hpp>
-#include <curail/sim/language/runtime_overloads.hpp>
-#include <curail/sim/language/synchronization.hpp>
-#include <curail/sim/runtime/copy_api.hpp>
-#include <curail/sim/runtime/device_api.hpp>
-#include <curail/sim/runtime/graph_api.hpp>
-#include <curail/sim/runtime/launch_api.hpp>
-#include <curail/sim/runtime/memory_api.hpp>
-#include <curail/sim/runtime/pool_api.hpp>
-#include <curail/sim/runtime/stream_api.hpp>
-
-using namespace curail::sim::detail::api;
+#include <curail/sim/intrinsics.hpp>
+#include <curail/sim/overloads.hpp>
+#include <curail/sim/synchronization.hpp>
 
 #ifdef CURAIL_DETAIL_WANTS_RACECHECK
-#include <curail/sim/racecheck/hooks.hpp>
+#include <curail/sim/hooks.hpp>
 #endif
 
 #endif

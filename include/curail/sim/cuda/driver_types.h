@@ -73,6 +73,8 @@ using cudaGraphNode_t = struct CUgraphNode_st*;
 using cudaGraphExec_t = struct CUgraphExec_st*;
 using cudaMemPool_t = struct CUmemPoolHandle_st*;
 using cudaUserObject_t = struct CUuserObject_st*;
+using cudaArray_t = struct cudaArray*;
+using cudaArray_const_t = const cudaArray*;
 using cudaHostFn_t = void (*)(void*);
 using cudaStreamCallback_t = void (*)(cudaStream_t, cudaError_t, void*);
 
@@ -91,7 +93,7 @@ inline constexpr unsigned cudaHostRegisterReadOnly = 8;
 inline constexpr unsigned cudaMemAttachGlobal = 1, cudaMemAttachHost = 2;
 inline constexpr unsigned cudaUserObjectNoDestructorSync = 1, cudaGraphUserObjectMove = 1;
 inline constexpr unsigned cudaStreamAddCaptureDependencies = 0, cudaStreamSetCaptureDependencies = 1;
-inline constexpr unsigned cudaEnableDefault = 0;
+inline constexpr unsigned cudaEnableDefault = 0, cudaEnableLegacyStream = 1, cudaEnablePerThreadDefaultStream = 2;
 inline constexpr unsigned long long cudaGraphInstantiateFlagUseNodePriority = 8;
 inline constexpr int cudaCpuDeviceId = -1, cudaInvalidDeviceId = -2;
 
@@ -152,7 +154,7 @@ enum cudaGraphNodeType {  // NOLINT(readability-enum-initial-value): CUDA's numb
 };
 enum cudaGraphConditionalHandleFlags { cudaGraphCondAssignDefault = 1 };
 enum cudaGraphConditionalNodeType { cudaGraphCondTypeIf, cudaGraphCondTypeWhile, cudaGraphCondTypeSwitch };
-enum cudaGraphMemAttributeType { cudaGraphMemAttrReservedMemCurrent = 2 };
+enum cudaGraphMemAttributeType { cudaGraphMemAttrUsedMemCurrent = 0, cudaGraphMemAttrReservedMemCurrent = 2 };
 enum cudaMemRangeAttribute {
   cudaMemRangeAttributeReadMostly = 1,
   cudaMemRangeAttributePreferredLocation,
@@ -161,7 +163,10 @@ enum cudaMemRangeAttribute {
 enum cudaDriverEntryPointQueryResult { cudaDriverEntryPointSuccess, cudaDriverEntryPointSymbolNotFound };
 enum cudaFuncAttribute {
   cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
-  cudaFuncAttributePreferredSharedMemoryCarveout = 9
+  cudaFuncAttributePreferredSharedMemoryCarveout = 9,
+  cudaFuncAttributeClusterDimMustBeSet = 10,
+  cudaFuncAttributeClusterSchedulingPolicyPreference = 15,
+  cudaFuncAttributeMax = 16
 };
 enum cudaAccessProperty { cudaAccessPropertyNormal, cudaAccessPropertyStreaming, cudaAccessPropertyPersisting };
 enum cudaLaunchAttributeID {
@@ -221,9 +226,9 @@ struct cudaPointerAttributes {
   void* hostPointer;
 };
 struct cudaFuncAttributes {
-  std::size_t sharedSizeBytes;
-  int maxThreadsPerBlock, numRegs, maxDynamicSharedSizeBytes;
-  int requiredClusterWidth, requiredClusterHeight, requiredClusterDepth;
+  std::size_t sharedSizeBytes, localSizeBytes;
+  int maxThreadsPerBlock, numRegs, ptxVersion, binaryVersion, maxDynamicSharedSizeBytes, preferredShmemCarveout;
+  int clusterDimMustBeSet, requiredClusterWidth, requiredClusterHeight, requiredClusterDepth;
 };
 struct cudaMemLocation {
   cudaMemLocationType type;
@@ -232,6 +237,7 @@ struct cudaMemLocation {
 struct cudaMemPoolProps {
   cudaMemAllocationType allocType;
   cudaMemLocation location;
+  std::size_t maxSize{};
 };
 struct cudaPitchedPtr {
   void* ptr;
@@ -244,8 +250,10 @@ struct cudaPos {
   std::size_t x, y, z;
 };
 struct cudaMemcpy3DParms {
+  cudaArray_t srcArray{};
   cudaPos srcPos;
   cudaPitchedPtr srcPtr;
+  cudaArray_t dstArray{};
   cudaPos dstPos;
   cudaPitchedPtr dstPtr;
   cudaExtent extent;
@@ -254,7 +262,9 @@ struct cudaMemcpy3DParms {
 struct cudaGraphExecUpdateResultInfo {
   cudaGraphExecUpdateResult result;
 };
-struct cudaGraphEdgeData;
+struct cudaGraphEdgeData {
+  unsigned char from_port, to_port, type;
+};
 using cudaGraphConditionalHandle = unsigned long long;
 struct cudaConditionalNodeParams {
   cudaGraphConditionalHandle handle;

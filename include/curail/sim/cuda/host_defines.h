@@ -17,5 +17,3 @@
 
 // A section of their own tells these variables from host ones, which a kernel cannot reach.
 #define __managed__ __attribute__((section("curail_managed")))
-
-#define CURAIL_DETAIL_PROCESS_WIDE __attribute__((visibility("default")))

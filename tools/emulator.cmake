@@ -1,0 +1,111 @@
+# The emulator: bin/curail-run, and the two libraries that it makes a program load.
+
+find_package(CUDAToolkit 12.4 REQUIRED)
+find_program(CURAIL_CUOBJDUMP cuobjdump HINTS "${CUDAToolkit_BIN_DIR}")
+include(../cmake/dependency.cmake)
+set(JSON_SystemInclude ON CACHE BOOL "")
+curail_dependency(nlohmann_json 3.11 nlohmann/json 3.11.3 n/nlohmann-json3/nlohmann-json3
+  0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406)
+
+# The build tree has the installed layout, so curail-run finds its libraries in one way.
+file(RELATIVE_PATH libraries_from_program "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/curail")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/$<0:>")
+cmake_path(SET CMAKE_LIBRARY_OUTPUT_DIRECTORY NORMALIZE "${PROJECT_BINARY_DIR}/bin/${libraries_from_program}/$<0:>")
+
+set(major ${CUDAToolkit_VERSION_MAJOR})
+add_compile_definitions(CURAIL_RUN_CUDA_MAJOR="${major}")
+
+file(GLOB entry_points api/*.cpp api/toolkit/*.cpp api/toolkit/cuda_${major}/*.cpp)
+list(FILTER entry_points EXCLUDE REGEX "/simulator.cpp$")
+part(curail_api -O1 ${entry_points})
+part(curail_engine -O3 ptx/*.cpp emulate/state/*.cpp emulate/isa/*.cpp emulate/link/*.cpp emulate/execute/*.cpp)
+part(curail_watch -O3 emulate/watch/*.cpp)
+part(curail_front -O1 emulate/front/*.cpp)
+part(curail_journal -O1 report/journal.cpp report/profile.cpp report/suppressions.cpp)
+part(curail_runner -O1 run/*.cpp)
+set_target_properties(curail_engine PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
+set_source_files_properties(api/toolkit/exports.cpp api/toolkit/cuda_12/old_forms.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+foreach(target curail_api curail_engine curail_watch curail_front)
+  target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_options(${target} PRIVATE -fopenmp-simd -DCUDA_ENABLE_DEPRECATED)
+endforeach()
+target_compile_options(curail_api PRIVATE ${as_declared})
+target_link_libraries(curail_journal PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(curail_runner PRIVATE nlohmann_json::nlohmann_json)
+
+# stand_in(<target> <file name> <soname> <names>...) exports the names. Those that its sources lack call curail_refuse.
+function(stand_in target file soname)
+  list(JOIN ARGN ")\nREFUSE(" rows)
+  file(CONFIGURE OUTPUT ${target}_refusals.cpp @ONLY CONTENT "#include \"api/stand_in/refusals.hpp\"\nREFUSE(@rows@)\n")
+  set(version "")
+  if(soname MATCHES "cudart")
+    set(version ${soname})
+  endif()
+  file(CONFIGURE OUTPUT ${target}.map @ONLY CONTENT "@version@ { global: cu[A-Z]*; cuda*; __cuda*; InitializeInjection*; local: *; };\n")
+
+  add_library(${target} MODULE "${CMAKE_CURRENT_BINARY_DIR}/${target}_refusals.cpp")
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file} UNITY_BUILD OFF)
+  target_link_libraries(${target} PRIVATE curail_journal ${CMAKE_DL_LIBS})
+  # It is loaded before the program's own C++ library, which may be a newer one.
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc "-Wl,-soname,${soname},-z,defs,-z,nodelete"
+    "-Wl,--version-script=${CMAKE_CURRENT_BINARY_DIR}/${target}.map")
+endfunction()
+
+function(names_in library result)
+  execute_process(COMMAND "${CMAKE_NM}" --dynamic --defined-only "${library}" OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL " (__cuda|cuda|cu)[A-Z][A-Za-z0-9_]*" ${result} "${listing}")
+  list(TRANSFORM ${result} STRIP)
+  return(PROPAGATE ${result})
+endfunction()
+
+get_target_property(toolkit_runtime CUDA::cudart IMPORTED_LOCATION)
+names_in("${toolkit_runtime}" runtime_names)
+stand_in(curail_runtime libcurail_runtime.so libcudart.so.${major} ${runtime_names})
+target_link_libraries(curail_runtime PRIVATE curail_api curail_front curail_watch curail_engine ${device})
+
+set(definitions "")
+foreach(file IN LISTS entry_points)
+  file(STRINGS "${file}" lines REGEX "^cudaError_t ")
+  string(APPEND definitions "${lines}")
+endforeach()
+set(twins "")
+foreach(name IN LISTS runtime_names)
+  string(REGEX REPLACE "(_v[23])?_pt(sz|ds)$" "" plain ${name})
+  if(name MATCHES "_pt(sz|ds)$" AND definitions MATCHES " ${plain}\\(")
+    string(REGEX REPLACE "(.*)_pt..$" "PER_THREAD(\\0, \\1)\n" row ${name})
+    string(APPEND twins "${row}")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT per_thread.inc CONTENT "${twins}")
+
+add_executable(curail_error_texts api/stand_in/print_error_texts.cpp)
+set_target_properties(curail_error_texts PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" CXX_STANDARD 20)
+target_link_libraries(curail_error_texts PRIVATE CUDA::cudart)
+add_custom_command(OUTPUT error_texts.inc COMMAND curail_error_texts error_texts.inc DEPENDS curail_error_texts)
+target_sources(curail_api PRIVATE error_texts.inc)
+
+set(driver_names cuDriverGetVersion cuGetExportTable cuGetProcAddress cuGetProcAddress_v2 cuInit)
+if(TARGET CUDA::cuda_driver)
+  names_in("${CUDA_cuda_driver_LIBRARY}" driver_names)
+endif()
+stand_in(curail_driver libcuda.so.1 libcuda.so.1 ${driver_names})
+target_sources(curail_driver PRIVATE api/stand_in/driver.cpp)
+target_link_libraries(curail_driver PRIVATE curail_report)
+
+add_executable(curail-run)
+add_executable(curail::run ALIAS curail-run)
+set_property(TARGET curail-run PROPERTY CURAIL_PATH "${PROJECT_BINARY_DIR}/bin/curail-run")
+add_dependencies(curail-run curail_runtime curail_driver)
+target_link_libraries(curail-run PRIVATE curail_runner curail_journal curail_report)
+target_compile_definitions(curail_runner PRIVATE CURAIL_RUN_VERSION="${PROJECT_VERSION}"
+  CURAIL_RUN_CUDA_VERSION="${major}.${CUDAToolkit_VERSION_MINOR}" CURAIL_RUN_LIBRARIES="${libraries_from_program}"
+  CURAIL_RUN_RUNTIME="libcurail_runtime.so" CURAIL_RUN_CUOBJDUMP="${CURAIL_CUOBJDUMP}")
+
+if(CURAIL_INSTALL)
+  set(component COMPONENT emulator)
+  if(CURAIL_BUILD_EMULATOR STREQUAL AUTO)
+    list(APPEND component EXCLUDE_FROM_ALL)
+  endif()
+  install(TARGETS curail-run ${component})
+  install(TARGETS curail_runtime curail_driver DESTINATION "${CMAKE_INSTALL_LIBDIR}/curail" ${component})
+endif()
