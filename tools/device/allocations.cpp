@@ -82,16 +82,14 @@ void reset_device(int device) {
   if (state.inspector != nullptr) state.inspector->resetting(device);
   std::vector<std::shared_ptr<allocation>> doomed;
   for (const auto& [address, memory] : state.allocations) {
-    if (memory->device == device && memory->from != origin::variable && memory->from != origin::pool) {
-      doomed.push_back(memory);
-    }
+    const bool survives =
+        memory->from == origin::variable || memory->from == origin::pool || memory->from == origin::graph;
+    if (memory->device == device && !survives) doomed.push_back(memory);
   }
   for (const auto& memory : doomed) {
     memory->released_by = current_call();
-    if (memory->from == origin::graph && memory->held) give_back(memory, nullptr);
     unlist(*memory);
   }
-  trim_graph_memory(device);
   const auto on_device = [=](const auto& entry) { return entry.second->device == device; };
   std::erase_if(state.streams.live, on_device);
   std::erase_if(state.events.live, on_device);
