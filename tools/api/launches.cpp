@@ -90,6 +90,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
     attributes->binaryVersion =
         (10 * capability_of(capability::major_version)) + capability_of(capability::minor_version);
     attributes->preferredShmemCarveout = context_of(caller.device).carveouts.try_emplace(kernel, -1).first->second;
+    attributes->nonPortableClusterSizeAllowed = most_cluster_blocks(kernel) > 8 ? 1 : 0;
     attributes->clusterDimMustBeSet = limits.facts.needs_cluster ? 1 : 0;
     const extent3 cluster = limits.facts.required_cluster.value_or(extent3{0, 0, 0});
     attributes->requiredClusterWidth = static_cast<int>(cluster.x);
@@ -106,6 +107,9 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute which, in
     } else if (which == cudaFuncAttributePreferredSharedMemoryCarveout) {
       demand(value >= -1 && value <= 100);
       context_of(caller.device).carveouts[kernel] = value;
+    } else if (which == cudaFuncAttributeNonPortableClusterSizeAllowed) {
+      context_of(caller.device).large_clusters.erase(kernel);
+      if (value != 0) context_of(caller.device).large_clusters.insert(kernel);
     } else {
       demand(which >= cudaFuncAttributeClusterDimMustBeSet && which < cudaFuncAttributeMax);
       demand_modelled(which == cudaFuncAttributeClusterSchedulingPolicyPreference || value == 0,

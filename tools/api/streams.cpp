@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "api/calls.hpp"
+#include "device/sharing.hpp"
 
 namespace curail::tools::api {
 namespace {
@@ -18,8 +19,9 @@ void create_event(cudaEvent_t* event, unsigned flags) {
   demand_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess);
   const bool timed = (flags & cudaEventDisableTiming) == 0;
   demand(!timed || (flags & cudaEventInterprocess) == 0);
-  output_handle(
-      event, [=] { return machine().events.insert(std::make_shared<event_state>(event_state{caller.device, timed})); });
+  const auto made = std::make_shared<event_state>(event_state{caller.device, timed});
+  if ((flags & cudaEventInterprocess) != 0) made->shared = new_shared_event();
+  output_handle(event, [&] { return machine().events.insert(made); });
 }
 
 }  // namespace
@@ -140,6 +142,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventQuery(cudaEvent_t handle) {
   return call(__func__, [=] {
     const event_state& event = *machine().events.at(handle);
+    demand(!wait_for_other_process(event), status::not_ready);
     poll(recorded_point(event), event.stream);
   });
 }

@@ -65,6 +65,8 @@ void pin(void* data, std::size_t bytes, bool read_only) {
 
 bool is_reachable(const allocation& memory, int device) {
   if (memory.kind != memory_kind::device || memory.device == device) return true;
+  if (memory.from == origin::mapped) return memory.advice.accessed_by.contains(device);
+  if (memory.from == origin::imported) return true;
   if (memory.pool != nullptr) return memory.pool->peers.contains(device);
   return memory.from == origin::device && context_of(device).peers.contains(memory.device);
 }
@@ -82,8 +84,9 @@ void reset_device(int device) {
   if (state.inspector != nullptr) state.inspector->resetting(device);
   std::vector<std::shared_ptr<allocation>> doomed;
   for (const auto& [address, memory] : state.allocations) {
+    const origin from = memory->from;
     const bool survives =
-        memory->from == origin::variable || memory->from == origin::pool || memory->from == origin::graph;
+        from == origin::variable || from == origin::pool || from == origin::graph || from == origin::mapped;
     if (memory->device == device && !survives) doomed.push_back(memory);
   }
   for (const auto& memory : doomed) {

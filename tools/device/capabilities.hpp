@@ -53,7 +53,8 @@ struct context {
   unsigned flags = 0;
   int cache_preference = 0;
   std::set<int> peers{};
-  std::map<const void*, int> dynamic_shared_limits{}, carveouts{};                 ///< By kernel.
+  std::map<const void*, int> dynamic_shared_limits{}, carveouts{};  ///< By kernel.
+  std::set<const void*> large_clusters{};  ///< The kernels that may have more than 8 blocks in one.
   std::map<std::uint64_t, std::shared_ptr<const void>> heap{}, texture_objects{};  ///< By address.
   std::size_t heap_bytes = 0;
 };

@@ -62,6 +62,14 @@ class executor {
   /// The device's address of a variable, from the host's.
   virtual const void* variable(const void* symbol) { return symbol; }
 
+  /// Loads PTX, and returns a handle to it. The others throw a refusal for a handle or a name that they do not know.
+  virtual void* load_library(const char* /*ptx*/) { throw refusal{status::not_supported}; }
+  virtual void unload_library(const void* /*library*/) { throw refusal{status::not_supported}; }
+  virtual const void* kernel_in(const void* /*library*/, const char* /*name*/) { throw refusal{status::not_supported}; }
+  virtual const void* variable_in(const void* /*library*/, const char* /*name*/) {
+    throw refusal{status::not_supported};
+  }
+
   /// May set the storage and the device address of new memory. Otherwise both come from the host's heap.
   virtual void place(allocation& /*memory*/) {}
 

@@ -60,11 +60,16 @@ int resident_blocks(const kernel_work& launch) {
   return (cluster > 1 ? std::min(each, 8) : each) * capability_of(capability::multiprocessors) / cluster * cluster;
 }
 
+std::size_t most_cluster_blocks(const void* kernel) {
+  return context_of(caller.device).large_clusters.contains(kernel) ? 16 : 8;
+}
+
 bool has_valid_cluster(const kernel_work& launch) {
   const extent3 cluster = launch.cluster;
   return cluster.volume() == 1 ||
-         (capability_of(capability::cluster_launch) != 0 && cluster.volume() != 0 && cluster.volume() <= 8 &&
-          launch.grid.x % cluster.x == 0 && launch.grid.y % cluster.y == 0 && launch.grid.z % cluster.z == 0);
+         (capability_of(capability::cluster_launch) != 0 && cluster.volume() != 0 &&
+          cluster.volume() <= most_cluster_blocks(launch.kernel) && launch.grid.x % cluster.x == 0 &&
+          launch.grid.y % cluster.y == 0 && launch.grid.z % cluster.z == 0);
 }
 
 void apply_directives(kernel_work& launch) {
@@ -93,7 +98,8 @@ void validate(const kernel_work& launch) {
   demand_at_most(threads, limits.block_threads, "threads in a block for its registers", status::out_of_resources);
   demand_at_most(launch.shared_bytes, limits.dynamic_shared_bytes, "bytes of dynamic shared memory");
   demand(has_valid_cluster(launch), status::invalid_cluster, [&] {
-    return "a cluster of " + text_of(launch.cluster) + " must have 1 to 8 blocks, and divide the grid of " +
+    return "a cluster of " + text_of(launch.cluster) + " must have 1 to " +
+           std::to_string(most_cluster_blocks(launch.kernel)) + " blocks, and divide the grid of " +
            text_of(launch.grid);
   });
   if (launch.cooperative) {

@@ -25,6 +25,8 @@ inline std::string text_of(extent3 sides) {
   return std::to_string(sides.x) + " x " + std::to_string(sides.y) + " x " + std::to_string(sides.z);
 }
 
+std::size_t most_cluster_blocks(const void* kernel);
+
 bool has_valid_cluster(const kernel_work& launch);
 
 /// Adds the cluster that the kernel declares to the launch, and refuses a launch that differs from what it declares.

@@ -122,6 +122,8 @@ struct stream_state {
 
 using stream_pointer = std::shared_ptr<stream_state>;
 
+class shared_file;
+
 struct event_state {
   int device = 0;
   bool timed = true;
@@ -130,11 +132,12 @@ struct event_state {
   bool captured = false;  ///< Its latest record was part of a capture, which may have ended.
   std::weak_ptr<capture_state> capture{};
   std::vector<const graph_node*> frontier{};
+  std::shared_ptr<shared_file> shared{};  ///< Set if other processes may use it.
 };
 
 enum class memory_kind { pageable, pinned, device, managed };
 
-enum class origin { device, managed, pinned, registered, variable, pool, graph };
+enum class origin { device, managed, pinned, registered, variable, pool, graph, mapped, imported };
 
 struct pool_state;
 
@@ -149,7 +152,9 @@ struct allocation {
   allocation() = default;
   allocation(const allocation&) = delete;
   allocation& operator=(const allocation&) = delete;
-  ~allocation() { release_storage(storage, bytes); }
+  ~allocation() {
+    if (backing == nullptr) release_storage(storage, bytes);
+  }
 
   char* data = nullptr;
   std::size_t bytes = 0;
@@ -159,6 +164,7 @@ struct allocation {
   std::uint64_t id = 0;     ///< New each time that the program is given this memory.
   void* storage = nullptr;  ///< Holds the bytes. Null if the memory is the program's own.
   void (*release_storage)(void*, std::size_t) = [](void* owned, std::size_t /*bytes*/) { std::free(owned); };
+  std::shared_ptr<void> backing;       ///< Owns the storage of mapped or shared memory.
   std::vector<unsigned char> written;  ///< One flag per byte; empty unless writes to this memory are tracked.
   std::shared_ptr<void> inspection;    ///< The inspector's notes.
   std::string name;                    ///< A variable's name, if known.

@@ -5,6 +5,7 @@
 
 #include "device/idle.hpp"
 #include "device/pools.hpp"
+#include "device/sharing.hpp"
 
 namespace curail::tools::device {
 namespace {
@@ -111,16 +112,21 @@ void poll(const task_pointer& point, const stream_pointer& stream) {
 }
 
 void mark(event_state& event, task_pointer point, const stream_pointer& stream) {
-  event = {event.device, event.timed, std::move(point), stream};
+  event = {.device = event.device,
+           .timed = event.timed,
+           .recorded = std::move(point),
+           .stream = stream,
+           .shared = event.shared};
 }
 
 void record(const std::shared_ptr<event_state>& event, const stream_pointer& stream, bool external) {
   demand(event->device == stream->device, status::invalid_handle);
   if (stream->capture == nullptr) {
     demand(!external, status::illegal_state);
-    mark(*event, enqueue(stream, {}), stream);
+    mark(*event, enqueue(stream, event->shared != nullptr ? announce_record(event->shared) : work()), stream);
     return;
   }
+  demand_modelled(!external || event->shared == nullptr, "an event that processes share, in a graph");
   demand(!stream->capture->invalidated, status::capture_invalidated);
   if (external) capture_work(*stream, {.kind = work_kind::record, .event = event});
   if (!external) event->captured = true;
@@ -132,18 +138,20 @@ task_pointer recorded_point(const event_state& event) {
   if (const auto capture = event.capture.lock()) break_capture(*capture, status::captured_event);
   refuse_unsafe_call();
   demand(!event.captured);
-  return event.recorded;
+  std::optional<work> waiting = wait_for_other_process(event);
+  return waiting ? add_task(std::move(*waiting), event.device, {}) : event.recorded;
 }
 
 void order_after(const stream_pointer& stream, const std::shared_ptr<event_state>& event, bool external) {
   if (external) {
     demand(stream->capture != nullptr, status::illegal_state);
+    demand_modelled(event->shared == nullptr, "an event that processes share, in a graph");
     capture_work(*stream, {.kind = work_kind::wait, .event = event});
   } else if (const auto capture = event->capture.lock()) {
     join_capture(stream, capture, event->frontier);
   } else if (stream->capture == nullptr) {
     demand(!event->captured);
-    enqueue(stream, {}, {event->recorded});
+    enqueue(stream, wait_for_other_process(*event).value_or(work()), {event->recorded});
   } else if (event->captured || event->recorded != nullptr) {
     break_capture(*stream->capture, event->captured ? status::invalid_value : status::capture_isolation);
   }

@@ -145,7 +145,8 @@ bool needs_program(const work& what) {
     return memory == nullptr || memory->from == origin::registered;
   };
   if (what.kind == work_kind::copy && what.data == nullptr && is_programs(what.read)) return true;
-  return what.kind == work_kind::callback || (what.written.data != nullptr && is_programs(what.written));
+  return (what.kind == work_kind::callback && !what.runs_at_exit) ||
+         (what.written.data != nullptr && is_programs(what.written));
 }
 
 }  // namespace

@@ -101,6 +101,7 @@ struct work {
   void (*function)(void* data, status context) = nullptr;  ///< callback
   std::shared_ptr<void> data{};                            ///< callback; a copy's staged source
   bool runs_after_failure = false;
+  bool runs_at_exit = false;  ///< callback: it is the device's own
 
   std::shared_ptr<allocation> memory{};         ///< allocate, free
   std::shared_ptr<event_state> event{};         ///< record, wait: in a graph

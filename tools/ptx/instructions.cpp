@@ -163,7 +163,7 @@ void measure_live_ranges(const std::vector<instruction>& instructions) {
       binding* const named = each.named;
       if (named == nullptr || !named->is_register()) return;
       if (!std::exchange(named->is_mentioned, true)) {
-        named->is_temporary = is_first && !step.is_guarded();
+        named->is_temporary = is_first && !step.is_guarded() && step.op != opcode::wgmma;  // It adds to its result.
         named->block = step.block;
         defined.push_back(named);
       } else if (named->block != step.block || std::ranges::count(defined, named) != 0) {

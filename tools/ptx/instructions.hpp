@@ -13,9 +13,9 @@ enum class opcode : std::uint8_t {
   brkpt, brx, call, clz, cnot, copysign, cos, cp, createpolicy, cvt, cvta, discard, div, dp2a, dp4a, elect, ex2, exit,
   fence, fma, fns, getctarank, griddepcontrol, isspacep, ld, ldmatrix, ldu, lg2, lop3, mad, mad24, madc, mapa, match,
   max, mbarrier, membar, min, mma, mov, movmatrix, mul, mul24, nanosleep, neg, bit_not, bit_or, popc, prefetch,
-  prefetchu, prmt, rcp, red, redux, rem, ret, rsqrt, sad, selp, set, setp, shf, shfl, shl, shr, sin, slct, sqrt, st,
-  stackrestore, stacksave, stmatrix, sub, subc, suld, sust, szext, tanh, testp, tex, trap, vabsdiff4, vote, wmma,
-  bit_xor, unknown,
+  prefetchu, prmt, rcp, red, redux, rem, ret, rsqrt, sad, selp, set, setmaxnreg, setp, shf, shfl, shl, shr, sin, slct,
+  sqrt, st, stackrestore, stacksave, stmatrix, sub, subc, suld, sust, szext, tanh, testp, tex, trap, vabsdiff4, vote,
+  wgmma, wmma, bit_xor, unknown,
 };
 
 inline constexpr std::string_view opcode_names[] = {  // Sorted.
@@ -24,9 +24,9 @@ inline constexpr std::string_view opcode_names[] = {  // Sorted.
   "discard", "div", "dp2a", "dp4a", "elect", "ex2", "exit", "fence", "fma", "fns", "getctarank", "griddepcontrol",
   "isspacep", "ld", "ldmatrix", "ldu", "lg2", "lop3", "mad", "mad24", "madc", "mapa", "match", "max", "mbarrier",
   "membar", "min", "mma", "mov", "movmatrix", "mul", "mul24", "nanosleep", "neg", "not", "or", "popc", "prefetch",
-  "prefetchu", "prmt", "rcp", "red", "redux", "rem", "ret", "rsqrt", "sad", "selp", "set", "setp", "shf", "shfl", "shl",
-  "shr", "sin", "slct", "sqrt", "st", "stackrestore", "stacksave", "stmatrix", "sub", "subc", "suld", "sust", "szext",
-  "tanh", "testp", "tex", "trap", "vabsdiff4", "vote", "wmma", "xor",
+  "prefetchu", "prmt", "rcp", "red", "redux", "rem", "ret", "rsqrt", "sad", "selp", "set", "setmaxnreg", "setp", "shf",
+  "shfl", "shl", "shr", "sin", "slct", "sqrt", "st", "stackrestore", "stacksave", "stmatrix", "sub", "subc", "suld",
+  "sust", "szext", "tanh", "testp", "tex", "trap", "vabsdiff4", "vote", "wgmma", "wmma", "xor",
 };
 // clang-format on
 

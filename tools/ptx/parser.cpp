@@ -154,6 +154,7 @@ void parse_target(lexer& in, module& into) {
   do {
     const std::string_view name = in.take(form::name, "a target");
     if (name.starts_with("sm_")) std::from_chars(name.begin() + 3, name.end(), into.architecture);
+    if (name.starts_with("sm_")) into.is_specific = name.ends_with('a');
   } while (in.accept(','));
 }
 

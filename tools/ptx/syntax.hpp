@@ -125,6 +125,7 @@ struct function {
 /// Holds definitions, and of declarations only those of dynamic shared memory.
 struct module {
   unsigned architecture = 0;  ///< 90 for sm_90
+  bool is_specific = false;   ///< As sm_90a is.
   std::unordered_map<std::string_view, function> functions;
   std::unordered_map<std::string_view, variable> variables;
   std::unordered_map<std::string_view, std::string_view> aliases;

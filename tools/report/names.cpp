@@ -45,10 +45,10 @@ std::string short_name(std::string_view mangled) {
 }
 
 bool is_library_file(std::string_view path) noexcept {
-  constexpr std::string_view parts[] = {"-linux/include/", "/cuda/include/",  "/usr/include/",   "/include/c++/",
-                                        "/cccl/",          "include/curail/", "/curail/sim/",    "/curail/view/",
-                                        "/curail/kernel/", "/curail/copy/",   "/curail/memory/", "/curail/launch/",
-                                        ".cudafe1.stub.c"};
+  constexpr std::string_view parts[] = {"-linux/include/", "/cuda/include/",  "/usr/include/",    "/include/c++/",
+                                        "/cccl/",          "include/curail/", "/curail/sim/",     "/curail/view/",
+                                        "/curail/kernel/", "/curail/copy/",   "/curail/memory/",  "/curail/launch/",
+                                        "/curail/tile/",   "/curail/core/",   "/curail/checked/", ".cudafe1.stub.c"};
   return is_in_numbered_toolkit(path) || std::any_of(std::begin(parts), std::end(parts), [=](std::string_view each) {
            return path.find(each) != std::string_view::npos;
          });

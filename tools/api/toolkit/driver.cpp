@@ -1,4 +1,6 @@
 // The driver functions that the curail library uses on a GPU, beyond those in api/driver.cpp.
+#include "api/toolkit/driver.hpp"
+
 #include <dlfcn.h>
 
 #include <cstring>
@@ -50,7 +52,7 @@ void* driver_twin(cudaError_t (* /*same*/)(Parameters...)) {
 
 }  // namespace
 
-/// Implements the driver functions that curail calls. The rest come from the stand-in libcuda.so.1, which refuses.
+/// Implements the driver functions that curail calls. Others are exported, or else the stand-in libcuda.so.1 refuses.
 void* driver_function(std::string_view name) {
   if (name == "cuEventRecord") return driver_twin<cudaEventRecord>(cudaEventRecord);
   if (name == "cuStreamGetId") return driver_twin<cudaStreamGetId>(cudaStreamGetId);
@@ -58,8 +60,11 @@ void* driver_function(std::string_view name) {
   if (name == "cuLaunchKernelEx") return reinterpret_cast<void*>(launch_by_driver);
   if (name == "cuMemsetD16Async") return reinterpret_cast<void*>(fill_words<std::uint16_t>);
   if (name == "cuMemsetD32Async") return reinterpret_cast<void*>(fill_words<std::uint32_t>);
-  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  return driver != nullptr ? dlsym(driver, std::string(name).c_str()) : nullptr;
+  for (const char* const file : {"libcudart.so." CURAIL_RUN_CUDA_MAJOR, "libcuda.so.1"}) {
+    void* const library = name.starts_with("cuda") ? nullptr : dlopen(file, RTLD_LAZY);
+    if (void* const found = library != nullptr ? dlsym(library, std::string(name).c_str()) : nullptr) return found;
+  }
+  return nullptr;
 }
 
 }  // namespace curail::tools::api
@@ -69,4 +74,41 @@ using namespace curail::tools::api;
 cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
                                     cudaDriverEntryPointQueryResult* found) {
   return ::cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, found);
+}
+
+/// Knows the results that this library's driver functions give.
+CUresult cuGetErrorName(CUresult result, const char** name) {
+#define NAMED(suffix) {CUDA_##suffix, "CUDA_" #suffix}
+  static const std::map<CUresult, const char*> names{NAMED(SUCCESS),
+                                                     NAMED(ERROR_INVALID_VALUE),
+                                                     NAMED(ERROR_OUT_OF_MEMORY),
+                                                     NAMED(ERROR_NOT_INITIALIZED),
+                                                     NAMED(ERROR_NO_DEVICE),
+                                                     NAMED(ERROR_INVALID_DEVICE),
+                                                     NAMED(ERROR_INVALID_CONTEXT),
+                                                     NAMED(ERROR_NO_BINARY_FOR_GPU),
+                                                     NAMED(ERROR_INVALID_HANDLE),
+                                                     NAMED(ERROR_NOT_FOUND),
+                                                     NAMED(ERROR_NOT_READY),
+                                                     NAMED(ERROR_ILLEGAL_ADDRESS),
+                                                     NAMED(ERROR_LAUNCH_OUT_OF_RESOURCES),
+                                                     NAMED(ERROR_ASSERT),
+                                                     NAMED(ERROR_ILLEGAL_INSTRUCTION),
+                                                     NAMED(ERROR_MISALIGNED_ADDRESS),
+                                                     NAMED(ERROR_INVALID_ADDRESS_SPACE),
+                                                     NAMED(ERROR_INVALID_PC),
+                                                     NAMED(ERROR_LAUNCH_FAILED),
+                                                     NAMED(ERROR_NOT_PERMITTED),
+                                                     NAMED(ERROR_NOT_SUPPORTED),
+                                                     NAMED(ERROR_INVALID_CLUSTER_SIZE)};
+#undef NAMED
+  const auto found = names.find(result);
+  if (name != nullptr) *name = found != names.end() ? found->second : nullptr;
+  return name != nullptr && *name != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGetErrorString(CUresult result, const char** sentence) {
+  const CUresult known = ::cuGetErrorName(result, sentence);
+  if (known == CUDA_SUCCESS) *sentence = describe_error(static_cast<cudaError_t>(result)).sentence;
+  return known;
 }

@@ -4,7 +4,7 @@
 namespace curail::tools::api {
 namespace {
 
-/// An H100's attributes, without sharing between processes. Any other comes from device_settings, or is 0.
+/// An H100's attributes. Any other comes from device_settings, or is 0.
 constexpr std::pair<cudaDeviceAttr, int> more_attributes[] = {
     // clang-format off
     {cudaDevAttrClockRate, 1'980'000},
@@ -38,6 +38,7 @@ constexpr std::pair<cudaDeviceAttr, int> more_attributes[] = {
     {cudaDevAttrComputePreemptionSupported, 1}, {cudaDevAttrCanUseHostPointerForRegisteredMem, 1},
     {cudaDevAttrHostRegisterSupported, 1}, {cudaDevAttrReservedSharedMemoryPerBlock, 1024},
     {cudaDevAttrMemSyncDomainCount, 4}, {cudaDevAttrNumaId, -1},
+    {cudaDevAttrIpcEventSupport, 1},
     // clang-format on
 };
 
@@ -103,6 +104,7 @@ void add_properties(cudaDeviceProp& to, int device) {
   set(to.maxBlocksPerMultiProcessor, cudaDevAttrMaxBlocksPerMultiprocessor);
   set(to.accessPolicyMaxWindowSize, cudaDevAttrMaxAccessPolicyWindowSize);
   set(to.reservedSharedMemPerBlock, cudaDevAttrReservedSharedMemoryPerBlock);
+  set(to.ipcEventSupported, cudaDevAttrIpcEventSupport);
   set(to.hostRegisterSupported, cudaDevAttrHostRegisterSupported);
   set(to.hostRegisterReadOnlySupported, cudaDevAttrHostRegisterReadOnlySupported);
 #if CUDART_VERSION < 13000

@@ -75,7 +75,7 @@ cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* kernel
                                                  const cudaLaunchConfig_t* /*config*/) {
   return call(__func__, [=] {
     const kernel_facts facts = kernel_limits(kernel).facts;
-    output(blocks) =
-        static_cast<int>(facts.required_cluster.value_or(facts.largest_cluster.value_or(extent3{8})).volume());
+    output(blocks) = static_cast<int>(
+        facts.required_cluster.value_or(facts.largest_cluster.value_or(extent3{most_cluster_blocks(kernel)})).volume());
   });
 }

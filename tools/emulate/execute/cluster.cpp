@@ -70,6 +70,7 @@ void cluster::start(u64 index) {
     std::fill(member.shared.begin() + reserved_shared_bytes, member.shared.end(), unwritten);
     member.live_warps = static_cast<u32>(member.warps.size());
     member.barriers = {};
+    member.late_copies.clear();
     if (member.watcher != nullptr) member.watcher->begin_block();
     for (warp& each : member.warps) {
       const u64 threads = whole.block.volume() - (u64{each.index} * warp_lanes);
@@ -99,6 +100,7 @@ turn cluster::run(std::span<const u32> warp_order) {
       }
     }
     if (has_finished()) {
+      for (block& member : blocks_) member.finish_copies([](const late_copy& /*all*/) { return true; });
       end();
       return round;
     }

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "device/launches.hpp"
+#include "device/virtual_memory.hpp"
 #include "emulate/execute/grid.hpp"
 #include "emulate/front/address_space.hpp"
 #include "emulate/front/registry.hpp"
@@ -177,10 +178,31 @@ class ptx_executor final : public device::executor {
     return symbol;
   }
 
+  void* load_library(const char* ptx) override {
+    return const_cast<void*>(registry::instance().add_library(ptx).position);
+  }
+
+  void unload_library(const void* library) override {
+    registry::instance().remove(registry::instance().library(library));
+  }
+
+  const void* kernel_in(const void* library, const char* name) override {
+    return registry::instance().kernel_in(registry::instance().library(library), name);
+  }
+
+  const void* variable_in(const void* library, const char* name) override {
+    program& code = registry::instance().load(registry::instance().library(library));
+    const definition<ptx::variable> found = code.variables.find(name);
+    device::demand(found && found.item->where != ptx::space::shared, device::status::not_found);
+    const region where = code.place_of(found, device::caller.device);
+    return reinterpret_cast<const void*>(where.first);  // NOLINT(performance-no-int-to-ptr)
+  }
+
   void place(device::allocation& memory) override { give_address(memory); }
 
   [[nodiscard]] bool is_own_address(const void* pointer) const noexcept override {
-    return device_addresses.holds(device::address_of(pointer)) || host_addresses.holds(device::address_of(pointer));
+    const u64 address = device::address_of(pointer);
+    return device_addresses.holds(address) || host_addresses.holds(address) || device::is_reserved(address);
   }
 
   [[nodiscard]] bool reuses_addresses() const noexcept override { return false; }

@@ -16,12 +16,35 @@ void registry::remove(const registration& gone) {
   const auto is_gone = [&](const auto& entry) { return entry.second.owner == &gone; };
   for (const auto& [address, each] : kernels) {
     for (device::device_settings& device : device::machine().devices) {
-      if (each.owner == &gone) device.primary.dynamic_shared_limits.erase(address);
+      if (each.owner != &gone) continue;
+      device.primary.dynamic_shared_limits.erase(address);
+      device.primary.large_clusters.erase(address);
     }
   }
   std::erase_if(kernels, is_gone);
   std::erase_if(variables, is_gone);
   all_.erase(all_.find(gone.position));
+}
+
+registration& registry::add_library(std::string_view ptx) {
+  const std::shared_ptr<const image> listing = image::of_ptx(ptx);
+  if (listing->relocatable_modules().empty())
+    give_up("the PTX that was loaded at run time cannot be run: " + listing->advice());
+  return add({.path{}, .position = listing.get(), .is_relocatable = true, .listing = listing});
+}
+
+registration& registry::library(const void* handle) {
+  const auto found = all_.find(handle);
+  device::demand(found != all_.end() && found->second->path.empty(), device::status::invalid_handle);
+  return *found->second;
+}
+
+const void* registry::kernel_in(registration& within, const char* name) {
+  const definition<ptx::function> found = load(within).functions.find(name);
+  device::demand(found && found.item->is_kernel, device::status::not_found);
+  const auto [kept, is_new] = within.found_names.emplace(name);
+  if (is_new) kernels.emplace(&*kept, registered_name{&within, kept->c_str()});
+  return &*kept;
 }
 
 program& registry::load(registration& wanted) {

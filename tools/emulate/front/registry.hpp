@@ -9,13 +9,15 @@ namespace curail::tools::emulate {
 
 /// One source file's device code, or with -rdc=true all that was linked together.
 struct registration {
-  std::string path;                ///< Of the program or library.
+  std::string path;                ///< Of the program or library. Empty for PTX that was loaded at run time.
   const void* position = nullptr;  ///< The fat binary's address.
   bool is_relocatable = false;
   image::names kernels{}, variables{};
   std::vector<std::pair<void**, const char*>> managed_pointers{};
   std::shared_ptr<const image> listing{};
   std::shared_ptr<program> code{};  ///< Loaded when it is first needed.
+  std::set<std::string>
+      found_names{};  ///< In PTX that was loaded at run time. A name's address is its kernel's handle.
 };
 
 struct registered_name {
@@ -30,6 +32,11 @@ class registry {
   registration& add(registration added);
   void remove(const registration& gone);
   program& load(registration& wanted);
+
+  /// PTX that is loaded at run time. Its handle is its position.
+  registration& add_library(std::string_view ptx);
+  registration& library(const void* handle);
+  const void* kernel_in(registration& within, const char* name);
 
   definition<ptx::function> kernel(const registered_name& wanted) {
     return found(load(*wanted.owner).functions, wanted);

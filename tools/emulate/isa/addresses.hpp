@@ -23,12 +23,15 @@ inline u64 wide_sum(u64 base, u64 offset) { return base + offset; }
 inline u64 within_window(u32 base, u32 offset, u64 start) { return start + (base + offset); }
 
 /// For an instruction that cannot keep an address in operand 0.
-inline slot generic_address(decoder& in, std::size_t operand, ptx::space where) {
-  const address at = in.read_address(operand, where);
+inline slot generic_address(decoder& in, const address& at) {
   if (at.form == address_form::generic)
     return in.apply(vectorised<wide_sum>(), {at.base, in.constant(at.offset, type::b64)});
   return in.apply(vectorised<within_window>(),
                   {at.base, in.constant(at.offset), in.constant(window_of(at.form), type::b64)});
+}
+
+inline slot generic_address(decoder& in, std::size_t operand, ptx::space where) {
+  return generic_address(in, in.read_address(operand, where));
 }
 
 /// Takes the memory order and scope; `usual` is the default. Execution orders strong accesses alike at any scope.

@@ -1,8 +1,9 @@
-// mbarrier, and the asynchronous copies, each of which is done as it is issued.
+// mbarrier, and cp.async, which is done as it is issued.
+#include "emulate/isa/asynchronous.hpp"
+
 #include <cstring>
 #include <string>
 
-#include "emulate/isa/addresses.hpp"
 #include "emulate/isa/table.hpp"
 
 namespace curail::tools::emulate {
@@ -85,7 +86,10 @@ void test_phase(const instruction& step, warp& running, lane_mask lanes) {
   for (const unsigned lane : lanes_in(lanes)) {
     const mbarrier& barrier = barrier_at(step, running, lane, address_in(step, running, lane));
     if (barrier.phase == running.values<u32>(step.operands[2])[lane] % 2) continue;
-    if (&barrier != last) tell();
+    if (&barrier != last) {
+      tell();
+      running.home->finish_copies([&](const late_copy& each) { return each.barrier == &barrier; });
+    }
     last = &barrier;
     is_over |= lane_bit[lane];
     untold |= lane_bit[lane];
@@ -131,7 +135,7 @@ void decode_memory_barrier(decoder& in) {
 }
 
 /// `sizes` is the operand that says how many bytes each lane uses.
-void tell_of_copies(const instruction& step, warp& running, lane_mask lanes, access kind, slot sizes, bool is_bulk) {
+void tell_of_copies(const instruction& step, warp& running, lane_mask lanes, access kind, slot sizes) {
   const row<u32>& bytes = running.values<u32>(sizes);
   row<u64> addresses = running.values<u64>(step.operands[1]);
   for (unsigned lane = 0; kind == access::write && lane < warp_lanes; ++lane)
@@ -139,24 +143,20 @@ void tell_of_copies(const instruction& step, warp& running, lane_mask lanes, acc
   for (lane_mask alike = 0; (lanes &= ~std::exchange(alike, 0)) != 0;) {
     const u32 size = bytes[first_lane(lanes)];
     for (const unsigned lane : lanes_in(lanes)) alike |= bytes[lane] == size ? lane_bit[lane] : 0;
-    const access_site site{.traits{.reads = kind == access::read,
-                                   .writes = kind == access::write,
-                                   .is_asynchronous = true,
-                                   .is_bulk = is_bulk},
-                           .bytes = size,
-                           .alignment = step.count,
-                           .is_profiled = size <= 16,
-                           .needs{need::copy}};
+    const access_site site{
+        .traits{.reads = kind == access::read, .writes = kind == access::write, .is_asynchronous = true},
+        .bytes = size,
+        .alignment = step.count,
+        .needs{need::copy}};
     if (size != 0) tell_observer(step, running, alike, site, addresses);
   }
 }
 
 /// Operands: destination, source, bytes to write, bytes to read (the rest are zeroed). `count` is the alignment.
-template <bool IsBulk>
 void copy_bytes(const instruction& step, warp& running, lane_mask lanes) {
   if (running.home->watcher != nullptr) {
-    tell_of_copies(step, running, lanes, access::read, step.operands[3], IsBulk);
-    tell_of_copies(step, running, lanes, access::write, step.operands[2], IsBulk);
+    tell_of_copies(step, running, lanes, access::read, step.operands[3]);
+    tell_of_copies(step, running, lanes, access::write, step.operands[2]);
   }
   for (const unsigned lane : lanes_in(lanes)) {
     const u32 bytes = running.values<u32>(step.operands[2])[lane], read = running.values<u32>(step.operands[3])[lane];
@@ -183,37 +183,37 @@ slot bytes_to_read(decoder& in, slot bytes) {
   return in.apply(each_lane<unless_ignored>(), {in.read(3, type::pred), bytes});
 }
 
-// In commit_group and await_groups, `count` is 1 for bulk copies.
+// In commit_group and await_groups, `count` is the group_kind.
+
+bool is_in_group_of(const late_copy& copy, const instruction& step, const warp& running, lane_mask lanes) noexcept {
+  return static_cast<group_kind>(step.count) == group_kind::bulk_copies && copy.barrier == nullptr &&
+         copy.thread / warp_lanes == running.index && (lanes & lane_bit[copy.thread % warp_lanes]) != 0;
+}
 
 void commit_group(const instruction& step, warp& running, lane_mask lanes) {
-  running.home->watcher->commit_copies(running, lanes, step.count != 0);
+  for (late_copy& each : running.home->late_copies)
+    each.commits += is_in_group_of(each, step, running, lanes) ? 1U : 0U;
+  if (observer* const watcher = running.home->watcher.get())
+    watcher->commit_copies(running, lanes, static_cast<group_kind>(step.count));
 }
 
 void await_groups(const instruction& step, warp& running, lane_mask lanes) {
-  running.home->watcher->await_copies(running, lanes, step.count != 0, step.immediate);
-}
-
-/// Only an observer has anything to wait for.
-void decode_group(decoder& in, bool is_bulk) {
-  const bool is_all = in.take("wait_all"), commits = in.take("commit_group"), waits = in.take("wait_group");
-  in.take("read");
-  if (!in.is_observed()) return;
-  if (commits || is_all) in.emit(commit_group).count = is_bulk ? 1 : 0;
-  if (commits) return;
-  instruction& added = in.emit(await_groups);
-  added.count = is_bulk ? 1 : 0;
-  added.immediate = waits ? in.number(0) : 0;
+  running.home->finish_copies([&](const late_copy& each) {
+    return each.commits > step.immediate && is_in_group_of(each, step, running, lanes);
+  });
+  if (observer* const watcher = running.home->watcher.get())
+    watcher->await_copies(running, lanes, static_cast<group_kind>(step.count), step.immediate);
 }
 
 void decode_copy(decoder& in) {
-  if (!in.take("async") || in.has("tensor") || in.has("reduce")) decoder::throw_unsupported();
+  if (!in.take("async") || in.has("reduce")) decoder::throw_unsupported();
   const bool is_bulk = in.take("bulk");
   if (in.has("commit_group") || in.has("wait_group") || in.has("wait_all")) {
-    decode_group(in, is_bulk);
+    decode_group(in, is_bulk ? group_kind::bulk_copies : group_kind::copies);
     return;
   }
-  if (in.take("prefetch")) {
-    in.ignore({"L2", "global"});
+  if (is_bulk) {
+    decode_bulk_copy(in);
     return;
   }
   const ptx::space to = in.take_space(), from = in.take_space();
@@ -223,20 +223,38 @@ void decode_copy(decoder& in) {
     return;
   }
   const std::size_t operands = in.operand_count() - take_cache_hints(in);
-  const u64 alignment = is_bulk ? 16 : in.number(2);
+  const u64 alignment = in.number(2);
   if (alignment != 4 && alignment != 8 && alignment != 16) decoder::throw_unsupported();
-  const slot bytes = in.read(2, type::b32), read = !is_bulk && operands == 4 ? bytes_to_read(in, bytes) : bytes;
+  const slot bytes = in.read(2, type::b32), read = operands == 4 ? bytes_to_read(in, bytes) : bytes;
   const slot source = generic_address(in, 1, from);
-  in.emit(is_bulk ? copy_bytes<true> : copy_bytes<false>, in.read_address(0, to), {source, bytes, read}).count =
-      static_cast<u8>(alignment);
-  in.take_one_of({"ca", "cg", "bulk_group"});
-  if (in.take("mbarrier::complete_tx::bytes")) emit_effect(in, effect::complete_bytes, in.read_address(3, to), bytes);
+  in.emit(copy_bytes, in.read_address(0, to), {source, bytes, read}).count = static_cast<u8>(alignment);
+  in.take_one_of({"ca", "cg"});
 }
 
 }  // namespace
 
+const void* complete_bytes(const instruction& step, warp& running, unsigned lane, u64 barrier, u32 bytes) {
+  mbarrier& found = barrier_at(step, running, lane, barrier);
+  const mbarrier before = found;
+  change(found, effect::complete_bytes, bytes, lane);
+  if (running.home->watcher != nullptr)
+    tell_of_change(running, lane_bit[lane], found, effect::complete_bytes, found.phase != before.phase);
+  return &found;
+}
+
+void decode_group(decoder& in, group_kind kind) {
+  const bool is_all = in.take("wait_all"), commits = in.take("commit_group"), waits = in.take("wait_group");
+  in.take("read");
+  if (!in.is_observed() && kind != group_kind::bulk_copies) return;  // The others are done as they are issued.
+  if (commits || is_all) in.emit(commit_group).count = static_cast<u8>(kind);
+  if (commits) return;
+  instruction& added = in.emit(await_groups);
+  added.count = static_cast<u8>(kind);
+  added.immediate = waits ? in.number(0) : 0;
+}
+
 family asynchronous_instructions() {
-  static constexpr opcode_row opcodes[] = {{opcode::cp, decode_copy, "no `.tensor`, `.reduce` or `.multicast`"},
+  static constexpr opcode_row opcodes[] = {{opcode::cp, decode_copy, "no `.reduce` or `.im2col`"},
                                            {opcode::mbarrier, decode_memory_barrier}};
   return {"Asynchronous copies", opcodes};
 }

@@ -157,6 +157,7 @@ family control_instructions() {
                                            {opcode::griddepcontrol, decode_grid_dependency},
                                            {opcode::nanosleep, decode_plain<flow::sleep>},
                                            {opcode::ret, decode_plain<flow::leave>},
+                                           {opcode::setmaxnreg, [](decoder& in) { in.ignore({""}), in.take_type(); }},
                                            {opcode::trap, decode_trap}};
   return {"Control and barriers", opcodes};
 }

@@ -209,8 +209,7 @@ void decoder::assign(const ptx::term& to, slot from, type held) {
   function.homes[target] = {from, false};
 }
 
-address decoder::read_address(std::size_t operand, ptx::space where) {
-  const ptx::term& mention = term(operand);
+address decoder::read_address(const ptx::term& mention, ptx::space where) {
   const binding* const base = mention.named;
   if (mention.kind == ptx::term::form::name && (base == nullptr || !base->is_register())) {
     return address_of(symbol_for(mention), mention.bits);

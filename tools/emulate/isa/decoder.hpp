@@ -73,7 +73,8 @@ class decoder {
   /// Moves to a register. One that is assigned only once, from a read-only row, becomes an alias of that row.
   void assign(const ptx::term& to, slot from, type held);
 
-  address read_address(std::size_t operand, ptx::space where);
+  address read_address(const ptx::term& mention, ptx::space where);
+  address read_address(std::size_t operand, ptx::space where) { return read_address(term(operand), where); }
 
   /// A temporary that lasts until the end of this PTX instruction.
   slot scratch(type held);

@@ -73,5 +73,6 @@ inline void require_whole_warp(lane_mask lanes) {
 }
 
 void decode_product(decoder& in, bool is_wmma);
+void decode_warpgroup(decoder& in);
 
 }  // namespace curail::tools::emulate

@@ -169,6 +169,7 @@ family matrix_instructions() {
       {opcode::mma, decode_mma, "not sparse, no `m8n8k4` of halves, and doubles round to nearest"},
       {opcode::movmatrix, decode_transpose},
       {opcode::stmatrix, decode_squares<access::write>},
+      {opcode::wgmma, decode_warpgroup, "not sparse, and no `.b1`"},
       {opcode::wmma, decode_wmma}};
   return {"Matrices", opcodes};
 }

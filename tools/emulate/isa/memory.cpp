@@ -21,13 +21,13 @@ void tell_of_proxy_fence(const instruction& /*step*/, warp& running, lane_mask l
   running.home->watcher->proxy_fence(running, lanes);
 }
 
-/// Only scopes beyond the cluster need a host fence: one host thread runs a cluster, and copies complete at issue.
+/// Only scopes beyond the cluster need a host fence: one host thread runs a cluster, and its copies.
 void decode_fence(decoder& in) {
   const bool is_narrow = in.has("cta") || in.has("cluster") || in.has("proxy");
   const bool orders_threads = !in.has("proxy") && !in.has("mbarrier_init");
   if (in.is_observed() && in.has("async") && !in.has("global")) in.emit(tell_of_proxy_fence);
   const check::scope reach = take_ordering(in, check::strength::atomic).reach;
-  in.ignore({"gl", "proxy", "alias", "async", "global", "shared::", "mbarrier_init", "sync_restrict"});
+  in.ignore({"gl", "proxy", "alias", "async", "global", "shared::", "mbarrier_init", "sync_restrict", "tensormap"});
   if (!is_narrow) in.emit(fence);
   if (orders_threads && in.is_observed()) in.emit(tell_of_fence).count = static_cast<u8>(reach);
 }
@@ -87,7 +87,7 @@ family memory_instructions() {
                                            {opcode::applypriority, decode_hint},
                                            {opcode::createpolicy, decode_create_policy},
                                            {opcode::discard, decode_hint},
-                                           {opcode::fence, decode_fence, "no tensor maps"},
+                                           {opcode::fence, decode_fence},
                                            {opcode::ld, decode_load},
                                            {opcode::ldu, decode_load},
                                            {opcode::membar, decode_fence},

@@ -1,9 +1,5 @@
-// mma and wmma.mma. PTX leaves the order and the rounding of a sum open; here it is fused, from the first term on.
-#include <cmath>
-#include <limits>
-
-#include "emulate/isa/floats.hpp"
-#include "emulate/isa/fragments.hpp"
+// mma and wmma.mma.
+#include "emulate/isa/tile_products.hpp"
 
 namespace curail::tools::emulate {
 namespace {
@@ -13,104 +9,6 @@ struct matrix_product {
   bool saturates = false;
   bool counts_differences = false;  ///< .xor.popc
 };
-
-template <unsigned Bits, class Number, class Convert>
-void unpack(const row<u32>& words, Number* to, Convert convert) {
-  for (unsigned lane = 0; lane < warp_lanes; ++lane) {
-    for (unsigned part = 0; part < 32 / Bits; ++part)
-      to[(lane * (32 / Bits)) + part] = convert(words[lane] >> (part * Bits));
-  }
-}
-
-template <type Held>
-float from_eight_bits(u32 bits) {
-  return std::bit_cast<float>(static_cast<u32>(single_format.encode(format_of(Held).decode(bits & 0xFF))));
-}
-
-/// Each overload unpacks one register's elements, lane by lane.
-void unpack(const warp& running, slot from, type /*held*/, double* to) {
-  std::ranges::copy(running.values<double>(from), to);
-}
-
-void unpack(const warp& running, slot from, type held, float* to) {
-  const row<u32>& words = running.values<u32>(from);
-  switch (held) {
-    case type::f16: unpack<16>(words, to, [](u32 bits) { return from_half(bits); }); break;
-    case type::bf16: unpack<16>(words, to, [](u32 bits) { return from_bfloat(bits); }); break;
-    case type::e4m3: unpack<8>(words, to, from_eight_bits<type::e4m3>); break;
-    case type::e5m2: unpack<8>(words, to, from_eight_bits<type::e5m2>); break;
-    default: unpack<32>(words, to, [](u32 bits) { return std::bit_cast<float>(bits & 0xFFFF'E000); });
-  }
-}
-
-void unpack(const warp& running, slot from, type held, s32* to) {
-  const row<u32>& words = running.values<u32>(from);
-  switch (held) {
-    case type::s8: unpack<8>(words, to, [](u32 bits) { return static_cast<s32>(bits << 24) >> 24; }); break;
-    case type::u8: unpack<8>(words, to, [](u32 bits) { return static_cast<s32>(bits & 255); }); break;
-    case type::s4: unpack<4>(words, to, [](u32 bits) { return static_cast<s32>(bits << 28) >> 28; }); break;
-    case type::u4: unpack<4>(words, to, [](u32 bits) { return static_cast<s32>(bits & 15); }); break;
-    default: unpack<1>(words, to, [](u32 bits) { return static_cast<s32>(bits & 1); });
-  }
-}
-
-template <class Number>
-using tile = std::array<Number, 64>;
-
-template <class Number>
-void read_tile(const warp& running, const fragment& from, unsigned index, tile<Number>& to) {
-  if (from.held == type::f16) {
-    unpack(running, from.registers[index], from.held, to.data());
-    return;
-  }
-  const row<Number>&even = running.values<Number>(from.registers[2 * index]),
-        &odd = running.values<Number>(from.registers[(2 * index) + 1]);
-  for (unsigned lane = 0; lane < warp_lanes; ++lane) {
-    to[2 * lane] = even[lane];
-    to[(2 * lane) + 1] = odd[lane];
-  }
-}
-
-template <class Number>
-void write_tile(const warp& running, const fragment& to, unsigned index, const tile<Number>& from) {
-  if (to.held == type::f16) {
-    const auto half = [](Number value) {
-      return static_cast<u32>(
-          format_of(type::f16).encode(single_format.decode(std::bit_cast<u32>(static_cast<float>(value)))));
-    };
-    row<u32>& pairs = running.values<u32>(to.registers[index]);
-    for (unsigned lane = 0; lane < warp_lanes; ++lane)
-      pairs[lane] = half(from[2 * lane]) | half(from[(2 * lane) + 1]) << 16;
-    return;
-  }
-  for (unsigned part = 0; part < 2; ++part) {
-    row<stored<Number>> values;
-    for (unsigned lane = 0; lane < warp_lanes; ++lane) values[lane] = to_register(from[(2 * lane) + part]);
-    running.set(to.registers[(2 * index) + part], values, all_lanes);
-  }
-}
-
-/// `a` has 8 rows of `width`, and `b` has `width` rows of 8.
-template <class Number>
-void accumulate(const Number* a, const Number* b, unsigned width, bool counts_differences, tile<Number>& sums) {
-  for (unsigned row = 0; row < 8; ++row) {
-    std::array<Number, 8> line;
-    std::copy_n(&sums[8 * row], 8, line.begin());
-    for (unsigned term = 0; term < width; ++term) {
-      const Number factor = a[(row * width) + term];
-#pragma omp simd
-      for (unsigned column = 0; column < 8; ++column) {
-        const Number other = b[(8 * term) + column];
-        if constexpr (std::is_integral_v<Number>) {
-          line[column] += counts_differences ? factor ^ other : factor * other;
-        } else {
-          line[column] = std::fma(factor, other, line[column]);
-        }
-      }
-    }
-    std::ranges::copy(line, &sums[8 * row]);
-  }
-}
 
 template <class Number>
 void multiply(const instruction& step, warp& running, lane_mask lanes) {
@@ -124,10 +22,7 @@ void multiply(const instruction& step, warp& running, lane_mask lanes) {
     unpack(running, what.a.registers[index], what.a.held, a + (index * size));
   for (unsigned index = 0; index < across * depth; ++index) {
     unpack(running, what.b.registers[index], what.b.held, untransposed);
-    Number* to = b + (index * size);
-    for (unsigned term = 0; term < width; ++term) {
-      for (unsigned column = 0; column < 8; ++column) *to++ = untransposed[(column * width) + term];
-    }
+    transpose_tile(untransposed, width, b + (index * size));
   }
   for (unsigned index = 0; index < down * across; ++index) read_tile(running, what.c, index, c[index]);
 
@@ -137,12 +32,7 @@ void multiply(const instruction& step, warp& running, lane_mask lanes) {
       accumulate(a + (((part * down) + (index % down)) * size), b + (((part * across) + (index / down)) * size), width,
                  what.counts_differences, sums);
     }
-    for (unsigned element = 0; std::is_integral_v<Number> && element < sums.size(); ++element) {
-      using limits = std::numeric_limits<s32>;
-      const s64 exact = static_cast<s64>(sums[element]) + static_cast<s64>(c[index][element]);
-      sums[element] =
-          static_cast<Number>(what.saturates ? std::clamp<s64>(exact, limits::min(), limits::max()) : exact);
-    }
+    add_integers(sums, c[index], what.saturates);
     write_tile(running, what.d, index, sums);
   }
 }

@@ -33,6 +33,13 @@ image::image(std::string listing) : listing_(std::move(listing)) {
   }
 }
 
+std::shared_ptr<const image> image::of_ptx(std::string_view text) {
+  unsigned architecture = 0;
+  read_number(after(text, ".target"), "sm_", architecture);
+  return std::make_shared<const image>("\nFatbin ptx --compile-only arch = sm_" + std::to_string(architecture) + '\n' +
+                                       std::string(text.substr(text.find(".version"))));
+}
+
 void image::read_ptx(std::string_view section) {
   const std::size_t start = std::min(section.find("\n.version"), section.size());
   const std::string_view header = section.substr(0, start);
@@ -66,20 +73,21 @@ std::vector<const ptx::module*> image::relocatable_modules() const {
   for (const entry& each : modules_) {
     if (each.is_relocatable) found.push_back(&each.module);
   }
-  std::ranges::sort(found, {}, [](const ptx::module* each) { return std::pair(~each->architecture, each); });
+  std::ranges::sort(found, {},
+                    [](const ptx::module* each) { return std::tuple(~each->architecture, !each->is_specific, each); });
   return found;
 }
 
 std::vector<const ptx::module*> image::modules_defining(const names& kernels, const names& variables) const {
   std::vector<const ptx::module*> found;
-  std::tuple<std::ptrdiff_t, std::ptrdiff_t, unsigned> best;
+  std::tuple<std::ptrdiff_t, std::ptrdiff_t, unsigned, bool> best;
   for (const auto& [module, is_relocatable] : modules_) {
     const auto has_kernel = [&defined = module.functions](std::string_view name) { return defined.contains(name); };
     const auto has_variable = [&defined = module.variables](std::string_view name) { return defined.contains(name); };
     if (is_relocatable || !std::ranges::all_of(kernels, has_kernel)) continue;
     const std::tuple fit(
         -std::ranges::count_if(module.functions, [](const auto& each) { return each.second.is_kernel; }),
-        std::ranges::count_if(variables, has_variable), module.architecture);
+        std::ranges::count_if(variables, has_variable), module.architecture, module.is_specific);
     if (found.empty() || fit > best) {
       found.clear();
       best = fit;
@@ -99,7 +107,10 @@ resources image::resources_of(const ptx::module& within, std::string_view kernel
   const std::vector<resources>& twins = (own != found->second.end() ? own : found->second.begin())->second;
   std::size_t rank = 0;
   for (auto each = modules_.begin(); twins.size() > 1 && &each->module != &within; ++each)
-    rank += each->module.architecture == within.architecture && each->module.functions.contains(kernel) ? 1U : 0U;
+    rank += each->module.architecture == within.architecture && each->module.is_specific == within.is_specific &&
+                    each->module.functions.contains(kernel)
+                ? 1U
+                : 0U;
   return twins[std::min(rank, twins.size() - 1)];
 }
 

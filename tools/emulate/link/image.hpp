@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -25,6 +26,10 @@ class image {
 
   /// From the output of `cuobjdump -ptx -res-usage -all`.
   explicit image(std::string listing);
+
+  /// From one module's text.
+  static std::shared_ptr<const image> of_ptx(std::string_view text);
+
   image(const image&) = delete;
   image& operator=(const image&) = delete;
 

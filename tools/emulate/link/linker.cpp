@@ -12,6 +12,11 @@ class linker final : symbol_resolver {
 
   void link(definition<ptx::function> entry) {
     result_.name = demangled(entry.item->name);
+    result_.has_packed_shared = std::ranges::any_of(entry.module->functions, [&](const auto& each) {
+      const ptx::function& other = each.second;
+      return entry.module->is_specific && (&other == entry.item || !other.is_kernel) &&
+             other.text.find("wgmma.") != std::string_view::npos;
+    });
     add(entry);
     for (std::size_t next = 0, addressed = 0; next < sources_.size(); ++next) {
       decode(sources_[next], result_.functions[next]);
@@ -64,7 +69,10 @@ class linker final : symbol_resolver {
     using namespace shared_layout;
     std::vector<shared_variable>& all = result_.static_shared;
     const u32 offset = round_up(reserved_shared_bytes + result_.static_shared_bytes, declared.alignment);
-    const u32 address = address_for(offset, all.empty() ? static_part : all.back().address + all.back().bytes + margin);
+    const u32 address =
+        result_.has_packed_shared
+            ? offset
+            : address_for(offset, all.empty() ? static_part : all.back().address + all.back().bytes + margin);
     if (address + declared.bytes() + margin > shared_offset_mask) {
       throw unsupported{"its kernel has more than 500 shared variables, or 15 MiB of them"};
     }

@@ -128,6 +128,7 @@ struct kernel {
   std::vector<parameter> arguments_in_rows;  ///< Each of 4 or 8 bytes.
   std::vector<shared_variable> static_shared;
   bool calls_indirectly = false;
+  bool has_packed_shared = false;  ///< It has no red zones, since wgmma's descriptors keep only 18 bits of an address.
   u32 argument_bytes = 0;
   u32 static_shared_bytes = 0;
   u32 dynamic_shared_alignment = 16;

@@ -37,6 +37,9 @@ struct observed_access {
 /// The release or acquire event of an mbarrier operation.
 enum class signal : u8 { initialize, arrive, copies_arrive, end_phase, see_phase };
 
+/// Each has its own groups to commit and to wait for.
+enum class group_kind : u8 { copies, bulk_copies, products };
+
 /// Belongs to one block at a time, and so to one host thread.
 class observer {
  public:
@@ -68,10 +71,10 @@ class observer {
   virtual void cluster_barrier() = 0;
 
   virtual void mbarrier(warp& running, lane_mask lanes, const void* barrier, signal what) = 0;
-  virtual void commit_copies(warp& running, lane_mask lanes, bool is_bulk) = 0;
+  virtual void commit_copies(warp& running, lane_mask lanes, group_kind kind) = 0;
 
   /// cp.async.wait_group: waits for all but the latest `left` groups.
-  virtual void await_copies(warp& running, lane_mask lanes, bool is_bulk, u64 left) = 0;
+  virtual void await_copies(warp& running, lane_mask lanes, group_kind kind, u64 left) = 0;
 };
 
 /// Makes each block's observer. Thread-safe.

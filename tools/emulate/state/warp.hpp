@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstring>
 #include <map>
 #include <span>
 #include <vector>
@@ -26,12 +27,15 @@ struct sides : std::array<u32, 3> {
 struct launch {
   [[nodiscard]] shared_variable dynamic_shared() const {
     const u32 offset = round_up(reserved_shared_bytes + code.static_shared_bytes, code.dynamic_shared_alignment);
-    return {"dynamic shared", shared_layout::address_for(offset, shared_layout::dynamic_part), offset,
+    return {"dynamic shared",
+            code.has_packed_shared ? offset : shared_layout::address_for(offset, shared_layout::dynamic_part), offset,
             dynamic_shared_bytes};
   }
 
   /// By rising address.
   [[nodiscard]] std::vector<shared_variable> shared_variables() const {
+    if (code.has_packed_shared)
+      return {{"the block's shared memory", 0, 0, dynamic_shared().offset + dynamic_shared_bytes}};
     std::vector<shared_variable> all{{"the part that CUDA reserves", 0, 0, reserved_shared_bytes}, dynamic_shared()};
     all.insert(all.end(), code.static_shared.begin(), code.static_shared.end());
     return all;
@@ -185,7 +189,8 @@ struct warp {
   u32 turns = 0;
 };
 
-inline constexpr u32 barriers_in_block = 16;
+/// The program's barriers, and then one for each warpgroup.
+inline constexpr u32 named_barrier_count = 16, barriers_in_block = named_barrier_count + 8;
 
 struct barrier_state {
   u32 warps = 0;
@@ -197,7 +202,30 @@ struct barrier_state {
   u32 first_thread = 0;
 };
 
+/// A bulk copy, whose bytes move only once something has waited for it.
+struct late_copy {
+  struct part {
+    std::byte* to;
+    const std::byte* from;
+    u64 bytes;
+  };
+
+  std::vector<part> parts{};
+  const void* barrier = nullptr;  ///< The mbarrier that it completes on. If null, it belongs to its thread's group.
+  u32 thread = 0;
+  u64 commits = 0;  ///< How many groups its thread has committed since.
+};
+
 struct block {
+  template <class Test>
+  void finish_copies(Test is_due) {
+    std::erase_if(late_copies, [&](const late_copy& copy) {
+      if (!is_due(copy)) return false;
+      for (const late_copy::part& each : copy.parts) std::memmove(each.to, each.from, each.bytes);
+      return true;
+    });
+  }
+
   /// The variable at or near an address, whose rank is ignored.
   [[nodiscard]] const region& shared_region(u32 address) const noexcept {
     return shared_slots[std::min<std::size_t>((address & shared_offset_mask) / shared_layout::slot_bytes,
@@ -216,6 +244,7 @@ struct block {
   std::vector<warp> warps;
   u32 live_warps = 0;
   std::array<barrier_state, barriers_in_block> barriers;
+  std::vector<late_copy> late_copies;
 };
 
 }  // namespace curail::tools::emulate

@@ -33,13 +33,14 @@ class block_watch final : public observer {
         launch_(home.warps[0].host->running),
         skipped_(home.warps.size()) {
     if (plan_.past != nullptr) races_ = std::make_unique<check::race_detector>(*plan_.past);
-    if (plan_.finds_unwritten || plan_.trace != nullptr) shared_flags_.resize(home.shared.size());
+    if (plan_.finds_unwritten || plan_.trace != nullptr) shared_flags_.resize(home.shared.size(), 1);
     if (plan_.finds_unwritten) stacks_.resize(home.warps.size());
     for (const shared_variable& each : launch_.shared_variables()) {
       const u64 first = home.shared_region(each.address).first;
       check::watched_memory& made = shared_.emplace_back(check::memory_label{each.name, first, each.bytes, true},
                                                          home.shared.data() + each.offset);
-      if (!shared_flags_.empty() && each.offset != 0) made.written = shared_flags_.data() + each.offset;
+      if (!shared_flags_.empty() && each.offset + each.bytes > reserved_shared_bytes)
+        made.written = shared_flags_.data() + each.offset;
       for (region& slot : home.shared_slots) {
         if (slot.first == first) slot.watched = &made;
       }
@@ -58,7 +59,7 @@ class block_watch final : public observer {
   block_watch& operator=(const block_watch&) = delete;
 
   void begin_block() override {
-    std::ranges::fill(shared_flags_, 0);
+    if (!shared_flags_.empty()) std::fill(shared_flags_.begin() + reserved_shared_bytes, shared_flags_.end(), 0);
     if (plan_.trace != nullptr) plan_.trace->begin_block(home_);
     if (!races_) return;
     for (check::watched_memory& each : shared_) ++each.lives;
@@ -151,12 +152,12 @@ class block_watch final : public observer {
     if (races_) of(home_.cluster[0]).mbarriers_.tell(races_->order, running.index, lanes, barrier, what);
   }
 
-  void commit_copies(warp& running, lane_mask lanes, bool is_bulk) override {
-    if (races_) groups_[{running.index, is_bulk}].commit(races_->order, running.index, lanes);
+  void commit_copies(warp& running, lane_mask lanes, group_kind kind) override {
+    if (races_) groups_[{running.index, kind}].commit(races_->order, running.index, lanes);
   }
 
-  void await_copies(warp& running, lane_mask lanes, bool is_bulk, u64 left) override {
-    if (races_) groups_[{running.index, is_bulk}].await(races_->order, running.index, lanes, left);
+  void await_copies(warp& running, lane_mask lanes, group_kind kind, u64 left) override {
+    if (races_) groups_[{running.index, kind}].await(races_->order, running.index, lanes, left);
   }
 
  private:
@@ -281,7 +282,7 @@ class block_watch final : public observer {
   bool is_used_by_others_ = false;  ///< Another block of the cluster has accessed its shared memory.
   named_barriers named_;
   mbarriers mbarriers_;
-  std::map<std::pair<u32, bool>, copy_groups> groups_;  ///< By warp, and whether they are bulk copies.
+  std::map<std::pair<u32, group_kind>, copy_groups> groups_;  ///< By warp.
   skipped_barriers skipped_;
   std::array<std::pair<const place*, check::place_id>, 256> places_{};
   std::array<unsigned char, std::size_t{warp_lanes} * 16> values_{};

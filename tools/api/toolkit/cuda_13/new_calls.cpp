@@ -3,6 +3,7 @@
 #include <span>
 
 #include "api/copies.hpp"
+#include "api/toolkit/driver.hpp"
 
 using namespace curail::tools::api;
 
@@ -35,3 +36,28 @@ cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const
     }
   });
 }
+
+namespace {
+
+cudaError_t as_runtime_call(CUresult result) {
+  if (result != CUDA_SUCCESS) caller.last_error = static_cast<status>(result);
+  return static_cast<cudaError_t>(result);
+}
+
+}  // namespace
+
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption* /*options*/, void** /*values*/,
+                                unsigned /*count*/, cudaLibraryOption* /*own_options*/, void** /*own_values*/,
+                                unsigned /*own_count*/) {
+  return as_runtime_call(::cuLibraryLoadData(library, code, nullptr, nullptr, 0, nullptr, nullptr, 0));
+}
+
+cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {
+  return as_runtime_call(::cuLibraryGetKernel(kernel, library, name));
+}
+
+cudaError_t cudaLibraryGetGlobal(void** address, std::size_t* bytes, cudaLibrary_t library, const char* name) {
+  return as_runtime_call(::cuLibraryGetGlobal(reinterpret_cast<CUdeviceptr*>(address), bytes, library, name));
+}
+
+cudaError_t cudaLibraryUnload(cudaLibrary_t library) { return as_runtime_call(::cuLibraryUnload(library)); }
