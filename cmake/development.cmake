@@ -56,6 +56,11 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   list(APPEND curail_backends gpu)
 endif()
 
+set(curail_has_hopper OFF) # Whether all code is built for 9.0 or later, and CUDA has the wrappers for tile copies.
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.5 AND NOT CMAKE_CUDA_ARCHITECTURES MATCHES "(^|;)([5-8]|all|native)")
+  set(curail_has_hopper ON)
+endif()
+
 set(curail_emulates OFF)
 if(CURAIL_BUILD_EMULATOR STREQUAL AUTO AND gpu IN_LIST curail_backends AND NOT curail_has_card)
   cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH curail_toolkit_programs)

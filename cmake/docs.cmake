@@ -10,6 +10,7 @@ block()
   set(DOXYGEN_WARN_AS_ERROR FAIL_ON_WARNINGS)
 
   set(DOXYGEN_FILE_PATTERNS *.hpp *.md *.dox *.cu *.cuh *.cpp *.py)
+  set(DOXYGEN_EXCLUDE_PATTERNS *-nvrtc/*)
   set(DOXYGEN_EXTENSION_MAPPING cu=C++ cuh=C++ py=C++)
   set(DOXYGEN_MARKDOWN_ID_STYLE GITHUB)
   set(DOXYGEN_MACRO_EXPANSION YES)

@@ -86,6 +86,19 @@
 #define CURAIL_DETAIL_ON_DEVICE_ELSE(on_device, on_host) (on_host)
 #endif
 
+// A variable that each file has for itself. NVRTC would fold a static one, since it cannot see the host's writes.
+#ifdef __CUDACC_RTC__
+#define CURAIL_DETAIL_PER_FILE
+#else
+#define CURAIL_DETAIL_PER_FILE static
+#endif
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+#define CURAIL_DETAIL_BEFORE_HOPPER true
+#else
+#define CURAIL_DETAIL_BEFORE_HOPPER false
+#endif
+
 // Keeps the next loop from being unrolled.
 #ifdef __CUDA_ARCH__
 #define CURAIL_DETAIL_ROLLED _Pragma("unroll 1")
@@ -130,81 +143,6 @@ inline constexpr bool is_checked = CURAIL_DETAIL_CHECKED;
 
 namespace detail {
 
-// The calls whose form changed after CUDA 12.4.
-
-inline cudaError_t find_driver_function(const char* name, void** function) noexcept {
-#if CUDART_VERSION >= 12050
-  return cudaGetDriverEntryPointByVersion(name, function, 12000, cudaEnableDefault);
-#else
-  return cudaGetDriverEntryPoint(name, function, cudaEnableDefault);
-#endif
-}
-
-/// The graph that a capturing stream is building, and the nodes that its next one depends on. The id is left
-/// alone unless the capture is active.
-inline cudaError_t get_capture_point(cudaStream_t stream, cudaGraph_t* graph, const cudaGraphNode_t** nodes,
-                                     size_t* count, unsigned long long* id = nullptr) noexcept {
-  cudaStreamCaptureStatus status{};
-  unsigned long long number = 0;
-#if CUDART_VERSION >= 13000
-  const cudaError_t result = cudaStreamGetCaptureInfo(stream, &status, &number, graph, nodes, nullptr, count);
-#else
-  const cudaError_t result = cudaStreamGetCaptureInfo(stream, &status, &number, graph, nodes, count);
-#endif
-  if (id != nullptr && status == cudaStreamCaptureStatusActive) *id = number;
-  return result;
-}
-
-inline cudaError_t set_capture_point(cudaStream_t stream, cudaGraphNode_t node,
-                                     unsigned how = cudaStreamSetCaptureDependencies) noexcept {
-#if CUDART_VERSION >= 13000
-  return cudaStreamUpdateCaptureDependencies(stream, &node, nullptr, 1, how);
-#else
-  return cudaStreamUpdateCaptureDependencies(stream, &node, 1, how);
-#endif
-}
-
-inline cudaError_t extend_capture_point(cudaStream_t stream, cudaGraphNode_t node) noexcept {
-  return set_capture_point(stream, node, cudaStreamAddCaptureDependencies);
-}
-
-inline cudaError_t add_edge(cudaGraph_t graph, cudaGraphNode_t from, cudaGraphNode_t to) noexcept {
-#if CUDART_VERSION >= 13000
-  return cudaGraphAddDependencies(graph, &from, &to, nullptr, 1);
-#else
-  return cudaGraphAddDependencies(graph, &from, &to, 1);
-#endif
-}
-
-/// Keeps a stream or an event that curail holds for itself out of the simulator's count of the program's.
-inline void mark_as_internal([[maybe_unused]] const void* handle) noexcept {
-#ifdef CURAIL_SIMULATOR
-  sim::detail::leave_uncounted(handle);
-#endif
-}
-
-inline cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier, size_t count,
-                            cudaGraphNodeParams* parameters) noexcept {
-#if CUDART_VERSION >= 13000
-  return cudaGraphAddNode(node, graph, earlier, nullptr, count, parameters);
-#else
-  return cudaGraphAddNode(node, graph, earlier, count, parameters);
-#endif
-}
-
-/// Whether it queued a copy that has already read its source, which CUDA can do from 13.0 on, outside captures.
-inline bool copy_reading_at_once([[maybe_unused]] void* to, [[maybe_unused]] const void* from,
-                                 [[maybe_unused]] size_t bytes, [[maybe_unused]] cudaStream_t stream) noexcept {
-#if CUDART_VERSION >= 13000 && !defined(CURAIL_SIMULATOR)
-  cudaMemcpyAttributes attributes{};
-  attributes.srcAccessOrder = cudaMemcpySrcAccessOrderDuringApiCall;
-  size_t first = 0;
-  if (cudaMemcpyBatchAsync(&to, &from, &bytes, 1, &attributes, &first, 1, stream) == cudaSuccess) return true;
-  static_cast<void>(cudaGetLastError());
-#endif
-  return false;
-}
-
 // What device code needs beyond C++. Under a plain host compiler these are declared and never called.
 
 #if defined(CURAIL_SIMULATOR)
@@ -219,7 +157,6 @@ void* dynamic_shared_data() noexcept {
 using sim::detail::dynamic_shared_bytes;
 using sim::detail::fail_assertion;
 using sim::detail::grid_id;
-using sim::detail::launch_unseen;
 using sim::detail::require_kernel;
 
 /// While one lives, race detection does not see the running thread.
@@ -259,14 +196,6 @@ __device__ inline unsigned long long grid_id() noexcept {
 }
 
 struct unwatched_scope {};
-
-// One thread of a kernel of the library's own.
-template <class... Parameters>
-CURAIL_DETAIL_LOCAL cudaError_t launch_unseen(cudaStream_t stream, void (*kernel)(Parameters...),
-                                              Parameters... arguments) {
-  const cudaLaunchConfig_t config{1, 1, 0, stream, nullptr, 0};
-  return cudaLaunchKernelEx(&config, kernel, arguments...);
-}
 
 // What assert() does, whatever NDEBUG says. With -rdc=true that call would give every kernel 52 registers.
 __device__ inline void fail_assertion([[maybe_unused]] const char* message, [[maybe_unused]] const char* file,

@@ -1,7 +1,7 @@
 // Who launched a checked kernel, and so which wait is to throw its fault.
 #pragma once
 
-#include <curail/checked/fault_channel.hpp>
+#include <curail/checked/checked_file.hpp>
 #include <curail/runtime/fault_hooks.hpp>
 #include <curail/runtime/stream_ref.hpp>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdlib>
-#include <curail/checked/fault_channel.hpp>
+#include <curail/checked/checked_file.hpp>
 #include <curail/checked/fault_origins.hpp>
 #include <curail/core/driver.hpp>
 #include <curail/core/shape.hpp>
@@ -52,7 +52,7 @@ class fault_watch {  // NOLINT(clang-analyzer-optin.performance.Padding): there 
     }
     for (const checked_file* file = checked_file::first; file != nullptr; file = file->next) {
       // A file with no code for this device, or whose kernels the linker dropped, has no channel and cannot fault.
-      const cudaError_t status = file->write(channel_, stream.get());
+      const cudaError_t status = file->write(file->module, channel_, stream.get());
       if (!succeeded(status) && status != cudaErrorNoKernelImageForDevice && status != cudaErrorInvalidSymbol) {
         fail(status, action, where);
       }

@@ -6,6 +6,8 @@
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_MODE {
 
+CURAIL_DETAIL_PER_FILE __device__ fault_channel this_files_channel;
+
 #ifdef CURAIL_SIMULATOR
 
 inline unsigned warp_place() noexcept {

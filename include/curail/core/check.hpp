@@ -5,6 +5,8 @@
 #include <curail/core/deferred_failures.hpp>
 #include <curail/core/message.hpp>
 #include <curail/core/threading.hpp>
+#include <curail/core/toolkit.hpp>
+#include <type_traits>
 
 namespace curail::inline CURAIL_DETAIL_ABI {
 
@@ -60,12 +62,15 @@ template <class Error>
   return sentence(text("%s failed: %s [%s]", action, reason.c_str(), cudaGetErrorName(status)), where);
 }
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void fail(cudaError_t status, const char* action, const text& reason,
-                                                        source_location where) {
-  const text message = failure_text(status, action, reason, where);
+[[noreturn, gnu::cold]] inline void throw_failure(cudaError_t status, const text& message, source_location where) {
   deferred_failures::note_thrown(status);
   if (status == cudaErrorMemoryAllocation) throw out_of_memory(message.c_str(), where);
   throw error(status, message.c_str(), where);
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail(cudaError_t status, const char* action, const text& reason,
+                                                        source_location where) {
+  throw_failure(status, failure_text(status, action, reason, where), where);
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void fail(cudaError_t status, const char* action, source_location where) {
@@ -75,6 +80,25 @@ template <class Error>
 /// `action` completes "... failed".
 [[gnu::noinline]] inline void expect(cudaError_t status, const char* action, source_location where) {
   if (!succeeded(status)) fail(status, action, where);
+}
+
+/// CUresult, without <cuda.h>.
+template <class Result>
+concept driver_status = std::is_enum_v<Result> && requires { Result::CUDA_SUCCESS; };
+
+/// The same for the driver API, which has no last-error slot. Both APIs give a failure the same number.
+template <driver_status Result>
+[[gnu::noinline]] void expect(Result status, const char* action, source_location where) {
+  if (status == Result::CUDA_SUCCESS) return;
+  const auto ask = [status](const char* function) {
+    void* found = nullptr;
+    const char* answer = nullptr;
+    if (succeeded(find_driver_function(function, &found)) && found != nullptr)
+      reinterpret_cast<Result (*)(Result, const char**)>(found)(status, &answer);
+    return answer != nullptr ? text("%s", answer) : text("CUresult %d", static_cast<int>(status));
+  };
+  const text problem("%s failed: %s [%s]", action, ask("cuGetErrorString").c_str(), ask("cuGetErrorName").c_str());
+  throw_failure(static_cast<cudaError_t>(status), sentence(problem, where), where);
 }
 
 /// Runs calls that overwrite or clear the last-error slot although nothing is wrong. Each thread has its own slot, so
@@ -99,6 +123,13 @@ void sparing_last_error(Calls calls) noexcept {
 inline void(check)(cudaError_t status, source_location where = source_location::current()) {
   // The parentheses keep the name from a function-like macro `check`, which some large projects define.
   detail::expect(status, "a CUDA call", where);
+}
+
+/// Throws `error`, or `out_of_memory`, unless a driver API call returned CUDA_SUCCESS. The message names the CUresult,
+/// and the error's code has the same number.
+template <detail::driver_status Result>
+void(check)(Result status, source_location where = source_location::current()) {
+  detail::expect(status, "a CUDA driver call", where);
 }
 
 /// Sets the function that receives the failures of destructors and host callbacks, and returns the previous one.

@@ -27,6 +27,19 @@ Signature* driver_function(const char* name, atomic<void*>& found) noexcept {
   return reinterpret_cast<Signature*>(function);
 }
 
+/// Converts to a pointer to the driver's function of that name. Throws `error` if there is none.
+struct driver_entry {
+  template <class Function>
+  operator Function*() const {
+    void* found = nullptr;
+    expect(find_driver_function(name, &found), "finding the CUDA driver", {});
+    if (found == nullptr) fail(cudaErrorNotSupported, "finding a driver function", text("there is no %s", name), {});
+    return reinterpret_cast<Function*>(found);
+  }
+
+  const char* name;
+};
+
 /// Tries the driver API equivalent of a runtime call, which takes half the time. Falls back on the runtime call if that
 /// fails, as on a thread with no context yet.
 template <class... Parameters>

@@ -14,6 +14,7 @@ inline constexpr std::size_t block_z = 64;                  ///< The largest z o
 inline constexpr std::size_t grid_x = 2'147'483'647;        ///< The largest x of a grid.
 inline constexpr std::size_t grid_yz = 65'535;              ///< The largest y and z of a grid.
 inline constexpr std::size_t cluster_blocks = 8;            ///< The most blocks in a portable cluster.
+inline constexpr std::size_t large_cluster_blocks = 16;     ///< The most on a device that allows more.
 inline constexpr std::size_t static_shared_bytes = 49'152;  ///< The most static shared memory in a block.
 inline constexpr std::size_t shared_bytes = 232'448;        ///< The most shared memory in a block.
 inline constexpr std::size_t parameter_bytes = 32'764;      ///< The most bytes of kernel parameters.

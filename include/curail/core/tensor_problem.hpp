@@ -18,6 +18,10 @@ struct tensor_problem {
     needs_copy,
     not_rows,
     too_far,
+    not_shared,
+    copied_map,
+    misaligned_tile,
+    tile_before_start,
   };
 
   kind what = none;
@@ -46,6 +50,15 @@ struct tensor_problem {
       return text("contiguous_rows needs stride 1 on the last axis, and axis %d has stride %td", axis, found);
     case tensor_problem::too_far:
       return text("32-bit offsets reach %td elements, and the view needs %td", limit, found);
+    case tensor_problem::not_shared: return "a tile or a cluster_view needs memory that is __shared__";
+    case tensor_problem::copied_map:
+      return "a tile_map was copied; declare the kernel's parameter const __grid_constant__, and pass it on by "
+             "reference";
+    case tensor_problem::misaligned_tile:
+      return text("a tile begins at %td on axis %d, and must begin at a multiple of %td, which is 16 bytes", found,
+                  axis, limit);
+    case tensor_problem::tile_before_start:
+      return text("a tile is stored from %td on axis %d, and only a load may begin below 0", found, axis);
     default: return text("index %td is outside extent %td of axis %d", found, limit, axis);
   }
 }

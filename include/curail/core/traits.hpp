@@ -45,6 +45,9 @@ constexpr bool never = false;
 template <class...>
 constexpr bool compiles_kernels = CURAIL_DETAIL_COMPILES_KERNELS;
 
+template <class...>
+constexpr bool is_before_hopper = CURAIL_DETAIL_BEFORE_HOPPER;
+
 /// From's elements can be seen as To's: the same type, perhaps with const or volatile added.
 template <class From, class To>
 concept viewable_as = std::is_same_v<std::remove_cv_t<From>, std::remove_cv_t<To>> && std::is_convertible_v<From*, To*>;

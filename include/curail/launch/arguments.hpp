@@ -97,6 +97,8 @@ CURAIL_DETAIL_LOCAL void add_parameter([[maybe_unused]] launch_accesses& accesse
   if constexpr (has_role<Value>) {
     const view_tag tag = value.curail_tag();
     accesses.add_view(position, tag, area_of(value), mode_of(tag, tag.writes()));
+  } else if constexpr (requires { typename Value::curail_tensor; }) {
+    detail::add_parameter(accesses, position, value.tensor());
   } else if constexpr (may_hold_addresses<Value> && !std::is_pointer_v<Value>) {
     const Value* const object = __builtin_addressof(value);
     accesses.add_hidden(position, object, sizeof value);
@@ -122,6 +124,8 @@ CURAIL_DETAIL_LOCAL Parameter convert_argument(launch_accesses& accesses, [[mayb
     accesses.add_view(position, tag, area_of(argument),
                       tag.is_unordered() ? access_mode::unordered : mode_of_pointer<Parameter>);
     return argument.curail_data();
+  } else if constexpr (has_role<given> && requires { typename Parameter::curail_tensor; }) {
+    return Parameter(std::forward<Argument>(argument), launch.plan.where);
   } else if constexpr (has_role<given> && strided<Parameter>) {
     const typename Parameter::curail_general view(argument, launch.plan.where);
     if (const tensor_problem problem = Parameter::curail_problem(view.curail_layout());

@@ -41,6 +41,11 @@ constexpr launch_shape sides_of() noexcept {
   return {Constant::x, Constant::y, Constant::z};
 }
 
+constexpr bool is_valid_cluster(launch_shape sides) noexcept {
+  constexpr std::size_t most = limits::large_cluster_blocks;
+  return sides.x - 1 < most && sides.y - 1 < most && sides.z - 1 < most && sides.size() <= most;
+}
+
 constexpr bool is_multiple(launch_shape grid, launch_shape cluster) noexcept {
   return grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0;
 }
@@ -109,20 +114,26 @@ class [[nodiscard]] launch_config {
   }
 
   /// Groups the blocks into clusters, on compute capability 9.0 and up. A cover's grid is rounded up to whole clusters,
-  /// and a resident one shrinks to the clusters that fit; any other grid must be a multiple.
-  template <auto Shape>
-  launch_config cluster() const noexcept {
-    constexpr launch_shape sides = Shape;
-    constexpr bool valid = is_valid_launch(1, sides) && sides.size() <= limits::cluster_blocks;
-    static_assert(valid, "curail: a cluster has 1 to 8 blocks; use more clusters");
-    if constexpr (valid && !std::is_void_v<Grid>) {
-      static_assert(detail::is_multiple(detail::sides_of<Grid>(), sides),
-                    "curail: the grid must be a multiple of the cluster on every axis; round it up, or use cover");
-    }
+  /// and a resident one shrinks to the clusters that fit; any other grid must be a multiple. Beyond 8 blocks `launch`
+  /// opts in for the kernel, and it refuses more than 16, or than the device can hold.
+  launch_config cluster(launch_shape sides) const noexcept {
     launch_config changed = *this;
     changed.plan_.cluster = sides;
+    if (!detail::is_valid_cluster(sides)) return changed;
     changed.plan_.grid = detail::whole_clusters(plan_.grid, sides, plan_.covered_rank);
     return changed.refitted();
+  }
+
+  /// Groups the blocks into clusters of a constant shape. A bad one does not compile.
+  template <auto Shape>
+  launch_config cluster() const noexcept {
+    constexpr bool valid = detail::is_valid_cluster(Shape);
+    static_assert(valid, "curail: a cluster has 1 to 16 blocks; use more clusters");
+    if constexpr (valid && !std::is_void_v<Grid>) {
+      static_assert(detail::is_multiple(detail::sides_of<Grid>(), Shape),
+                    "curail: the grid must be a multiple of the cluster on every axis; round it up, or use cover");
+    }
+    return cluster(Shape);
   }
 
   /// Sets one of CUDA's other launch attributes: a stream_priority, a shared_memory_carveout, an l2_policy or

@@ -83,11 +83,18 @@ inline bool is_limited_by_registers(const cudaFuncAttributes& kernel, int regist
     return text("its __launch_bounds__ allow at most %d threads a block", kernel.maxThreadsPerBlock);
   }
   if (status == cudaErrorInvalidClusterSize && kernel.requiredClusterWidth != 0) {
-    return text("its __cluster_dims__ are %d x %d x %d, and the grid must be a multiple of them",
-                kernel.requiredClusterWidth, kernel.requiredClusterHeight, kernel.requiredClusterDepth);
+    return text("its __cluster_dims__ are %d x %d x %d, and the grid must be a multiple of them%s",
+                kernel.requiredClusterWidth, kernel.requiredClusterHeight, kernel.requiredClusterDepth,
+                kernel.requiredClusterWidth * kernel.requiredClusterHeight * kernel.requiredClusterDepth > 8
+                    ? "; beyond 8 blocks, give them to .cluster too"
+                    : "");
   }
   if (launch.plan.cluster.size() > 1 && attribute(cudaDevAttrClusterLaunch) == 0) {
     return "this device has no clusters, which need compute capability 9.0";
+  }
+  if (status == cudaErrorInvalidClusterSize && launch.plan.cluster.size() > 1) {
+    return text("this device cannot hold a cluster of %zu such blocks; use a smaller cluster or less shared memory",
+                launch.plan.cluster.size());
   }
   return explain(status);
 }

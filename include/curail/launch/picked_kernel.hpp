@@ -13,6 +13,16 @@ constexpr bool is_kernel_pointer = false;
 template <bool NoThrow, class... Parameters>
 constexpr bool is_kernel_pointer<void (*)(Parameters...) noexcept(NoThrow)> = true;
 
+/// A kernel as a function pointer. That of a program's kernel is its cudaKernel_t, which the runtime takes alike.
+template <class Kernel>
+auto function_of(Kernel& kernel) noexcept {
+  if constexpr (requires { kernel.curail_function(); }) {
+    return kernel.curail_function();
+  } else if constexpr (is_kernel_pointer<std::decay_t<Kernel>>) {
+    return +kernel;
+  }
+}
+
 /// A type-erased kernel, its typed launch function, and the caller's source location.
 template <class Block, class... Arguments>
 class picked_kernel {
@@ -22,11 +32,11 @@ class picked_kernel {
   CURAIL_DETAIL_LOCAL picked_kernel([[maybe_unused]] Kernel&& kernel,
                                     source_location named_at = source_location::current()) noexcept
       : where(named_at) {
-    using pointer = std::decay_t<Kernel>;
+    using pointer = decltype(detail::function_of(kernel));
     static_assert(is_kernel_pointer<pointer>,
                   "curail: a kernel is a __global__ function that returns void; give a lambda to for_each instead");
     if constexpr (is_kernel_pointer<pointer>) {
-      kernel_ = reinterpret_cast<void (*)()>(static_cast<pointer>(kernel));
+      kernel_ = reinterpret_cast<void (*)()>(detail::function_of(kernel));
       launch_ = launch_as<pointer>;
     }
   }

@@ -10,6 +10,10 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
 /// Throws usage_error for a bad shape. Returns false for a cover of nothing.
 [[gnu::noinline]] CURAIL_DETAIL_LOCAL inline bool has_threads(const launch_request& launch) {
   const launch_shape grid = launch.plan.grid;
+  if (!is_valid_cluster(launch.plan.cluster)) {
+    refuse_launch(launch, text("a cluster has 1 to %zu blocks, not %s", limits::large_cluster_blocks,
+                               shape_text(launch.plan.cluster).c_str()));
+  }
   const bool covers_nothing = launch.plan.may_be_empty && (grid.x == 0 || grid.y == 0 || grid.z == 0);
   if (covers_nothing && (grid.x | grid.y | grid.z) <= largest_count) return false;
   if (const launch_problem problem = validate_launch(grid, launch.plan.block); problem != launch_problem::none) {
@@ -20,6 +24,15 @@ namespace curail::inline CURAIL_DETAIL_ABI::detail {
                   text("the grid must be a multiple of the cluster, %s", shape_text(launch.plan.cluster).c_str()));
   }
   return true;
+}
+
+// The linker's bounds of this executable's or shared library's code.
+extern "C" CURAIL_DETAIL_LOCAL const char __ehdr_start[], _etext[];  // NOLINT(bugprone-reserved-identifier)
+
+/// Whether facts about a kernel may be cached by its address. Another library's or a program's may be unloaded.
+CURAIL_DETAIL_LOCAL inline bool is_own_kernel(const void* kernel) noexcept {
+  const auto address = [](const void* code) { return reinterpret_cast<std::uintptr_t>(code); };
+  return address(kernel) > address(__ehdr_start) && address(kernel) < address(_etext);
 }
 
 /// cudaFuncSetAttribute clears the last-error slot even when it succeeds.
@@ -51,7 +64,7 @@ CURAIL_DETAIL_LOCAL inline std::size_t allow_shared_memory(const launch_request&
   if (launch.kernel == known_kernel && known_static_bytes + bytes <= limits::static_shared_bytes) return bytes;
   cudaFuncAttributes kernel{};
   expect_launch_step(launch, cudaFuncGetAttributes(&kernel, launch.kernel));
-  known_kernel = launch.kernel;
+  known_kernel = is_own_kernel(launch.kernel) ? launch.kernel : nullptr;
   known_static_bytes = kernel.sharedSizeBytes;
   if (bytes <= static_cast<std::size_t>(kernel.maxDynamicSharedSizeBytes)) return bytes;
 
@@ -91,10 +104,16 @@ inline cudaLaunchAttribute cluster_attribute(dim3 sides) noexcept {
     const auto side = [](int declared) {
       return static_cast<std::uint64_t>(declared > 0 && declared < 32 ? declared : 1);
     };
-    entry.store(found = (address << 15) | (side(kernel.requiredClusterWidth) << 10) |
-                        (side(kernel.requiredClusterHeight) << 5) | side(kernel.requiredClusterDepth));
+    found = (address << 15) | (side(kernel.requiredClusterWidth) << 10) | (side(kernel.requiredClusterHeight) << 5) |
+            side(kernel.requiredClusterDepth);
+    if (is_own_kernel(launch.kernel)) entry.store(found);
   }
   return {found >> 10 & 31, found >> 5 & 31, found & 31};
+}
+
+CURAIL_DETAIL_LOCAL inline void allow_cluster(const launch_request& launch, launch_shape cluster) {
+  if (cluster.size() > limits::cluster_blocks)
+    set_kernel_attribute(launch, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
 }
 
 /// How many of the plan's blocks the current device can hold at once. A cluster has to fit within one group of
@@ -103,6 +122,7 @@ CURAIL_DETAIL_LOCAL inline std::size_t count_resident_blocks(const launch_reques
   const source_location where = launch.plan.where;
   int count = 0;
   if (launch.plan.cluster.size() > 1) {
+    allow_cluster(launch, launch.plan.cluster);
     const dim3 sides = narrowed(launch.plan.cluster);
     cudaLaunchAttribute cluster = cluster_attribute(sides);
     const cudaLaunchConfig_t config{sides, narrowed(launch.plan.block), shared_bytes, cudaStreamLegacy, &cluster, 1};
@@ -148,9 +168,11 @@ class native_config {
     const launch_plan& plan = launch.plan;
     config_ = {narrowed(plan.grid), narrowed(plan.block), allow_shared_memory(launch),
                native(plan.stream), attributes_,          0};
-    if (plan.covered_rank != 0 && plan.cluster.size() == 1) {
-      const launch_shape cluster = declared_cluster(launch);
-      if (cluster.size() > 1) config_.gridDim = narrowed(whole_clusters(plan.grid, cluster, plan.covered_rank));
+    const bool asks = plan.cluster.size() == 1 && (plan.covered_rank != 0 || is_own_kernel(launch.kernel));
+    const launch_shape cluster = asks ? declared_cluster(launch) : plan.cluster;
+    if (cluster.size() > 1) {
+      config_.gridDim = narrowed(whole_clusters(plan.grid, cluster, plan.covered_rank));
+      allow_cluster(launch, cluster);
     }
     if (plan.cooperative) {
       require_resident_grid(launch, config_.dynamicSmemBytes);

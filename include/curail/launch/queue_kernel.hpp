@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <curail/core/driver.hpp>
+#include <curail/launch/preparation.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -15,9 +16,6 @@ cudaError_t queue_kernel(const cudaLaunchConfig_t& config, void (*kernel)(Parame
 }
 
 #else
-
-// The linker's bounds of this executable's or shared library's code.
-extern "C" CURAIL_DETAIL_LOCAL const char __ehdr_start[], _etext[];  // NOLINT(bugprone-reserved-identifier)
 
 /// CUlaunchConfig. Its attributes are laid out as the runtime's.
 struct driver_launch_config {
@@ -40,10 +38,9 @@ struct driver_launch_config {
   } known[61];
   const auto launch =
       driver_function<int(const driver_launch_config*, cudaFunction_t, void**, void**)>("cuLaunchKernelEx", found);
-  const auto address = [](const void* code) { return reinterpret_cast<std::uintptr_t>(code); };
   unsigned long long context = 0;
   const bool has_context = launch != nullptr && query_context_id(0, context) == 0;
-  auto& entry = known[(address(kernel) + context) % 61];
+  auto& entry = known[(reinterpret_cast<std::uintptr_t>(kernel) + context) % 61];
   int refusal = 0;
   if (has_context && entry.kernel == kernel && entry.context == context && kernel != nullptr) {
     const driver_launch_config same{config.gridDim, config.blockDim, static_cast<unsigned>(config.dynamicSmemBytes),
@@ -53,8 +50,7 @@ struct driver_launch_config {
   }
   const cudaError_t status = cudaLaunchKernelExC(&config, kernel, arguments);
   if (status == cudaErrorStreamCaptureInvalidated && refusal != 0) return static_cast<cudaError_t>(refusal);
-  if (status == cudaSuccess && has_context && address(kernel) > address(__ehdr_start) &&
-      address(kernel) < address(_etext)) {
+  if (status == cudaSuccess && has_context && is_own_kernel(kernel)) {
     entry.kernel = succeeded(cudaGetFuncBySymbol(&entry.function, kernel)) ? kernel : nullptr;
     entry.context = context;
   }

@@ -1,4 +1,4 @@
-// What device_buffer, managed_buffer and pinned_buffer have in common.
+// What device_buffer, managed_buffer, pinned_buffer and virtual_buffer have in common.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +8,8 @@
 namespace curail::inline CURAIL_DETAIL_ABI::detail::inline CURAIL_DETAIL_TYPES {
 
 /// Each buffer declares its own constructors, since nvcc 13.0 crashes on an inherited one with a default argument.
-template <class Buffer, class T, cudaMemoryType Type>
-class basic_buffer : public growable<Buffer, T, allocation> {
+template <class Buffer, class T, cudaMemoryType Type, class Storage = allocation>
+class basic_buffer : public growable<Buffer, T, Storage> {
  public:
   static constexpr cudaMemoryType memory_type = Type;
 
@@ -38,7 +38,7 @@ class basic_buffer : public growable<Buffer, T, allocation> {
   basic_buffer() noexcept = default;
 
   basic_buffer(std::size_t count, source_location where)
-      : growable<Buffer, T, allocation>(std::in_place, Type, count, element_layout::of<T>(), where) {}
+      : growable<Buffer, T, Storage>(std::in_place, Type, count, element_layout::of<T>(), where) {}
 
   void zero(source_location where) { zero_and_wait(this->curail_data(), this->size_bytes(), where); }
   /// Bypasses memcpy, so that the file need not compile its search for __device__ variables.

@@ -85,12 +85,20 @@ class growable : public linear_owner<Owner, T> {
 
   /// Makes the capacity at least `count`. If the elements must move, it waits and throws as `append` does.
   void reserve(any_count count, source_location where = source_location::current()) {
-    if (count.value > capacity()) replace(moved_to(allocate(count.value, where), where));
+    if constexpr (grows_in_place) {
+      memory_.grow(count.value, false, element_layout::of<T>(), where);
+    } else if (count.value > capacity()) {
+      replace(moved_to(allocate(count.value, where), where));
+    }
   }
 
   /// Makes the capacity equal to the size. If the elements must move, it waits and throws as `append` does.
   void shrink_to_fit(source_location where = source_location::current()) {
-    if (size() < capacity()) replace(moved_to(allocate(size(), where), where));
+    if constexpr (grows_in_place) {
+      memory_.shrink(where);
+    } else if (size() < capacity()) {
+      replace(moved_to(allocate(size(), where), where));
+    }
   }
 
   /// Drops the elements and keeps the memory.
@@ -106,11 +114,15 @@ class growable : public linear_owner<Owner, T> {
 
  private:
   static constexpr bool is_stream_ordered = requires(const Storage& storage) { storage.stream(); };
+  static constexpr bool grows_in_place = requires(Storage& storage) { storage.shrink({}); };
 
   /// `write` fills the added elements while the old memory, which it may read, is still there.
   template <class Write>
   CURAIL_DETAIL_LOCAL void change_size(std::size_t count, source_location where, Write write) {
-    if (count > capacity()) {
+    if constexpr (grows_in_place) {
+      memory_.grow(count, true, element_layout::of<T>(), where);
+      if (count > size()) write(part_of(memory_, size(), count));
+    } else if (count > capacity()) {
       Storage larger = moved_to(allocate_with_room(count, where), where);
       write(part_of(larger, size(), count));
       replace(std::move(larger));
@@ -173,7 +185,8 @@ class growable : public linear_owner<Owner, T> {
   }
 
   void set_size(std::size_t count) noexcept {
-    if constexpr (is_checked) note_resize(type_tag<T>(), curail_data(), size() * sizeof(T), count * sizeof(T));
+    if constexpr (is_checked && !grows_in_place)
+      note_resize(type_tag<T>(), curail_data(), size() * sizeof(T), count * sizeof(T));
     memory_.set_count(count);
   }
 };

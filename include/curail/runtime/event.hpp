@@ -56,6 +56,7 @@ class event {
           where);
     }
     const detail::device_scope scope = detail::enter_stream(stream, action, where, handle_.device());
+    curail_order(stream, where);
     detail::handle_state* const graph = detail::this_thread.capture;
     if (graph != nullptr && is_timed_) {
       detail::note_illegal_in_conditional("record an event with timing", where);
@@ -91,6 +92,14 @@ class event {
     const detail::handle_state* const state = handle_.shared_state();
     return state != nullptr && !state->is_given_out.load() ? marked_ : detail::point();
   }
+
+  void curail_order(const stream_ref& stream, source_location where) const {
+    if (order_memory_ != nullptr) order_memory_(stream, where);
+  }
+
+ protected:
+  /// Set if processes share the event. It runs before each record, and after each stream's wait.
+  void (*order_memory_)(const stream_ref&, source_location) = nullptr;
 
  private:
   using event_handle = detail::shared_handle<cudaEvent_t>;

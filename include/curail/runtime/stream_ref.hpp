@@ -131,6 +131,7 @@ class stream_ref {
   template <detail::known_event Event>
   void wait(const Event& event, source_location where = source_location::current()) const {
     follow(event.curail_handle(where), event.curail_point(), where);
+    event.curail_order(*this, where);
   }
 
   /// Later work on this stream waits for the work queued on `other` so far. The host does not wait.
