@@ -11,8 +11,11 @@ if(gpu IN_LIST curail_backends)
   target_link_libraries(checked_kernels PRIVATE curail::checked)
 
   curail_program(bench_checked gpu main.cpp checked_mode.cu mode_kernels.cu $<TARGET_OBJECTS:checked_kernels>)
-  curail_program(bench_gpu gpu main.cpp copies.cu growth.cu loops.cu ordering.cu textures.cu vector_add.cu overheads.cu)
+  curail_program(bench_gpu gpu main.cpp copies.cu growth.cu in_place.cu loops.cu ordering.cu textures.cu vector_add.cu overheads.cu)
   target_include_directories(bench_gpu PRIVATE ..)
+  if(curail_has_hopper)
+    target_sources(bench_gpu PRIVATE tiles.cu)
+  endif()
   # Or the same short loop takes a fifth longer on the side where it happens to straddle a cache line.
   target_compile_options(bench_gpu PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-falign-loops=64>")
   target_compile_definitions(bench_gpu PRIVATE NVCC="${CMAKE_CUDA_COMPILER}" SOURCE_DIR="${PROJECT_SOURCE_DIR}"

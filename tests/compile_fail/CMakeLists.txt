@@ -47,4 +47,17 @@ if(gpu IN_LIST curail_backends)
 
   set(mistakes "${CMAKE_CURRENT_SOURCE_DIR}/textures.cpp")
   add_mistakes(textures ${CMAKE_CXX_COMPILER} ${includes} ${toolkit} -std=c++20 -fsyntax-only)
+  if(TARGET CUDA::nvrtc)
+    set(mistakes "${CMAKE_CURRENT_SOURCE_DIR}/opt_in.cpp")
+    add_mistakes(opt_in ${CMAKE_CXX_COMPILER} ${includes} ${toolkit} -std=c++20 -fsyntax-only)
+  endif()
+  if(curail_has_hopper)
+    set(mistakes "${CMAKE_CURRENT_SOURCE_DIR}/tiles.cu")
+    set(for_device ${CMAKE_CUDA_COMPILER} ${includes} -std=c++20 -ptx -o "${CMAKE_CURRENT_BINARY_DIR}/mistakes.ptx")
+    add_mistakes(tiles ${for_device} -arch=sm_90)
+    curail_test(tiles.sm_80 compile_fail ${one_error} "tile copies need compute capability 9.0" ${for_device} -arch=sm_80
+      "${PROJECT_SOURCE_DIR}/examples/17_tiles.cu")
+    curail_test(cluster.sm_80 compile_fail ${one_error} "clusters need compute capability 9.0" ${for_device} -arch=sm_80
+      "${PROJECT_SOURCE_DIR}/examples/18_cluster.cu")
+  endif()
 endif()

@@ -112,10 +112,10 @@ void mistakes(cr::device_buffer<float>& floats, cr::device_buffer<int>& ints, co
   cr::launch<1, dim3{16, 16}>(stream, tiled);
 #endif
 
-#ifdef MISTAKE_CLUSTER_SIZE  // a cluster has 1 to 8 blocks
-  cr::launch(cr::config<16, 1>().cluster<16>(), scale, floats, 2.0F);
+#ifdef MISTAKE_CLUSTER_SIZE  // a cluster has 1 to 16 blocks
+  cr::launch(cr::config<17, 1>().cluster<17>(), scale, floats, 2.0F);
 #elif defined(TWINS)
-  cr::launch(cr::config<16, 1>().cluster<8>(), scale, floats, 2.0F);
+  cr::launch(cr::config<16, 1>().cluster<16>(), scale, floats, 2.0F);
 #endif
 
 #ifdef MISTAKE_CLUSTER_MULTIPLE  // the grid must be a multiple of the cluster

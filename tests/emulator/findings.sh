@@ -32,6 +32,15 @@ expect 0 -- ./hazards leak
 expect 0 "with --fast" -- --fast ./races in_warp
 expect 0 "with --leaks" -- --leaks ./races in_warp
 
+# A bulk copy's bytes move only at its wait, so the result is wrong even with no checks.
+"$NVCC" -std=c++20 -arch=sm_90a -cudart shared -lineinfo -I "$SOURCE/include" "$from/tile_races.cu" -o tile_races
+for name in load store; do
+  expect 1 "[race, finding 1" "tile_races.cu:" -- ./tile_races $name
+  expect 1 -- --fast ./tile_races $name
+done
+for name in product_fence product_wait; do expect 123 "[race, finding 1" -- ./tile_races $name; done
+for name in load store product_fence product_wait; do expect 0 -- ./tile_races $name fixed; done
+
 # The README shows what is printed.
 nvcc -lineinfo "$SOURCE/examples/plain_race.cu" -o plain_race
 mapfile -t shown < <(grep '^plain_race.cu:' "$SOURCE/README.md")

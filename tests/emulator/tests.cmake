@@ -9,6 +9,11 @@ block()
   curail_program(limits_gpu gpu emulator/limits/limits.cu)
   target_include_directories(limits_gpu PRIVATE .)
   target_compile_definitions(limits_gpu PRIVATE CUDA_ENABLE_DEPRECATED)
+  if(curail_has_hopper)
+    curail_program(hopper_gpu gpu emulator/hopper.cu)
+    set_property(TARGET hopper_gpu PROPERTY CUDA_ARCHITECTURES 90a)
+    curail_test(emulator.hopper gpu bash -c [[set -o pipefail && "$0" | diff "$1" -]] $<TARGET_FILE:hopper_gpu> "${CMAKE_CURRENT_LIST_DIR}/hopper.txt")
+  endif()
 endblock()
 
 # Their twins on the emulator need commands of their own.

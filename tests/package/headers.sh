@@ -9,6 +9,8 @@ declare -A may_include=(
   [copy]='config|core|view|runtime|order|checked|copy' [memory]='config|core|view|runtime|order|copy|memory'
   [launch]='config|core|view|runtime|order|checked|kernel|launch' [texture]='config|core|view|runtime|copy|memory|texture'
   [interop]='config|core|view|runtime|kernel|copy|memory|launch|interop'
+  [tile]='core|view|order|tile' [virtual]='memory|virtual' [ipc]='core|runtime|order|copy|memory|ipc'
+  [program]='config|core|runtime|view|checked|kernel|launch|program'
   [sim]='switches|sim')
 for layer in $(cd "$SOURCE/include/curail" && ls -d */ | tr -d /); do
   if grep -rE '#include <curail/' "$SOURCE/include/curail/$layer" | grep -vE "<curail/(${may_include[$layer]})[/.]"; then
@@ -35,19 +37,20 @@ for layer in $(ls -d */ emulate/*/ | grep -vx emulate/); do
 done
 ! grep -rE '^[^/"]*\b(cuda[A-Z]|fiber)' device check || fail "device/ and check/ know neither the runtime's names nor fibers"
 [ "$(find "$SOURCE/include/curail/sim" -type f | xargs -d '\n' cat | wc -l)" -lt 2500 ] || fail "move code from sim/ to tools/"
-! grep -E '#include.*(interop|texture)' "$SOURCE/include/curail/curail.hpp" || fail "interop/ and texture/ are opt-in"
+! grep -E '#include.*(interop|texture|tile|cluster|virtual|ipc|program)' "$SOURCE/include/curail/curail.hpp" || fail "that header is opt-in"
 
 cd "$SOURCE/include"
 touch "$WORK/empty.cpp"
 compile_each() { xargs -P 2 -I{} "$CXX" "${strict[@]}" -I . "$@" -fsyntax-only -include {} "$WORK/empty.cpp"; }
 runtime=(-I curail/sim/cuda)
 [ -z "${NVCC:-}" ] || runtime=(-isystem "$CUDA_INCLUDE")
-kernels_only='checked/(fault_report|runaway)|_kernels|strided_launch'
-find curail -name '*.hpp' | grep -vE "/sim/|/interop/|/texture|$kernels_only" | compile_each "${runtime[@]}"
+toolkit_only='/(texture|tile|virtual|ipc|program)'
+kernels_only='checked/(fault_report|runaway|announce)|_kernels|strided_launch'
+find curail -name '*.hpp' | grep -vE "/sim/|/interop/|/cluster|$toolkit_only|$kernels_only" | compile_each "${runtime[@]}"
 { grep -rL '#include "curail:' curail/sim && find curail | grep -E "$kernels_only"; } |
   compile_each -I curail/sim/cuda -DCURAIL_RACECHECK -fsanitize=thread -Wno-tsan -Wno-unknown-warning-option
 if [ -n "${NVCC:-}" ]; then
-  find curail/texture* -name '*.hpp' | compile_each "${runtime[@]}"
+  find curail -name '*.hpp' | grep -E "$toolkit_only" | grep -vE 'shared_tile|-nvrtc/' | compile_each "${runtime[@]}"
   # The adapters that need more than the toolkit come first in their own tests and examples.
   for header in $(ls curail/interop/* | grep -vE 'dlpack|torch|nanobind|borrowed_array'); do
     echo "#include <$header>" >"$WORK/alone.cu"
