@@ -117,8 +117,8 @@ TEST_CASE("growth that does not fit changes nothing") {
 
 TEST_CASE("check takes the driver's results") {
   cr::check(CUDA_SUCCESS);
-  CHECK_SAYS(cr::error, cr::check(CUDA_ERROR_INVALID_VALUE), "invalid argument [CUDA_ERROR_INVALID_VALUE]",
-             support::at_line(__LINE__));
+  CHECK_SAYS(cr::error, cr::check(CUDA_ERROR_INVALID_VALUE), "invalid argument [CUDA_ERROR_INVALID_VALUE]");
+  CHECK_SAYS(cr::error, cr::check(CUDA_ERROR_INVALID_VALUE), support::at_line(__LINE__));
   CHECK_SAYS(cr::out_of_memory, cr::check(CUDA_ERROR_OUT_OF_MEMORY), "CUDA_ERROR_OUT_OF_MEMORY");
 }
 

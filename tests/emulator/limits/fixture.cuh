@@ -211,6 +211,18 @@ struct fixture {
     return cudaGraphAddMemAllocNode(&node, g, nullptr, 0, &allocated);
   }
 
+  cudaError_t load() {
+    const char* const ptx =
+        ".version 8.0\n.target sm_80\n.address_size 64\n.visible .global .u32 cells[3];\n"
+        ".visible .entry idle() { ret; }\n";
+    return cudaLibraryLoadData(&library, ptx, nullptr, nullptr, 0, nullptr, nullptr, 0);
+  }
+
+  cudaError_t export_event() {
+    cudaEventCreateWithFlags(&event, cudaEventInterprocess | cudaEventDisableTiming);
+    return cudaIpcGetEventHandle(&exported_event, event);
+  }
+
   /// `other`, and then `node`.
   cudaError_t add_two() {
     cudaGraphAddEmptyNode(&other, g, nullptr, 0);
@@ -234,6 +246,9 @@ struct fixture {
   cudaUserObject_t object{};
   cudaKernel_t handle{};
   cudaFunction_t function{};
+  cudaLibrary_t library{};
+  cudaIpcMemHandle_t exported{};
+  cudaIpcEventHandle_t exported_event{};
 
   void* p = nullptr;
   void* arguments[1] = {static_cast<void*>(&p)};
