@@ -28,6 +28,9 @@ std::string demangled(std::string_view name) {
   char* const plain = text.starts_with("_Z") ? abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr) : nullptr;
   if (plain != nullptr) text = plain;
   std::free(plain);
+  // Numba packs a kernel's options into ABI tags.
+  for (std::size_t tag = text.find("[abi:"); tag != std::string::npos; tag = text.find("[abi:", tag))
+    text.erase(tag, text.find(']', tag) - tag + 1);
   return text;
 }
 

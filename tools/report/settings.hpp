@@ -28,6 +28,7 @@ inline constexpr const char* trace = "CURAIL_DETAIL_RUN_TRACE";
 inline constexpr const char* picture = "CURAIL_DETAIL_RUN_PICTURE";
 inline constexpr const char* suppressions = "CURAIL_DETAIL_RUN_SUPPRESSIONS";
 inline constexpr const char* journals = "CURAIL_DETAIL_RUN_JOURNALS";
+inline constexpr const char* adapted_nvcc = "CURAIL_DETAIL_RUN_NVCC";
 }  // namespace setting
 
 inline std::string variable(const char* name, const std::string& otherwise = {}) {

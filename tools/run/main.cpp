@@ -6,14 +6,15 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 #include <system_error>
-#include <vector>
 
 #include "report/journal.hpp"
+#include "run/build.hpp"
 #include "run/options.hpp"
 #include "run/process.hpp"
 #include "run/report.hpp"
+#include "run/sarif.hpp"
+#include "run/toolkit.hpp"
 
 namespace curail::tools {
 namespace {
@@ -25,28 +26,10 @@ void prepend(const char* name, const std::string& value) {
   set_variable(name, before.empty() ? value : value + ':' + before);
 }
 
-bool is_program(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0;
-}
-
 fs::path find_cuobjdump() {
-  const std::string given = variable("CUOBJDUMP"), name = given.empty() ? "cuobjdump" : given;
-  std::vector<fs::path> places;
-  if (name.find('/') != std::string::npos) {
-    places = {name};
-  } else {
-    std::istringstream path(variable("PATH"));
-    for (std::string folder; std::getline(path, folder, ':');) places.push_back(fs::path(folder) / name);
-    for (const std::string& toolkit : {variable("CUDA_HOME"), variable("CUDA_PATH"), std::string("/usr/local/cuda")}) {
-      if (!toolkit.empty()) places.push_back(fs::path(toolkit) / "bin" / name);
-    }
-    if (given.empty()) places.emplace_back(CURAIL_RUN_CUOBJDUMP);
-  }
-  for (const fs::path& place : places) {
-    if (is_program(place)) return fs::absolute(place);
-  }
-  give_up("cannot find " + name +
+  const fs::path found = find_toolkit_program("cuobjdump", "CUOBJDUMP", CURAIL_RUN_CUOBJDUMP);
+  if (!found.empty()) return found;
+  give_up("cannot find " + variable("CUOBJDUMP", "cuobjdump") +
           ", which reads a program's PTX. It comes with the CUDA toolkit and as the package cuda-cuobjdump; "
           "put it on the PATH, or set CUOBJDUMP to its path");
 }
@@ -62,7 +45,9 @@ void choose_libraries() {
     give_up("the loader cannot be told of " + folder.string() + "; install curail to a path without ':' or ';'");
   }
   prepend("LD_LIBRARY_PATH", folder);
-  prepend("LD_PRELOAD", runtime.string().find(' ') == std::string::npos ? runtime : runtime.filename());
+  for (const fs::path& each : {folder / "libcurail_handles.so", runtime})
+    prepend("LD_PRELOAD", each.string().find(' ') == std::string::npos ? each : each.filename());
+  prepend("PYTHONPATH", folder / "python");
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");  // The emulator replaces nothing that AddressSanitizer does.
   if (variable(setting::nvtx).empty()) return;
   if (std::string_view(CURAIL_RUN_CUDA_MAJOR) == "12") give_up("--nvtx needs an emulator that was built with CUDA 13");
@@ -111,7 +96,8 @@ verdict run(const command& given) {
   const int ending = program.wait();
   report.finish(journals.path, ending, program.wait_for_orphans(open(journals.path.c_str(), O_RDONLY)));
   if (!given.report.empty()) report.write(given.report);
-  report.print_summary();
+  if (!given.sarif.empty()) report.write_sarif(given.sarif);
+  if (!given.is_build || report.has_news()) report.print_summary();
   return {report.status(), WIFSIGNALED(ending) ? WTERMSIG(ending) : 0};
 }
 
@@ -120,9 +106,12 @@ verdict run(const command& given) {
 
 int main(int count, char** arguments) try {
   using namespace curail::tools;
+  if (count > 2 && std::string_view(arguments[1]) == as_nvcc) run_adapted_nvcc(arguments + 2);
   const std::optional<command> given = read_options(count, arguments);
   if (!given) return 0;
   if (!given->report.empty()) require_room_for_report(given->report);
+  if (!given->sarif.empty()) clear_room_for_sarif(given->sarif);
+  if (given->is_build) adapt_builds();
   set_variable(setting::cuobjdump, find_cuobjdump());
   choose_libraries();
   try {

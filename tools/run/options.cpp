@@ -22,8 +22,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* usage = R"(Usage: curail-run [OPTION]... PROGRAM [ARGUMENT]...
-Runs a CUDA program, and any that it starts, on the CPU. Build it with nvcc -cudart shared.
+Runs a CUDA program, and any that it starts, on the CPU. Build it with nvcc -cudart shared, or with --build.
 
+  --build            PROGRAM is a build, such as make or cmake: have its nvcc make programs that suit the emulator
   --threads N        host threads for each kernel (default: one for each core)
   --seed N           shuffle blocks and warps; with --threads 1, a seed repeats exactly (default 0: in order)
   --devices N        how many GPUs the program sees, up to 64 (default 1)
@@ -42,6 +43,7 @@ unwritten reads, unless checks are named; then only those run:
   --trace KERNEL     a table of the kernel's accesses, and a picture in curail-trace.svg
   --suppress FILE    silence the kernels and file:line entries that FILE lists
   --json FILE        write the findings and the profile to FILE too
+  --sarif FILE       write the findings to FILE in SARIF, which code hosts show beside the lines
 
   --help, --version
 
@@ -137,8 +139,10 @@ std::optional<command> read_options(int count, char** arguments) {
                                 {"help", no_argument, nullptr, 'h'},
                                 {"version", no_argument, nullptr, 'v'},
                                 {"fast", no_argument, nullptr, 'f'},
+                                {"build", no_argument, nullptr, 'b'},
+                                {"sarif", required_argument, nullptr, 'a'},
                                 {}};
-  fs::path report;
+  command given{};
   std::vector<const char*> checks;
   bool is_fast = false;
   for (int found = 0; (found = getopt_long(count, arguments, "+h", options, nullptr)) != -1;) {
@@ -156,7 +160,9 @@ std::optional<command> read_options(int count, char** arguments) {
       case 'p': set_variable(setting::profile, "1"); break;
       case 'k': set_trace(name_for("--trace", "a kernel's name")); break;
       case 'q': add_suppressions(name_for("--suppress", "a file's name")); break;
-      case 'j': report = whole_path("--json", name_for("--json", "the report's name")); break;
+      case 'b': given.is_build = true; break;
+      case 'a': given.sarif = whole_path("--sarif", name_for("--sarif", "a file's name")); break;
+      case 'j': given.report = whole_path("--json", name_for("--json", "the report's name")); break;
       case 'h': static_cast<void>(std::fputs(usage, stdout)); return {};
       case 'v': std::puts("curail-run " CURAIL_RUN_VERSION ", for CUDA " CURAIL_RUN_CUDA_VERSION); return {};
       default: give_up("--help lists the options");
@@ -164,7 +170,9 @@ std::optional<command> read_options(int count, char** arguments) {
   }
   if (optind == count) give_up("name a program to run; --help says more");
   choose_checks(checks, is_fast);
-  return command{arguments + optind, report};
+  if (!given.sarif.empty() && given.sarif == given.report) give_up("--json and --sarif need different files");
+  given.words = arguments + optind;
+  return given;
 }
 
 }  // namespace curail::tools

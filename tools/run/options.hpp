@@ -10,6 +10,8 @@ namespace curail::tools {
 struct command {
   char** words;                    ///< The program and its arguments, up to a null.
   std::filesystem::path report{};  ///< Empty without --json.
+  std::filesystem::path sarif{};
+  bool is_build = false;
 };
 
 /// Returns nothing after --help or --version. Exits on a bad option.

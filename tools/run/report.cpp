@@ -10,6 +10,7 @@
 #include <set>
 
 #include "report/journal.hpp"
+#include "run/sarif.hpp"
 
 namespace curail::tools {
 namespace {
@@ -131,6 +132,12 @@ void run_report::write(const fs::path& path) {
   json brief = report_;
   brief["findings"] = brief["stops"] = brief["profile"] = json::array();
   if (!overwrite(path, brief)) unlink(path.c_str());
+}
+
+void run_report::write_sarif(const fs::path& path) {
+  if (replace(path, sarif_of(report_)) || overwrite(path, sarif_of(report_))) return;
+  say("cannot write " + printable(path.string()) + ": " + std::strerror(errno));
+  report_["complete"] = false;
 }
 
 int run_report::status() const {

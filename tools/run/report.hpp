@@ -20,6 +20,12 @@ class run_report {
   /// Replaces the file atomically. On a full disk, writes the report without its lists, and fails the run.
   void write(const std::filesystem::path& path);
 
+  /// Fails the run if the file cannot be written.
+  void write_sarif(const std::filesystem::path& path);
+
+  /// Whether there is a finding, or a process that could not finish.
+  [[nodiscard]] bool has_news() const { return !report_["findings"].empty() || !report_["stops"].empty(); }
+
   /// The program's exit status, or the run's verdict if that status is 0.
   [[nodiscard]] int status() const;
 

@@ -14,4 +14,16 @@ CUresult call_driver(const char* name, const Body& body) {
   return static_cast<CUresult>(driver_call([&] { return call<Kind>(name, body); }));
 }
 
+/// The driver's spelling of a runtime call.
+template <class... Parameters>
+CUresult as_driver_call(cudaError_t (*twin)(Parameters...), std::type_identity_t<Parameters>... arguments) {
+  return static_cast<CUresult>(driver_call([&] { return twin(arguments...); }));
+}
+
+inline void* pointer_to(CUdeviceptr address) noexcept {
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+inline void** pointer_to(CUdeviceptr* address) noexcept { return reinterpret_cast<void**>(address); }
+
 }  // namespace curail::tools::api

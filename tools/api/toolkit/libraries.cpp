@@ -2,7 +2,6 @@
 // ignored, since there is none.
 #include <string_view>
 
-#include "api/launches.hpp"
 #include "api/toolkit/driver.hpp"
 
 namespace curail::tools::api {
@@ -60,11 +59,19 @@ CUresult cuLibraryGetGlobal(CUdeviceptr* address, std::size_t* bytes, CUlibrary 
   });
 }
 
-CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                        unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void** arguments,
-                        void** extra) {
-  if (extra != nullptr) return call_driver(__func__, [] { demand_modelled(false, "arguments in `extra`"); });
-  const cudaLaunchConfig_t config{
-      {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, nullptr, 0};
-  return static_cast<CUresult>(driver_call([&] { return launch_as("cuLaunchKernel", &config, kernel, arguments); }));
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* code, unsigned /*count*/, CUjit_option* /*options*/,
+                            void** /*values*/) {
+  return ::cuModuleLoadData(module, code);
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr* address, std::size_t* bytes, CUmodule module, const char* name) {
+  return ::cuLibraryGetGlobal(address, bytes, reinterpret_cast<CUlibrary>(module), name);
+}
+
+CUresult cuLibraryGetModule(CUmodule* module, CUlibrary library) {
+  return call_driver(__func__, [=] { output(module) = reinterpret_cast<CUmodule>(library); });
+}
+
+CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
+  return call_driver(__func__, [=] { output(function) = reinterpret_cast<CUfunction>(kernel); });
 }

@@ -34,10 +34,15 @@ image::image(std::string listing) : listing_(std::move(listing)) {
 }
 
 std::shared_ptr<const image> image::of_ptx(std::string_view text) {
-  unsigned architecture = 0;
-  read_number(after(text, ".target"), "sm_", architecture);
-  return std::make_shared<const image>("\nFatbin ptx --compile-only arch = sm_" + std::to_string(architecture) + '\n' +
-                                       std::string(text.substr(text.find(".version"))));
+  constexpr std::string_view start = "\n.version";
+  std::string listing;
+  for (std::string_view rest = after(text, start.substr(1)); !rest.empty(); rest = after(rest, start)) {
+    unsigned architecture = 0;
+    read_number(after(rest, ".target"), "sm_", architecture);
+    listing += "\nFatbin ptx --compile-only arch = sm_" + std::to_string(architecture);
+    listing.append(start).append(rest.substr(0, rest.find(start)));
+  }
+  return std::make_shared<const image>(std::move(listing));
 }
 
 void image::read_ptx(std::string_view section) {

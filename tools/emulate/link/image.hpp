@@ -27,7 +27,7 @@ class image {
   /// From the output of `cuobjdump -ptx -res-usage -all`.
   explicit image(std::string listing);
 
-  /// From one module's text.
+  /// From the text of one module, or of several that are to be linked.
   static std::shared_ptr<const image> of_ptx(std::string_view text);
 
   image(const image&) = delete;
