@@ -47,9 +47,13 @@ echo 'int registers_1(); int main() { return registers_1() < 32 && registers_100
 nvcc keeps_1.cu keeps_100.cu -o keeps
 expect 7 -- ./keeps
 
+# The driver's API, with a GPU's results.
+nvcc "$from/driver.cu" -L "${CUDART%/*}/stubs" -lcuda -o driver
+expect 123 "51 21 in 8 bytes, refused with 500 1 1 1" "3 findings in 1 CUDA process" -- ./driver
+
 # What cannot be emulated.
 "$NVCC" -shared other.o -o libstatic.so
-expect 125 "libstatic.so calls the CUDA driver" "-cudart shared" -- ./loader ./libstatic.so
+expect 125 "libstatic.so calls the CUDA driver" "curail-run --build" "-cudart shared" -- ./loader ./libstatic.so
 "$NVCC" -cudart shared -gencode arch=compute_90,code=sm_90 -shared -Xcompiler -fPIC "$from/other.cu" -o libreal.so
 expect 125 "has no PTX for same_name(int*)" "not 90-real" -- ./loader ./libreal.so
 CUOBJDUMP=false expect 125 "false failed on" -- ./twins

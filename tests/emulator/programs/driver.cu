@@ -1,0 +1,56 @@
+// Mixes the driver's API with the runtime's, on the same memory and stream.
+#include <cuda.h>
+
+#include <cstdio>
+
+__global__ void triple(unsigned* cells) { cells[threadIdx.x] *= 3; }
+
+int main() {
+  const char* const ptx = R"(.version 8.0
+    .target sm_80
+    .address_size 64
+    .visible .entry add_one(.param .u64 cell) {
+      .reg .u64 address;
+      ld.param.u64 address, [cell];
+      red.add.u32 [address], 1;
+      ret;
+    })";
+  CUcontext context = nullptr, current = nullptr;
+  CUmodule module = nullptr;
+  CUfunction add_one = nullptr, missing = nullptr;
+  CUstream stream = nullptr;
+  CUevent done = nullptr;
+  CUdeviceptr cells = 0, base = 0;
+  std::size_t bytes = 0;
+  unsigned results[2]{};
+  void* arguments[] = {&cells};
+  const auto launch_triple = [&] {
+    triple<<<1, 2, 0, stream>>>(reinterpret_cast<unsigned*>(cells));  // NOLINT(performance-no-int-to-ptr)
+    return cudaGetLastError();
+  };
+  const int statuses[] = {cuInit(0),
+                          cuDevicePrimaryCtxRetain(&context, 0),
+                          cuCtxPushCurrent(context),
+                          cuCtxGetCurrent(&current),
+                          cuModuleLoadData(&module, ptx),
+                          cuModuleGetFunction(&add_one, module, "add_one"),
+                          cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING),
+                          cuEventCreate(&done, CU_EVENT_DISABLE_TIMING),
+                          cuMemAlloc(&cells, sizeof results),
+                          cuMemGetAddressRange(&base, &bytes, cells + 4),
+                          cuMemsetD32Async(cells, 7, 2, stream),
+                          cuLaunchKernel(add_one, 2, 1, 1, 5, 1, 1, 0, stream, arguments, nullptr),
+                          launch_triple(),
+                          cuEventRecord(done, stream),
+                          cudaEventSynchronize(done),
+                          cuMemcpyDtoH(results, cells, sizeof results)};
+  for (const int each : statuses) {
+    if (each != 0) return 1;
+  }
+  const int refusals[] = {cuModuleGetFunction(&missing, module, "other"),
+                          cuLaunchKernel(add_one, 1, 1, 1, 1025, 1, 1, 0, stream, arguments, nullptr),
+                          cuMemsetD32(cells, 0, 1 << 30), cuMemFree(cells + 4)};
+  if (current != context || base != cells || cudaGetLastError() != cudaSuccess) return 2;
+  std::printf("%u %u in %zu bytes, refused with %d %d %d %d\n", results[0], results[1], bytes, refusals[0], refusals[1],
+              refusals[2], refusals[3]);
+}
