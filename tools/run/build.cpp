@@ -98,8 +98,8 @@ void run_adapted_nvcc(char** words) {
     const bool value_follows = option == word && next[1] != nullptr;
     if (is_among(option, {"-arch", "--gpu-architecture", "-code", "--gpu-code", "-gencode", "--generate-code",
                           "-cudart", "--cudart"})) {
-      is_specific =
-          std::string_view(value_follows ? *++next : *next).find("_90a") != std::string_view::npos || is_specific;
+      if (value_follows) ++next;
+      is_specific = is_specific || std::string_view(*next).find("_90a") != std::string_view::npos;
     } else if (!is_among(word, {"-dlto", "--dlink-time-opt", "-lcudart_static"})) {
       kept.push_back(*next);
       const bool is_for_other_tool = word.starts_with("-X") || word.ends_with("-options") || word == "-o";
