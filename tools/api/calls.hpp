@@ -45,6 +45,9 @@ int driver_call(const Call& make) {
   return result;
 }
 
+/// cuPointerGetAttributes, without cuda.h's types. Memory that CUDA does not know gives null values.
+int driver_pointer_attributes(unsigned count, const int* wanted, void** results, unsigned long long address);
+
 inline void demand_flags(unsigned long long flags, unsigned long long known) { demand((flags & ~known) == 0); }
 
 /// On the simulator, a null handle is the legacy stream whatever the default-stream mode.

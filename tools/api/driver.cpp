@@ -1,28 +1,44 @@
 // Driver functions that the curail library needs and the runtime API lacks, served by cudaGetDriverEntryPointByVersion.
-#include <cstring>
-
 #include "api/calls.hpp"
 
 namespace curail::tools::api {
-namespace {
 
-/// cuPointerGetAttributes for the buffer id, legacy IPC capability (cudaMalloc made it), range start and range size.
 int driver_pointer_attributes(unsigned count, const int* wanted, void** results, unsigned long long address) {
+  enum : std::uint8_t {
+    context = 1,
+    memory_type,
+    device_pointer,
+    host_pointer,
+    buffer_id = 7,
+    is_managed,
+    ordinal,
+    is_ipc_capable,
+    range_start,
+    range_size
+  };
   const machine_lock lock;
   const auto memory = held_allocation(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  const allocation none{}, &found = memory != nullptr ? *memory : none;
   for (unsigned index = 0; index < count; ++index) {
-    std::uint64_t value = 0;
+    const auto give = [&]<class T>(T value) { *static_cast<T*>(results[index]) = memory != nullptr ? value : T{}; };
     switch (wanted[index]) {
-      case 7: value = memory != nullptr ? memory->id : 0; break;
-      case 10: value = memory != nullptr && memory->from == origin::device ? 1 : 0; break;
-      case 11: value = memory != nullptr ? address_of(memory->data) : 0; break;
-      case 12: value = memory != nullptr ? memory->bytes : 0; break;
+      case context: give(std::intptr_t{found.device} + 1); break;
+      case memory_type: give(found.kind == memory_kind::pinned ? 1 : 2); break;
+      case device_pointer: give(address); break;
+      case host_pointer: give(found.kind != memory_kind::device ? address : 0); break;
+      case buffer_id: give(found.id); break;
+      case is_managed: give(found.kind == memory_kind::managed ? 1 : 0); break;
+      case ordinal: *static_cast<int*>(results[index]) = memory != nullptr ? found.device : -2; break;
+      case is_ipc_capable: give(found.from == origin::device ? 1 : 0); break;
+      case range_start: give(address_of(found.data)); break;
+      case range_size: give(found.bytes); break;
       default: return static_cast<int>(status::not_supported);
     }
-    std::memcpy(results[index], &value, wanted[index] == 10 ? sizeof(int) : sizeof value);
   }
   return 0;
 }
+
+namespace {
 
 /// The driver's cuCtxGetCurrent. A context's handle is its device's index plus one.
 int driver_current_context(std::uintptr_t* context) {
@@ -38,10 +54,10 @@ int driver_context_id(std::uintptr_t context, unsigned long long* id) {
   return 0;
 }
 
-void* driver_entry_point(std::string_view name) {
+void* driver_entry_point(std::string_view name, unsigned version) {
   if (name == "cuPointerGetAttributes") return reinterpret_cast<void*>(driver_pointer_attributes);
   if (name == "cuCtxGetCurrent") return reinterpret_cast<void*>(driver_current_context);
-  return name == "cuCtxGetId" ? reinterpret_cast<void*>(driver_context_id) : driver_function(name);
+  return name == "cuCtxGetId" ? reinterpret_cast<void*>(driver_context_id) : driver_function(name, version);
 }
 
 }  // namespace
@@ -53,7 +69,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, 
                                              unsigned long long flags, cudaDriverEntryPointQueryResult* found) {
   if (name == nullptr || function == nullptr || version > CUDART_VERSION || flags > cudaEnablePerThreadDefaultStream)
     return call<call_kind::query>(__func__, [] { demand(false); });
-  *function = driver_entry_point(name);
+  *function = driver_entry_point(name, version);
   if (found != nullptr)
     *found = *function != nullptr ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
   return cudaSuccess;

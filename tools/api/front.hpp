@@ -49,7 +49,7 @@ error_text describe_error(cudaError_t error) noexcept;
 // What only the toolkit's headers can name: more attributes and properties, driver functions, and types of node.
 void add_attributes();
 void add_properties(cudaDeviceProp& to, int device);
-void* driver_function(std::string_view name);
+void* driver_function(std::string_view name, unsigned version);
 device::work node_from(device::graph_state& graph, cudaGraphNodeParams& given);
 
 }  // namespace curail::tools::api

@@ -15,6 +15,18 @@ kernel_work prepare_launch(const cudaLaunchConfig_t& config, const void* host_fu
 
 cudaError_t launch_as(const char* name, const cudaLaunchConfig_t* config, const void* kernel, void** arguments);
 
+/// The blocks and their threads that fill the device best. bytes_for(threads) is a block's dynamic shared memory.
+template <class Bytes>
+std::pair<int, int> fullest_launch(const void* kernel, int most_threads, Bytes bytes_for) {
+  std::pair<int, int> best;
+  for (int size = (most_threads > 0 ? std::min(most_threads, 1024) : 1024) / 32 * 32; size > 0; size -= 32) {
+    const int blocks =
+        blocks_per_multiprocessor(kernel, size, bytes_for(size)) * capability_of(capability::multiprocessors);
+    if (blocks * size > best.first * best.second) best = {blocks, size};
+  }
+  return best;
+}
+
 /// Validates a cudaFuncCache.
 inline void demand_cache(int preference) { demand(preference >= 0 && preference <= 3); }
 

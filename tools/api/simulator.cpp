@@ -15,7 +15,7 @@ error_text describe_error(cudaError_t error) noexcept {
 
 void add_attributes() {}
 void add_properties(cudaDeviceProp& /*to*/, int /*device*/) {}
-void* driver_function(std::string_view /*name*/) { return nullptr; }
+void* driver_function(std::string_view /*name*/, unsigned /*version*/) { return nullptr; }
 
 work node_from(graph_state& /*graph*/, cudaGraphNodeParams& /*given*/) {
   throw refusal{status::not_supported, "any node but a conditional one"};
@@ -28,14 +28,8 @@ using namespace curail::tools::api;
 cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* kernel, std::size_t dynamic_bytes,
                                                int most_threads) {
   return call(__func__, [=] {
-    output(blocks) = output(threads) = 0;
-    for (int size = (most_threads > 0 ? most_threads : 1024) / 32 * 32; size > 0; size -= 32) {
-      const int resident =
-          blocks_per_multiprocessor(kernel, size, dynamic_bytes) * capability_of(capability::multiprocessors);
-      if (resident * size <= *blocks * *threads) continue;
-      *blocks = resident;
-      *threads = size;
-    }
+    std::tie(output(blocks), output(threads)) =
+        fullest_launch(kernel, most_threads, [=](int) { return dynamic_bytes; });
   });
 }
 

@@ -48,6 +48,17 @@ bool is_comparand(const instruction& step, std::size_t operand, std::size_t term
          step.operands[1].terms[0].name.find("tomicCAS") != std::string_view::npos;
 }
 
+bool is_guarded_store(const instruction& step) {
+  return step.op == opcode::st && step.is_guarded() && !step.guard.negated && !step.operands.empty() &&
+         step.operands[0].terms.size() == 1 && has_modifier(step, "global");
+}
+
+bool computes_in_lane(const instruction& step) {
+  using enum opcode;
+  return has_result(step) && !is_among(step.op, {atom, bar, barrier, call, match, mbarrier, mma, movmatrix, redux, shfl,
+                                                 st, vote, wgmma, wmma});
+}
+
 /// An inclusive range of instruction indices.
 struct index_range {
   bool operator==(const index_range&) const = default;
@@ -64,6 +75,8 @@ struct use {
     is_compared = is_compared || more.is_compared;
     is_returned = is_returned || more.is_returned;
     is_kept_whole = is_kept_whole || more.is_kept_whole;
+    escapes = escapes || more.escapes || (guard != nullptr && more.guard != nullptr && guard != more.guard);
+    if (guard == nullptr) guard = more.guard;
     ends = {std::min(ends.first, more.ends.first), std::max(ends.last, more.ends.last)};
   }
 
@@ -71,6 +84,8 @@ struct use {
   bool is_compared = false, is_returned = false;
   bool is_kept_whole = false;  ///< It is stored or passed on with none of its bits masked.
   index_range ends{};          ///< Spans the loops whose exit depends on it.
+  bool escapes = false;        ///< It has another effect than on its own lane's stores under `guard`.
+  const binding* guard = nullptr;
 };
 
 /// An address: a base register or variable, and an offset.
@@ -82,6 +97,9 @@ class value_uses {
   explicit value_uses(const procedure& code) : code_(code), steps_(code.instructions), is_in_loop_(steps_.size()) {
     find_loops();
     find_offsets();
+    for (const instruction& step : steps_) {
+      if (is_guarded_store(step)) guarded_stores_.emplace(location_of(step.operands[0].terms[0]), step.guard.named);
+    }
     for (bool has_changed = true; std::exchange(has_changed, false);) {
       for (std::size_t index = steps_.size(); index-- > 0;) has_changed = follow(steps_[index]) || has_changed;
     }
@@ -126,6 +144,8 @@ class value_uses {
     const use all = use_of(parts);
     load_use made{
         .is_used = all.needs != need::nothing, .is_compared = all.is_compared, .is_returned = all.is_returned};
+    // Triton's spare threads load copies of a small block, and only its owners store.
+    made.is_stored_back = !all.escapes && !all.is_returned && guarded_stores_.contains({address, all.guard});
     // Setting a bit field reads its neighbours, and a debug build copies an empty struct as one byte.
     const bool is_one_byte = parts.size() == 1 && !load.types.empty() && bytes_of(load.types[0]) == 1;
     if (all.needs == need::copy && ((!all.is_kept_whole && is_written_soon(address, index)) ||
@@ -206,7 +226,7 @@ class value_uses {
   bool follow(const instruction& step) {
     const std::size_t first_input = has_result(step) ? 1 : 0;
     const use result = first_input != 0 ? use_of(step.operands[0].terms) : use();
-    bool is_news = mark(step.guard, {need::all_bits, false, result.is_returned, false, result.ends});
+    bool is_news = mark(step.guard, {need::all_bits, false, result.is_returned, false, result.ends, true});
     for (std::size_t operand = first_input; operand < step.operands.size(); ++operand) {
       const need most = passed_on(step, operand);
       const bool is_address = step.operands[operand].kind == operand::form::address;
@@ -222,6 +242,8 @@ class value_uses {
         input.needs = need::copy;
         input.is_kept_whole = true;
       }
+      input.guard = is_guarded_store(step) ? step.guard.named : result.guard;
+      input.escapes = is_address || result.escapes || !(is_guarded_store(step) || computes_in_lane(step));
       for (std::size_t part = 0; const term& each : step.operands[operand].terms) {
         use own = input;
         own.is_compared = is_comparand(step, operand, part++) || own.is_compared;
@@ -236,6 +258,7 @@ class value_uses {
   std::vector<bool> is_in_loop_;
   std::unordered_map<std::string_view, location> offsets_;  ///< Registers defined as a base plus a constant.
   std::unordered_map<const binding*, use> uses_;
+  std::set<std::pair<location, const binding*>> guarded_stores_;
 };
 
 }  // namespace

@@ -14,6 +14,7 @@ struct load_use {
   bool is_compared = false;  ///< It is a compare-and-swap's expected value.
   bool is_returned = false;
   bool ends_loop = false;
+  bool is_stored_back = false;            ///< It matters only to lanes that then store to the same address.
   std::uint32_t struct_bytes_before = 0;  ///< It may load padding of a struct that starts up to this far before.
 };
 

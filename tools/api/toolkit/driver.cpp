@@ -4,12 +4,32 @@
 #include <dlfcn.h>
 
 namespace curail::tools::api {
-/// Finds the current version of an entry point here, or else the stand-in libcuda.so.1's refusal.
-void* driver_function(std::string_view name) {
+namespace {
+
+struct signature_change {
+  std::string_view name;
+  unsigned version;
+  const char* symbol;
+};
+
+/// The entry points that have more parameters in later versions, newest first.
+constexpr signature_change signature_changes[] = {{"cuCtxCreate", 12050, "cuCtxCreate_v4"},
+                                                  {"cuCtxCreate", 11040, "cuCtxCreate_v3"},
+                                                  {"cuCtxGetDevice", 13000, "cuCtxGetDevice_v2"},
+                                                  {"cuCtxSynchronize", 13000, "cuCtxSynchronize_v2"},
+                                                  {"cuStreamGetCtx", 12050, "cuStreamGetCtx_v2"}};
+
+}  // namespace
+
+/// Finds an entry point here, or else the stand-in libcuda.so.1's refusal.
+void* driver_function(std::string_view name, unsigned version) {
+  for (const signature_change& each : signature_changes) {
+    if (each.name == name && version >= each.version) name = each.symbol;
+  }
   for (const char* const file : {"libcudart.so." CURAIL_RUN_CUDA_MAJOR, "libcuda.so.1"}) {
     void* const library = name.starts_with("cuda") ? nullptr : dlopen(file, RTLD_LAZY);
-    for (const char* const version : {"", "_v2"}) {
-      if (void* const found = library != nullptr ? dlsym(library, (std::string(name) + version).c_str()) : nullptr)
+    for (const char* const suffix : {"", "_v2"}) {
+      if (void* const found = library != nullptr ? dlsym(library, (std::string(name) + suffix).c_str()) : nullptr)
         return found;
     }
   }
@@ -25,13 +45,14 @@ cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned 
   return ::cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, found);
 }
 
-CUresult cuGetProcAddress(const char* name, void** function, int /*version*/, cuuint64_t flags,
+CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint64_t flags,
                           CUdriverProcAddressQueryResult* found) {
   if (name == nullptr || function == nullptr) return CUDA_ERROR_INVALID_VALUE;
   *function = nullptr;
   for (const char* const suffix : {"_v2_ptsz", "_v2_ptds", "_ptsz", "_ptds", ""}) {  // All but the last are refusals.
     const bool is_wanted = *suffix == '\0' || flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
-    if (*function == nullptr && is_wanted) *function = driver_function(name + std::string(suffix));
+    if (*function == nullptr && is_wanted)
+      *function = driver_function(name + std::string(suffix), static_cast<unsigned>(version));
   }
   if (found != nullptr)
     *found = *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;

@@ -1,5 +1,4 @@
-// The driver's devices and contexts. Each device has one context, whose handle is its index plus one, and a thread
-// always has a current one.
+// The driver's devices and contexts. Each device has one context, and a thread always has a current one.
 #include "api/toolkit/driver.hpp"
 
 namespace curail::tools::api {
@@ -10,9 +9,8 @@ CUcontext context_for(int device) noexcept {
 }
 
 int device_of(CUcontext context) {
-  const std::uintptr_t index = address_of(context) - 1;
-  demand(index < machine().devices.size(), status::invalid_context);
-  return static_cast<int>(index);
+  demand(address_of(context) - 1 < machine().devices.size(), status::invalid_context);
+  return index_of(context);
 }
 
 thread_local std::vector<int> pushed_devices;
@@ -48,6 +46,14 @@ CUresult cuCtxSetLimit(CUlimit which, std::size_t value) {
   return as_driver_call(cudaDeviceSetLimit, static_cast<cudaLimit>(which), value);
 }
 
+CUresult cuCtxGetCacheConfig(CUfunc_cache* preference) {
+  return as_driver_call(cudaDeviceGetCacheConfig, reinterpret_cast<cudaFuncCache*>(preference));
+}
+
+CUresult cuCtxSetCacheConfig(CUfunc_cache preference) {
+  return as_driver_call(cudaDeviceSetCacheConfig, static_cast<cudaFuncCache>(preference));
+}
+
 CUresult cuInit(unsigned flags) {
   return call_driver<call_kind::query>(__func__, [=] { demand(flags == 0); });
 }
@@ -64,6 +70,12 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
     output(value) = found != known.end() ? found->second : 0;
     if (which == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) *value = 1;
   });
+}
+
+CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
+  const CUresult result = ::cuDeviceGetAttribute(major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+  return result == CUDA_SUCCESS ? ::cuDeviceGetAttribute(minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device)
+                                : result;
 }
 
 CUresult cuDeviceGetName(char* name, int bytes, CUdevice device) {
@@ -141,6 +153,40 @@ CUresult cuCtxDestroy(CUcontext context) {
   return is_current ? ::cuCtxPopCurrent(nullptr) : result;
 }
 
+CUresult cuCtxDetach(CUcontext context) { return ::cuCtxDestroy(context); }
+
+CUresult cuCtxGetApiVersion(CUcontext /*any*/, unsigned* version) {
+  return call_driver<call_kind::query>(__func__, [=] { output(version) = 3020; });
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
+  return as_driver_call(cudaDeviceEnablePeerAccess, index_of(peer), flags);
+}
+
+CUresult cuCtxDisablePeerAccess(CUcontext peer) { return as_driver_call(cudaDeviceDisablePeerAccess, index_of(peer)); }
+
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return call_driver(__func__, [=] { output(context) = context_for(stream_for(stream)->device); });
+}
+
+CUresult cuCtxCreate_v2(CUcontext* context, unsigned /*flags*/, CUdevice device) {
+  return create_context(context, device);
+}
+
+CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
+  return call_driver<call_kind::query>(
+      __func__, [=] { output(device) = context != nullptr ? device_of(context) : caller.device; });
+}
+
+CUresult cuCtxSynchronize_v2(CUcontext context) {
+  const int before = caller.device;
+  CUresult result = ::cuCtxSetCurrent(context);
+  if (result == CUDA_SUCCESS) result = ::cuCtxSynchronize();
+  caller.device = before;
+  return result;
+}
+
+CUresult cuStreamGetCtx_v2(CUstream stream, CUcontext* context, CUgreenCtx* green) {
+  if (green != nullptr) *green = nullptr;
+  return ::cuStreamGetCtx(stream, context);
 }

@@ -2,19 +2,50 @@
 #include "api/launches.hpp"
 #include "api/toolkit/driver.hpp"
 
+namespace curail::tools::api {
+namespace {
+
+/// The driver's attributes are laid out as the runtime's.
+cudaLaunchConfig_t for_runtime(const CUlaunchConfig& given) noexcept {
+  return {{given.gridDimX, given.gridDimY, given.gridDimZ},
+          {given.blockDimX, given.blockDimY, given.blockDimZ},
+          given.sharedMemBytes,
+          given.hStream,
+          reinterpret_cast<cudaLaunchAttribute*>(given.attrs),
+          given.numAttrs};
+}
+
+/// Finds each argument in the buffer that `extra` names. One that lies past its end is null, which the launch refuses.
+std::vector<void*> unpacked(CUfunction kernel, void** extra) {
+  char* buffer = nullptr;
+  std::size_t size = 0;
+  for (; *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      buffer = static_cast<char*>(extra[1]);
+    } else {
+      demand(*extra == CU_LAUNCH_PARAM_BUFFER_SIZE);
+      size = output(static_cast<const std::size_t*>(extra[1]));
+    }
+  }
+  std::vector<void*> arguments;
+  for (const kernel_limits limits(kernel); const auto& [offset, bytes] : limits.facts.parameters)
+    arguments.push_back(buffer != nullptr && offset + bytes <= size ? buffer + offset : nullptr);
+  return arguments;
+}
+
+}  // namespace
+}  // namespace curail::tools::api
+
 using namespace curail::tools::api;
 
-/// Its attributes are laid out as the runtime's.
 CUresult cuLaunchKernelEx(const CUlaunchConfig* given, CUfunction kernel, void** arguments, void** extra) {
-  if (given == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  if (extra != nullptr) return call_driver(__func__, [] { demand_modelled(false, "arguments in `extra`"); });
-  const cudaLaunchConfig_t config{{given->gridDimX, given->gridDimY, given->gridDimZ},
-                                  {given->blockDimX, given->blockDimY, given->blockDimZ},
-                                  given->sharedMemBytes,
-                                  given->hStream,
-                                  reinterpret_cast<cudaLaunchAttribute*>(given->attrs),
-                                  given->numAttrs};
-  return as_driver_call(launch_as, __func__, &config, kernel, arguments);
+  if (given == nullptr || (arguments != nullptr && extra != nullptr)) return CUDA_ERROR_INVALID_VALUE;
+  std::vector<void*> places;
+  const CUresult result =
+      extra != nullptr ? call_driver(__func__, [&] { places = unpacked(kernel, extra); }) : CUDA_SUCCESS;
+  if (result != CUDA_SUCCESS) return result;
+  const cudaLaunchConfig_t config = for_runtime(*given);
+  return as_driver_call(launch_as, __func__, &config, kernel, extra != nullptr ? places.data() : arguments);
 }
 
 CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -39,6 +70,15 @@ CUresult cuFuncSetCacheConfig(CUfunction kernel, CUfunc_cache preference) {
   return as_driver_call(cudaFuncSetCacheConfig, kernel, static_cast<cudaFuncCache>(preference));
 }
 
+/// Only cuLaunch and cuLaunchGrid would use the shape, and those are refused.
+CUresult cuFuncSetBlockShape(CUfunction kernel, int /*x*/, int /*y*/, int /*z*/) {
+  return call_driver(__func__, [=] { const kernel_limits exists(kernel); });
+}
+
+CUresult cuFuncGetName(const char** name, CUfunction kernel) { return as_driver_call(cudaFuncGetName, name, kernel); }
+
+CUresult cuKernelGetName(const char** name, CUkernel kernel) { return as_driver_call(cudaFuncGetName, name, kernel); }
+
 CUresult cuKernelGetParamInfo(CUkernel kernel, std::size_t index, std::size_t* offset, std::size_t* bytes) {
   return as_driver_call(cudaFuncGetParamInfo, kernel, index, offset, bytes);
 }
@@ -46,6 +86,26 @@ CUresult cuKernelGetParamInfo(CUkernel kernel, std::size_t index, std::size_t* o
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction kernel, int threads,
                                                      std::size_t dynamic_bytes) {
   return as_driver_call(cudaOccupancyMaxActiveBlocksPerMultiprocessor, blocks, kernel, threads, dynamic_bytes);
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfunction kernel, int threads,
+                                                              std::size_t dynamic_bytes, unsigned flags) {
+  return as_driver_call(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, blocks, kernel, threads, dynamic_bytes,
+                        flags);
+}
+
+CUresult cuOccupancyMaxPotentialBlockSize(int* blocks, int* threads, CUfunction kernel, CUoccupancyB2DSize bytes_for,
+                                          std::size_t dynamic_bytes, int most_threads) {
+  return call_driver(__func__, [=] {
+    std::tie(output(blocks), output(threads)) = fullest_launch(
+        kernel, most_threads, [=](int size) { return bytes_for != nullptr ? bytes_for(size) : dynamic_bytes; });
+  });
+}
+
+CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction kernel, const CUlaunchConfig* given) {
+  if (given == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const cudaLaunchConfig_t config = for_runtime(*given);
+  return as_driver_call(cudaOccupancyMaxActiveClusters, clusters, kernel, &config);
 }
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction kernel) {

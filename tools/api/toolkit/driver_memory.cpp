@@ -1,6 +1,7 @@
 // The driver's spelling of allocations, copies and memsets.
 #include <bit>
 
+#include "api/copies.hpp"
 #include "api/toolkit/driver.hpp"
 #include "device/transfers.hpp"
 
@@ -25,6 +26,20 @@ CUresult fill_words(const char* name, CUdeviceptr address, Word value, std::size
   return call_driver(name, queue);
 }
 
+CUresult copy_rows(const char* name, const CUDA_MEMCPY2D* given, cudaStream_t stream, bool synchronous) {
+  return call_driver(name, [=] {
+    const CUDA_MEMCPY2D& rows = output(given);
+    const auto side = [&](CUmemorytype type, const void* host, CUdeviceptr address, std::size_t pitch, cudaPos at) {
+      demand_modelled(type != CU_MEMORYTYPE_ARRAY, "an array");
+      void* const first = type == CU_MEMORYTYPE_HOST ? const_cast<void*>(host) : pointer_to(address);
+      return side_at({first, pitch != 0 ? pitch : rows.WidthInBytes, 0, 0}, at, {rows.WidthInBytes, rows.Height, 1});
+    };
+    copy(side(rows.dstMemoryType, rows.dstHost, rows.dstDevice, rows.dstPitch, {rows.dstXInBytes, rows.dstY, 0}),
+         side(rows.srcMemoryType, rows.srcHost, rows.srcDevice, rows.srcPitch, {rows.srcXInBytes, rows.srcY, 0}),
+         {rows.WidthInBytes, rows.Height, 1}, cudaMemcpyDefault, stream, synchronous);
+  });
+}
+
 }  // namespace
 }  // namespace curail::tools::api
 
@@ -32,6 +47,12 @@ using namespace curail::tools::api;
 
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   return as_driver_call(cudaMalloc, bytes != 0 ? pointer_to(address) : nullptr, bytes);
+}
+
+CUresult cuMemAllocPitch(CUdeviceptr* address, std::size_t* pitch, std::size_t width, std::size_t height,
+                         unsigned element_bytes) {
+  if (element_bytes != 4 && element_bytes != 8 && element_bytes != 16) return CUDA_ERROR_INVALID_VALUE;
+  return as_driver_call(cudaMallocPitch, pointer_to(address), pitch, width, height);
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned flags) {
@@ -108,6 +129,18 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, 
   return as_driver_call(cudaMemcpyAsync, pointer_to(to), pointer_to(from), bytes, cudaMemcpyDeviceToDevice, stream);
 }
 
+CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext owner, CUdeviceptr from, CUcontext source, std::size_t bytes) {
+  return as_driver_call(cudaMemcpyPeer, pointer_to(to), index_of(owner), pointer_to(from), index_of(source), bytes);
+}
+
+CUresult cuMemcpy2D(const CUDA_MEMCPY2D* copy) { return copy_rows(__func__, copy, nullptr, true); }
+
+CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* copy) { return copy_rows(__func__, copy, nullptr, true); }
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream stream) {
+  return copy_rows(__func__, copy, stream, false);
+}
+
 CUresult cuMemsetD16(CUdeviceptr to, unsigned short value, std::size_t count) {
   return fill_words(__func__, to, value, count, nullptr);
 }
@@ -133,26 +166,19 @@ CUresult cuMemGetAddressRange(CUdeviceptr* first, std::size_t* bytes, CUdevicept
   });
 }
 
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* wanted, void** results, CUdeviceptr address) {
+  if (wanted == nullptr || results == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const int result = driver_pointer_attributes(count, reinterpret_cast<const int*>(wanted), results, address);
+  return call_driver(__func__, [=] { demand_modelled(result == 0, "one of these attributes"); });
+}
+
 CUresult cuPointerGetAttribute(void* result, CUpointer_attribute which, CUdeviceptr address) {
-  return call_driver(__func__, [=] {
+  const CUresult known = call_driver(__func__, [=] {
     const std::shared_ptr<allocation> memory = held_allocation(pointer_to(address));
-    if (memory == nullptr || result == nullptr) throw refusal{status::invalid_value};
-    const auto give = [=]<class T>(T value) { *static_cast<T*>(result) = value; };
-    switch (which) {
-      case CU_POINTER_ATTRIBUTE_CONTEXT: give(static_cast<std::intptr_t>(memory->device) + 1); break;
-      case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-        give(memory->kind == memory_kind::pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
-        break;
-      case CU_POINTER_ATTRIBUTE_HOST_POINTER: demand(memory->kind != memory_kind::device); [[fallthrough]];
-      case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: give(address); break;
-      case CU_POINTER_ATTRIBUTE_IS_MANAGED: give(memory->kind == memory_kind::managed ? 1 : 0); break;
-      case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: give(memory->device); break;
-      case CU_POINTER_ATTRIBUTE_BUFFER_ID: give(memory->id); break;
-      case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: give(memory->data); break;
-      case CU_POINTER_ATTRIBUTE_RANGE_SIZE: give(memory->bytes); break;
-      default: demand_modelled(false, "this attribute");
-    }
+    demand(memory != nullptr && result != nullptr &&
+           (which != CU_POINTER_ATTRIBUTE_HOST_POINTER || memory->kind != memory_kind::device));
   });
+  return known == CUDA_SUCCESS ? ::cuPointerGetAttributes(1, &which, &result, address) : known;
 }
 
 CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice device) {

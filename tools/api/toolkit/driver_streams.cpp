@@ -35,6 +35,10 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   return as_driver_call(cudaStreamWaitEvent, stream, event, flags);
 }
 
+CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, std::size_t bytes, unsigned flags) {
+  return as_driver_call(cudaStreamAttachMemAsync, stream, pointer_to(address), bytes, flags);
+}
+
 CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback function, void* data, unsigned flags) {
   return as_driver_call(cudaStreamAddCallback, stream, reinterpret_cast<cudaStreamCallback_t>(function), data, flags);
 }

@@ -53,6 +53,7 @@ void observe(decoder& in, instruction& emitted, access_site site) {
     site.struct_bytes_before = use.struct_bytes_before;
     traits.observes = traits.writes && use.is_used;
     if (!traits.writes) site.needs = use.needs;
+    site.may_race = !use.is_stored_back || traits.kind != check::strength::plain || traits.is_read_only;
     // The read that starts a compare-and-swap loop is only a guess, which the swap verifies.
     if (!traits.writes && use.is_compared) traits.kind = check::strength::atomic;
     // A returned value may be polled by a caller's loop, which the analysis cannot see.

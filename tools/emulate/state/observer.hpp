@@ -20,6 +20,7 @@ struct access_site {
   u32 element_bytes = bytes;
   bool is_floating = false;
   bool is_profiled = true;
+  bool may_race = true;         ///< False for a load whose every race is also a later store's.
   std::array<need, 4> needs{};  ///< By element.
   u32 struct_bytes_before = 0;  ///< It may load padding of a struct that starts up to this far before.
   instruction plain{};          ///< The unobserved access. Has no handler if the caller does the access.

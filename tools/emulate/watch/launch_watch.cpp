@@ -91,7 +91,7 @@ class block_watch final : public observer {
     if (plan_.annotated != nullptr) check_annotations(running, made);
     if (plan_.trace != nullptr) plan_.trace->begin_access(running, made);
     if (memory->written != nullptr) follow_writes(running, made, [=](unsigned /*lane*/) { return memory->written; });
-    races_ ? judge(running, made) : perform(running, made);
+    races_&& made.site.may_race ? judge(running, made) : perform(running, made);
     if (plan_.trace != nullptr) plan_.trace->end_access();
   }
 

@@ -1,8 +1,7 @@
-"""curail-run puts this on PYTHONPATH. It has Numba keep line information, for which Numba has no global setting."""
+"""curail-run puts this on PYTHONPATH. It adapts each of the emulator's clients as that is imported."""
 
 from __future__ import annotations
 
-import functools
 import importlib.abc
 import importlib.machinery
 import importlib.util
@@ -11,34 +10,25 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-
-def keep_lines(decorators: ModuleType) -> None:
-    plain = decorators.jit
-
-    @functools.wraps(plain)
-    def jit(*arguments: object, **options: object) -> object:
-        options.setdefault("lineinfo", not options.get("debug"))
-        return plain(*arguments, **options)
-
-    vars(decorators)["jit"] = jit
+from _curail_clients import ADAPTERS
 
 
-class PatchingLoader(importlib.machinery.SourceFileLoader):
+class AdaptingLoader(importlib.machinery.SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
-        keep_lines(module)
+        ADAPTERS[self.name](module)
 
 
-class NumbaFinder(importlib.abc.MetaPathFinder):
+class ClientFinder(importlib.abc.MetaPathFinder):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        if name != "numba.cuda.decorators":
+        if name not in ADAPTERS:
             return None
         for finder in sys.meta_path:
             found = finder.find_spec(name, path, target) if finder is not self else None
             if found is not None and found.origin is not None:
-                found.loader = PatchingLoader(name, found.origin)
+                found.loader = AdaptingLoader(name, found.origin)
                 return found
         return None
 
@@ -50,5 +40,5 @@ def run_shadowed_module() -> None:
         shadowed.loader.exec_module(importlib.util.module_from_spec(shadowed))
 
 
-sys.meta_path.insert(0, NumbaFinder())
+sys.meta_path.insert(0, ClientFinder())
 run_shadowed_module()
