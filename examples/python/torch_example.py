@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Builds torch_operators.cu as a PyTorch extension, and compares its layer norm with PyTorch's."""
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch.utils import cpp_extension
@@ -8,7 +9,7 @@ from torch.utils import cpp_extension
 HERE = Path(__file__).resolve().parent
 
 
-def load(checked=False):
+def load(checked: bool = False) -> Any:
     """Returns the operators. A process can load one of the two builds."""
     # PyTorch hides the half types' conversions unless told otherwise, and the layer norm casts them.
     flags = ["-std=c++20", "-O2", "-U__CUDA_NO_HALF_CONVERSIONS__", "-U__CUDA_NO_BFLOAT16_CONVERSIONS__"]

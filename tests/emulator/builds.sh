@@ -36,11 +36,8 @@ set_property(TARGET app PROPERTY CUDA_ARCHITECTURES native)
 target_link_libraries(app other CUDA::cudart_static)
 add_test(NAME app COMMAND app)
 EOF
-# The manual's job, with the commands that it shows.
 cd with_cmake
-sed -n 's/^ *- run: \(curail-run .*\)/\1/p' "$SOURCE/docs/projects.md" >job.sh
-[ "$(wc -l <job.sh)" = 3 ] || fail "the manual's job has changed"
-bash -e job.sh
+run_job cmake 3
 grep -q '"results": \[\]' findings.sarif || fail "$(cat findings.sarif)"
 touch other.cu
 cmake --build build # The folder keeps working without --build.

@@ -23,3 +23,10 @@ holds() {
         message(\"\${value}\")" >read.cmake
   [ "$("$CMAKE" -P read.cmake 2>&1)" = "${!#}" ] || fail "${*:1:$#-1} is not ${!#} in $(cat report.json)"
 }
+
+# run_job <name> <number of commands>: runs what the manual's CI job of that name shows.
+run_job() {
+  sed -n "/^  $1:/,/^\`/s/^ *- run: //p" "$SOURCE/docs/projects.md" >job.sh
+  [ "$(wc -l <job.sh)" = "$2" ] || fail "the manual's job has changed"
+  bash -e job.sh
+}

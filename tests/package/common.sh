@@ -17,7 +17,7 @@ fail() {
 # snapshot <folder> makes a git repository of the checkout as it is now.
 snapshot() {
   mkdir "$1"
-  cp -r "$SOURCE"/{CMakeLists.txt,*.md,cmake,docs,include,tests,examples,tools} "$1"
+  cp -r "$SOURCE"/{CMakeLists.txt,pyproject.toml,*.md,cmake,docs,include,tests,examples,tools} "$1"
   git -C "$1" init -q -b main
   git -C "$1" add .
   git -C "$1" -c user.name=test -c user.email=test@example.invalid commit -qm snapshot
