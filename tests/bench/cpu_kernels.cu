@@ -69,7 +69,7 @@ int main(int count, char** arguments) {
     const auto launch = [&] { cr::launch(cr::config(blocks, 32), name == "lock" ? lock : last_block, cells, total); };
     return report(launch, total, static_cast<float>(blocks));
   }
-  constexpr std::size_t side = 256, length = 1 << 22;
+  constexpr std::size_t side = 512, length = 1 << 22;
   const cr::device_buffer<float> ones(std::vector<float>(name == "product" ? side * side : length, 1));
   cr::device_buffer<float> result(name == "sum" ? length / 256 : ones.size());
   if (name == "add") return report([&] { cr::launch(cr::cover<256>(length), add, ones, ones, result); }, result, 2);

@@ -8,13 +8,14 @@ for project in "with make" with_cmake; do cp "$from/main.cu" "$from/other.cu" "$
 
 cat >"with make/Makefile" <<EOF
 CUDA_HOME = ${NVCC%/bin/nvcc}
+CUDA_PATH = .
 LDFLAGS += -L\$(CUDA_HOME)/lib64
 all: separate by_host quoted
 separate: main.cu other.cu
 	\$(CUDA_HOME)/bin/nvcc -rdc=true -dlto -gencode arch=compute_35,code=sm_35 -gencode=arch=compute_52,code=sm_52 -lib other.cu -o libother.a
 	nvcc -rdc=true -arch native --cudart static main.cu libother.a \$(LDFLAGS) -o \$@
 by_host: main.cu other.cu
-	nvcc -arch=sm_60 -c main.cu other.cu
+	cd . && $NVCC -arch=sm_60 -c \$(CUDA_PATH)/main.cu other.cu
 	\$(CXX) \$(LDFLAGS) main.o other.o -lcudart_static -o \$@
 quoted:
 	echo 'int main() { __builtin_puts(TEXT); }' >"a b.cpp"

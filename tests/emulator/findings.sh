@@ -21,7 +21,7 @@ finds race races in_warp in_block in_grid in_cluster narrow_atomic no_release no
   named_barrier memory_barrier async_copy bulk_copy reused_storage
 finds race hopper_races read_only read_only_first proxy early_proxy exited dependent dependent_node overlap overlapping_rows
 finds volatile-race races volatile_data
-finds stream-race hazards event host_wait parts graph copy free pinned exit
+finds stream-race hazards event host_wait parts graph copy free pinned exit wide_{before,after}
 finds uninitialized hazards unwritten_{device,shared,stack,choice,download,member}
 finds leak hazards leak
 expect 123 "[barrier, finding 1" -- --races ./races skipped_barrier
@@ -31,6 +31,13 @@ expect 123 "[uninitialized" -- ./hazards unwritten_device
 expect 0 -- ./hazards leak
 expect 0 "with --fast" -- --fast ./races in_warp
 expect 0 "with --leaks" -- --leaks ./races in_warp
+
+# Accesses that are checked a block at a time get the verdict of trying every pair.
+nvcc -lineinfo "$from/ranges.cu" -o ranges
+for seed in $(seq 120); do
+  verdict=$("$RUN" --races ./ranges "$seed" 2>/dev/null; echo $?)
+  [[ $verdict == $'racy\n123' || $verdict == $'clean\n0' ]] || fail "ranges $seed gave $verdict"
+done
 
 # A bulk copy's bytes move only at its wait, so the result is wrong even with no checks.
 "$NVCC" -std=c++20 -arch=sm_90a -cudart shared -lineinfo -I "$SOURCE/include" "$from/tile_races.cu" -o tile_races
@@ -44,7 +51,7 @@ for name in load store product_fence product_wait; do expect 0 -- ./tile_races $
 # The README shows what is printed.
 nvcc -lineinfo "$SOURCE/examples/plain_race.cu" -o plain_race
 mapfile -t shown < <(grep '^plain_race.cu:' "$SOURCE/README.md")
-expect 123 "plain_race.cu:6: error" "${shown[@]}" -- --races ./plain_race
+expect 123 "plain_race.cu:7: error" "${shown[@]}" -- ./plain_race
 
 # A finding names its memory, threads and lines, and is printed once.
 write=$(line_of races "warp's write") read=$(line_of races "warp's read")

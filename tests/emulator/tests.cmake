@@ -3,7 +3,7 @@
 block()
   set(CMAKE_CUDA_ARCHITECTURES 90)
   add_suite("" gpu emulator/threads_of_a_grid emulator/functions emulator/matrices emulator/numbers emulator/calls
-    emulator/libraries emulator/filtering)
+    emulator/libraries emulator/filtering emulator/lockstep)
   curail_program(instructions_gpu gpu emulator/instructions.cu)
   target_include_directories(instructions_gpu PRIVATE .)
   curail_program(limits_gpu gpu emulator/limits/limits.cu)

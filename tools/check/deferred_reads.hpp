@@ -12,6 +12,7 @@ class deferred_reads {
     entry common;
     unsigned warp;
     std::size_t bytes;
+    lane_mask consecutive;
     std::array<std::uint32_t, warp_lanes> offsets;
   };
 
@@ -32,7 +33,7 @@ class deferred_reads {
           reads_.size() == most_reads) {
         return false;
       }
-      read& added = reads_.emplace_back(read{made.memory, common, made.warp, made.bytes, {}});
+      read& added = reads_.emplace_back(read{made.memory, common, made.warp, made.bytes, made.consecutive, {}});
       std::transform(made.offsets, made.offsets + warp_lanes, added.offsets.begin(),
                      [](std::size_t offset) { return static_cast<std::uint32_t>(offset); });
       return true;

@@ -36,6 +36,12 @@ class lanes_in {
   lane_mask rest_;
 };
 
+/// The first of these lanes, and those after it for as long as they are among `consecutive` too.
+constexpr lane_mask first_run(lane_mask lanes, lane_mask consecutive) noexcept {
+  const lane_mask first = lanes & -lanes, joined = (lanes & consecutive) | first;
+  return joined & ~(joined + first) & -first;
+}
+
 /// The scope of an atomic or a fence. Also a distance: the narrowest scope that includes two threads.
 enum class scope : std::uint8_t { block, cluster, device, system };
 
@@ -81,6 +87,7 @@ struct warp_access {
 
   const std::uint64_t* replaced = nullptr;  ///< What a compare-and-swap found.
   const std::size_t* offsets = nullptr;
+  lane_mask consecutive = 0;  ///< Lanes that are known to begin where the lane before them ends.
 };
 
 /// The indices of a block or a thread, from its number. x counts fastest.
@@ -109,6 +116,7 @@ struct activity {
   std::string name;  ///< Of the kernel, or of the runtime's function.
   call_stack caller;
   bool is_kernel = false;
+  bool is_alone = false;  ///< It is ordered with all other work, unless another thread queues some while it runs.
   int device = 0;
   std::array<std::size_t, 3> grid{1, 1, 1}, block{1, 1, 1}, cluster{1, 1, 1};
 

@@ -80,6 +80,15 @@ void inspector::check_source(const work& copy, const task_notes::snapshot& befor
   report(rewritten_source(watch(*allocation_holding(copy.pinned_source.data))->label, copy.caller));
 }
 
+bool inspector::is_alone(const task& next) const {
+  const auto& unfinished = machine().unfinished;
+  if (!next.is_awaited || unfinished.size() != next.chain->queued - next.position + 1) return false;
+  const bool has_dependent = unfinished.size() > 1 && std::next(unfinished.begin())->second->producer != 0;
+  const std::uint64_t others_settled_at = last_settled_ == next.chain.get() ? other_settled_at_ : last_settled_at_;
+  return !has_dependent && next.producer == 0 && others_settled_at < next.serial &&
+         unsettled_.size() == unsettled_.count(next.chain.get());
+}
+
 void inspector::begin(task& next) {
   const work& what = next.what;
   if (what.kind == work_kind::callback) ++callbacks_;
@@ -98,6 +107,7 @@ void inspector::begin(task& next) {
   made.after.insert(next.clock->begin(), next.clock->end());
   made.queued_at = next.serial;
   made.producer = next.producer;
+  made.is_alone = is_alone(next);
   unsettled_[next.chain.get()].push_back(&made);
   if (what.kind == work_kind::kernel || machine().sticky != status::success) return;
   if (notes.source) check_source(what, *notes.source);
@@ -119,6 +129,7 @@ void inspector::settled(const task_chain& chain) {
   if (found == unsettled_.end()) return;
   std::deque<activity*>& waiting = found->second;
   for (; !waiting.empty() && waiting.front()->position <= chain.settled; waiting.pop_front()) {
+    if (std::exchange(last_settled_, &chain) != &chain) other_settled_at_ = last_settled_at_;
     waiting.front()->awaited_at = last_settled_at_ = machine().last_serial;
   }
   if (waiting.empty()) unsettled_.erase(found);

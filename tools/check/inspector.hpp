@@ -55,6 +55,9 @@ class inspector : public work_inspector {
 
   /// Reports a pinned source that changed since its copy was queued, unless other work may have written it.
   void check_source(const work& copy, const task_notes::snapshot& before);
+
+  /// Whether all work that the host had not waited for when the task was queued is in its chain, as all later work is.
+  [[nodiscard]] bool is_alone(const task& next) const;
   void begin(task& next) override;
   void end(task& finished) override;
   void settled(const task_chain& chain) override;
@@ -65,7 +68,8 @@ class inspector : public work_inspector {
 
   race_detector transfers_{past};
   std::map<const task_chain*, std::deque<activity*>> unsettled_;
-  std::uint64_t last_settled_at_ = 0;
+  const task_chain* last_settled_ = nullptr;
+  std::uint64_t last_settled_at_ = 0, other_settled_at_ = 0;  ///< Of that chain, and of any other.
   std::uint64_t callbacks_ = 0;
   std::map<std::pair<void*, std::size_t>, std::shared_ptr<watched_memory>> statics_;
 };

@@ -41,7 +41,7 @@ void block_order::barrier() {
   barrier_at_ = now_;
   for (unsigned index = 0; index < warps_.size(); ++index) {
     warp_order& warp = warps_[index];
-    join_clocks(common_, index, warp.has_own);
+    if (warp.has_own != 0) join_clocks(common_, index, warp.has_own);
     warp.has_own = 0;
     warp.met.reset();
   }

@@ -91,14 +91,17 @@ void race_detector::follow_lock(const warp_access& made, unsigned lane, const vo
          .lanes = all_lanes,
          .memory = earlier.memory,
          .bytes = earlier.bytes,
-         .offsets = offsets.data()},
+         .offsets = offsets.data(),
+         .consecutive = earlier.consecutive},
         earlier.common, false);
 }
 
 void race_detector::judge(const warp_access& made, entry common, bool polls) {
   page_cursor cursor(made, past_.era(), polls);
-  if (made.lanes == all_lanes && !common.is_strong() && try_coalesced(cursor, common)) return;
-  for (const unsigned lane : lanes_in(made.lanes)) {
+  lane_mask rest = made.lanes;
+  const bool has_runs = !common.is_strong() && (made.lanes & made.consecutive) != 0;
+  while (has_runs && rest != 0 && try_coalesced(cursor, common, first_run(rest, made.consecutive), rest)) continue;
+  for (const unsigned lane : lanes_in(rest)) {
     const entry own = common.by((made.warp * warp_lanes) + lane);
     made.traits.writes ? check_lane<true>(cursor, lane, own) : check_lane<false>(cursor, lane, own);
   }
@@ -120,32 +123,38 @@ void race_detector::judge(const warp_access& made, entry common, bool polls) {
   }
 }
 
-bool race_detector::try_coalesced(page_cursor& cursor, entry common) {
+bool race_detector::try_coalesced(page_cursor& cursor, entry common, lane_mask run, lane_mask& rest) {
   const warp_access& made = cursor.made;
-  const std::size_t first = made.offsets[0] % shadow_page::bytes, bytes = warp_lanes * made.bytes;
-  std::size_t strays = 0;
-  for (std::size_t lane = 0, next = made.offsets[0]; lane < warp_lanes; ++lane, next += made.bytes)
-    strays |= made.offsets[lane] ^ next;
-  if (strays != 0 || first + bytes > shadow_page::bytes) return false;
-  cursor.turn_to(made.offsets[0] / shadow_page::bytes);
+  const unsigned lane = first_lane(run);
+  const std::size_t offset = made.offsets[lane], first = offset % shadow_page::bytes;
+  cursor.turn_to(offset / shadow_page::bytes);
   shadow_page& page = *cursor.page;
+  if (first + made.bytes > shadow_page::bytes) return false;
   page.cut_at(first, first + made.bytes);
   if (std::size_t{1} << page.cell_bits != made.bytes) return false;
   const std::size_t cell = first >> page.cell_bits;
+  const auto count = static_cast<unsigned>(std::min<std::size_t>(static_cast<unsigned>(std::countr_one(run >> lane)),
+                                                                 (shadow_page::bytes >> page.cell_bits) - cell));
+  const entry own = common.by((made.warp * warp_lanes) + lane);
   for (const std::vector<entry>& plane : page.planes) {
-    if (!plane.empty() && !is_over(&plane[cell], common)) return false;
+    if (!plane.empty() && !is_over({&plane[cell], count}, own)) return false;
   }
-  if (made.values != nullptr) std::memcpy(cursor.memory.contents + made.offsets[0], made.values, bytes);
-  entry* const own = page.cells_of(made.traits.writes ? shadow_page::writes : shadow_page::reads) + cell;
-  for (unsigned lane = 0; lane < warp_lanes; ++lane) own[lane] = common.by((made.warp * warp_lanes) + lane);
+  if (made.values != nullptr)
+    std::memcpy(cursor.memory.contents + offset, made.values + (lane * made.bytes), count * made.bytes);
+  entry* const cells = page.cells_of(made.traits.writes ? shadow_page::writes : shadow_page::reads) + cell;
+  for (unsigned next = 0; next < count; ++next) cells[next] = own.plus_threads(next);
+  rest &= ~(all_lanes >> (warp_lanes - count) << lane);
   return true;
 }
 
-bool race_detector::is_over(const entry* row, entry own) const noexcept {
-  stamp strays = 0;
-  for (unsigned lane = 0; lane < warp_lanes; ++lane)
-    strays |= (row[lane].moment() ^ row->moment()) | (row[lane].is_read_only() != row->is_read_only() ? 1U : 0U);
-  return strays == 0 && plainly_follows(*row, own, UINT32_MAX);
+bool race_detector::is_over(std::span<const entry> run, entry own) const noexcept {
+  const entry first = run.front();
+  std::uint64_t strays = 0, others = 0;
+  for (unsigned next = 0; next < run.size(); ++next) {
+    strays |= run[next].difference_in_time(first);
+    others |= run[next].difference_in_thread(own.plus_threads(next));
+  }
+  return strays == 0 && plainly_follows(first, own, others == 0 ? own.thread() : UINT32_MAX);
 }
 
 scope race_detector::distance_to(const agent& other) const noexcept {

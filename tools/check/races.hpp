@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <optional>
+#include <span>
 #include <tuple>
 
 #include "check/deferred_reads.hpp"
@@ -109,11 +110,12 @@ class race_detector {
   void judge(const warp_access& made, entry common, bool polls);
   void check_proxy(const warp_access& made, entry common);
 
-  /// Fast path for a coalesced access whose cells' earlier accesses are all ordered. Returns whether it applied.
-  bool try_coalesced(page_cursor& cursor, entry common);
+  /// Fast path for a coalesced run of lanes whose cells' earlier accesses are all ordered. Returns whether it applied,
+  /// and removes the lanes that it has checked from `rest`.
+  bool try_coalesced(page_cursor& cursor, entry common, lane_mask run, lane_mask& rest);
 
-  /// Whether a warp's row of entries has one stamp, which happens before all of this block's threads.
-  [[nodiscard]] bool is_over(const entry* row, entry own) const noexcept;
+  /// Whether the entries have one stamp, and each happens before the access of its own lane. `own` is the first lane's.
+  [[nodiscard]] bool is_over(std::span<const entry> run, entry own) const noexcept;
 
   template <bool Writes>
   [[gnu::always_inline]] void check_lane(page_cursor& cursor, unsigned lane, entry own) {

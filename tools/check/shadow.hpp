@@ -25,6 +25,18 @@ class entry {
     return made;
   }
 
+  [[nodiscard]] entry plus_threads(unsigned count) const noexcept {
+    entry made = *this;
+    made.bits_ += count;
+    return made;
+  }
+
+  // These are 0 if there is none, and vectorise. Being read-only counts as a time.
+  [[nodiscard]] std::uint64_t difference_in_time(entry other) const noexcept {
+    return (bits_ ^ other.bits_) & 0xFFFF'FFFF'0000'0400;
+  }
+  [[nodiscard]] std::uint64_t difference_in_thread(entry other) const noexcept { return (bits_ ^ other.bits_) & 1023; }
+
   explicit operator bool() const noexcept { return bits_ != 0; }
 
   [[nodiscard]] stamp moment() const noexcept { return static_cast<stamp>(bits_ >> 32); }
@@ -47,6 +59,9 @@ struct shadow_page {
   static constexpr std::size_t bytes = 1024;
   static constexpr std::size_t writes = 0, reads = 2;  ///< The first of each pair of planes.
 
+  explicit shadow_page(std::size_t used_bytes) noexcept
+      : size_bits(static_cast<int>(std::bit_width(std::min(used_bytes, bytes) - 1))) {}
+
   void lock() noexcept {
     while (is_locked.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
   }
@@ -56,7 +71,7 @@ struct shadow_page {
   void enter(std::uint64_t current_era) noexcept {
     if (std::exchange(era, current_era) == current_era) return;
     for (std::vector<entry>& plane : planes) plane.clear();
-    cell_bits = std::countr_zero(bytes);
+    cell_bits = size_bits;
     polled.reset();
   }
 
@@ -70,7 +85,7 @@ struct shadow_page {
   }
 
   entry* cells_of(std::size_t plane) {
-    if (planes[plane].empty()) planes[plane].resize(bytes >> cell_bits);
+    if (planes[plane].empty()) planes[plane].resize(std::size_t{1} << (size_bits - cell_bits));
     return planes[plane].data();
   }
 
@@ -79,6 +94,7 @@ struct shadow_page {
   void refine(int bits);
 
   std::atomic<bool> is_locked = false;
+  const int size_bits;  ///< An allocation's last page may be smaller.
   int cell_bits = 0;
   std::uint64_t era = 0;
   std::array<std::vector<entry>, 4> planes;
@@ -109,7 +125,7 @@ class watched_memory {
   shadow_page& page(std::size_t index) {
     shadow_page* known = pages_[index].load(std::memory_order_acquire);
     if (known != nullptr) return *known;
-    auto made = std::make_unique<shadow_page>();
+    auto made = std::make_unique<shadow_page>(label.bytes - (index * shadow_page::bytes));
     return pages_[index].compare_exchange_strong(known, made.get()) ? *made.release() : *known;
   }
 

@@ -40,6 +40,7 @@ struct task {
   std::uint64_t producer = 0;          ///< For a dependent launch, the serial of the task that it may overlap.
   bool tells_host = false;             ///< It has written memory that the host may be polling.
   std::shared_ptr<void> inspection{};  ///< The inspector's notes.
+  bool is_awaited = false;             ///< It runs for a thread that waits, so all that thread's later work follows it.
 };
 
 /// Null stands for work that has finished.

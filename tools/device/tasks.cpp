@@ -192,7 +192,7 @@ void note_producer(task& added, const task_pointer& ahead) noexcept {
     added.producer = ahead->serial;
 }
 
-void advance_to(const task_pointer& goal, std::string& finding) {
+void advance_to(const task_pointer& goal, std::string& finding, bool is_awaited) {
   for (std::vector<task_pointer> path{goal}; !path.empty();) {
     const task_pointer next = path.back();
     if (is_done(next)) {
@@ -202,6 +202,7 @@ void advance_to(const task_pointer& goal, std::string& finding) {
       machine().task_finished.wait(lock);
       static_cast<void>(lock.release());
     } else if (next->after.empty()) {
+      next->is_awaited = is_awaited;
       run_task(next, finding);
     } else if (next->after.back()->done) {
       next->after.pop_back();
@@ -213,7 +214,7 @@ void advance_to(const task_pointer& goal, std::string& finding) {
 
 void run_until(const task_pointer& goal, std::string& finding) {
   ++machine().waiting_threads;
-  advance_to(goal, finding);
+  advance_to(goal, finding, true);
   settle(goal);
   --machine().waiting_threads;
 }

@@ -21,7 +21,7 @@ task_pointer add_task(work what, int device, std::vector<task_pointer> after);
 void note_producer(task& added, const task_pointer& ahead) noexcept;
 
 /// Runs the task and its dependencies, earliest first. Waits for those that another thread has started.
-void advance_to(const task_pointer& goal, std::string& finding);
+void advance_to(const task_pointer& goal, std::string& finding, bool is_awaited = false);
 
 /// advance_to() as a blocking wait by one of the program's threads. It also settles the goal.
 void run_until(const task_pointer& goal, std::string& finding = machine().finding);

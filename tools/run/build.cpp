@@ -20,7 +20,7 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> som
   return std::ranges::count(some, word) != 0;
 }
 
-/// Escapes what a shell, or make's MAKEFLAGS, would split or expand.
+/// Escapes what a shell would split or expand.
 std::string escaped(std::string_view text) {
   std::string result;
   for (const char each : text) {
@@ -82,10 +82,7 @@ void adapt_builds() {
   set_variable("PATH", (toolkit / "bin").string() + ':' + variable("PATH"));
   set_variable("CUDACXX", wrapper);
   set_variable(setting::adapted_nvcc, wrapper);
-  for (const char* const name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDA_INSTALL_PATH"}) {
-    set_variable(name, toolkit);
-    append("MAKEFLAGS", name + ('=' + escaped(toolkit.string())));  // Wins over a Makefile's own assignment.
-  }
+  if (variable("CUDA_HOME").empty()) set_variable("CUDA_HOME", toolkit);
   prefer_shared_runtime(nvcc.parent_path().parent_path());
   say("building with " + printable(nvcc.string()) + " for sm_90, with PTX, line information and the shared runtime");
 }
@@ -113,6 +110,7 @@ void run_adapted_nvcc(char** words) {
   kept.insert(kept.begin() + 1, {"-cudart=shared", is_specific ? specific : "-arch=sm_90"});
   if (!is_debug) kept.insert(kept.begin() + 1, "-lineinfo");
   kept.push_back(nullptr);
+  unsetenv(setting::adapted_nvcc);  // That nvcc may be a script which starts another.
   execv(kept[0], const_cast<char**>(kept.data()));
   give_up(std::string("cannot run ") + kept[0] + ": " + std::strerror(errno), exit_status::cannot_run);
 }

@@ -35,7 +35,7 @@ fs::path find_cuobjdump() {
 }
 
 /// A preloaded library with the runtime's soname wins over any RPATH.
-void choose_libraries() {
+void choose_libraries(bool is_build) {
   std::error_code ignored;
   const fs::path folder =
       (fs::read_symlink("/proc/self/exe", ignored).parent_path() / CURAIL_RUN_LIBRARIES).lexically_normal();
@@ -45,8 +45,12 @@ void choose_libraries() {
     give_up("the loader cannot be told of " + folder.string() + "; install curail to a path without ':' or ';'");
   }
   prepend("LD_LIBRARY_PATH", folder);
-  for (const fs::path& each : {folder / "libcurail_handles.so", runtime})
-    prepend("LD_PRELOAD", each.string().find(' ') == std::string::npos ? each : each.filename());
+  const auto preload = [](const fs::path& library) {
+    prepend("LD_PRELOAD", library.string().find(' ') == std::string::npos ? library : library.filename());
+  };
+  if (is_build) preload(folder / "libcurail_build.so");
+  preload(folder / "libcurail_handles.so");
+  preload(runtime);
   prepend("PYTHONPATH", folder / "python");
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");  // The emulator replaces nothing that AddressSanitizer does.
   if (variable(setting::nvtx).empty()) return;
@@ -113,7 +117,7 @@ int main(int count, char** arguments) try {
   if (!given->sarif.empty()) clear_room_for_sarif(given->sarif);
   if (given->is_build) adapt_builds();
   set_variable(setting::cuobjdump, find_cuobjdump());
-  choose_libraries();
+  choose_libraries(given->is_build);
   try {
     const auto [status, signal] = run(*given);
     if (signal != 0) die_by(signal);

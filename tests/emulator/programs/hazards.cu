@@ -13,6 +13,16 @@ struct padded {
 __global__ void fill(int* cells) { cells[threadIdx.x] = 1; }                                  // The fill.
 __global__ void twice(const int* from, int* to) { to[threadIdx.x] = from[threadIdx.x] * 2; }  // The doubling.
 
+__global__ void spread(const int* from, int* to) { to[(blockIdx.x * blockDim.x) + threadIdx.x] = from[threadIdx.x]; }
+
+/// Large enough for the emulator to ask whether it runs alone.
+void read_widely(const int* from, cudaStream_t stream) {
+  int* to = nullptr;
+  cudaMallocAsync(&to, 64 * 128 * sizeof(int), stream);
+  spread<<<64, 128, 0, stream>>>(from, to);
+  cudaFreeAsync(to, stream);
+}
+
 __global__ void read_halo(int* cells, bool fixed) {
   __shared__ int tile[33];
   tile[threadIdx.x] = 1;
@@ -72,7 +82,21 @@ struct scene {
   cudaEvent_t event = nullptr;
 };
 
+/// The host waits for one side of the race while the other is queued.
+void read_beside_write(std::string_view name, const scene& s) {
+  cudaMemset(s.cells, 0, 512);
+  cudaDeviceSynchronize();
+  if (name == "after") fill<<<1, 32, 0, s.first>>>(s.cells);
+  if (name == "after") s.order_if_fixed();
+  read_widely(s.cells, name == "after" ? s.second : s.first);
+  if (name == "before") s.order_if_fixed();
+  if (name == "before") fill<<<1, 32, 0, s.second>>>(s.cells);
+  cudaStreamSynchronize(s.first);
+  cudaStreamSynchronize(s.second);
+}
+
 void use_streams(std::string_view name, const scene& s) {
+  if (name.starts_with("wide_")) read_beside_write(name.substr(5), s);
   int* pinned = nullptr;
   cudaMallocHost(&pinned, 128);
   if (name == "graph") {

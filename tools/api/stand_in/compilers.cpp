@@ -47,7 +47,10 @@ extern "C" {
 
 int nvrtcCompileProgram(void* program, int count, const char* const* given) {
   std::vector<const char*> options(given, given + std::max(count, 0));
-  if (!has(options, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"})) options.push_back("-lineinfo");
+  // Link-time optimisation cannot join NVRTC's line information with Numba's.
+  const bool is_for_linker = has(options, {"-dlto", "-dlto=true", "--dlink-time-opt", "--dlink-time-opt=true"});
+  if (!is_for_linker && !has(options, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"}))
+    options.push_back("-lineinfo");
   int major = 0, minor = 0;
   call_real(nvrtc, "nvrtcVersion", &major, &minor);
   // The cache needs the driver's private interface.

@@ -14,16 +14,21 @@ inline bool is_recursive(const function& callee, const frame* caller) noexcept {
   return caller != nullptr;
 }
 
-/// `from` has no instruction and no frame for a kernel's entry.
-inline path open_frame(warp& running, const function& callee, const path& from) {
-  std::vector<frame*>& spare = running.host->spare_frames[callee.index];
-  if (spare.empty()) {
-    frame& made = *spare.emplace_back(&running.host->frames.emplace_back(frame{&callee}));
-    made.registers.resize((callee.register_bytes / sizeof(row<u32>)) + 1);
-    made.registers[0][fixed_slot::always] = all_lanes;
+/// Their registers lie evenly spaced, in this order.
+inline std::vector<frame*> make_frames(worker& host, const function& code, std::size_t count) {
+  const std::size_t rows = ((code.register_bytes / sizeof(row<u32>)) + 1) | 1;  // Odd, to spread over the cache.
+  const std::span file = host.register_files.emplace_back(count * rows);
+  std::vector<frame*> made;
+  for (std::size_t index = 0; index < count; ++index) {
+    made.push_back(&host.frames.emplace_back(frame{&code, file.subspan(index * rows, rows)}));
+    made.back()->registers[0][fixed_slot::always] = all_lanes;
   }
-  frame& opened = *spare.back();
-  spare.pop_back();
+  return made;
+}
+
+/// `from` has no instruction and no frame for a kernel's entry.
+inline path open_frame(warp& running, frame& opened, const path& from) {
+  const function& callee = *opened.code;
   static const frame outside;
   const frame& caller = from.in != nullptr ? *from.in : outside;
   opened.caller = from.in;
@@ -45,6 +50,14 @@ inline path open_frame(warp& running, const function& callee, const path& from) 
   running.enter(opened);
   if (callee.reads_stack_pointer) running.fill(fixed_slot::stack_pointer, opened.stack_begin, all_lanes);
   return {callee.code.data(), &opened, from.lanes};
+}
+
+inline path open_frame(warp& running, const function& callee, const path& from) {
+  std::vector<frame*>& spare = running.host->spare_frames[callee.index];
+  if (spare.empty()) spare = make_frames(*running.host, callee, 1);
+  frame& opened = *spare.back();
+  spare.pop_back();
+  return open_frame(running, opened, from);
 }
 
 inline void pass(warp& running, lane_mask lanes, const frame& from, const std::vector<parameter>& sources,
@@ -84,7 +97,7 @@ inline void call(warp& running, path now) {
 
 inline void close_frame(warp& running, frame& left, lane_mask lanes) {
   left.lanes &= ~lanes;
-  if (left.lanes == 0) running.host->spare_frames[left.code->index].push_back(&left);
+  if (left.lanes == 0 && !left.is_reserved) running.host->spare_frames[left.code->index].push_back(&left);
 }
 
 inline void return_to_caller(warp& running, const path& now) {

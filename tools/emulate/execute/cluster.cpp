@@ -52,6 +52,9 @@ cluster::cluster(worker& host) : running_(&host.running), blocks_(host.running.c
     }
     if (running_->observers != nullptr) made.watcher = running_->observers->observe(made);
   }
+  if (running_->may_run_in_lockstep && running_->code.functions.front().in_lockstep != nullptr && blocks_.size() == 1 &&
+      blocks_[0].warps.size() > 1)
+    lockstep_ = std::make_unique<lockstep>(blocks_[0]);
 }
 
 void cluster::start(u64 index) {
@@ -69,16 +72,16 @@ void cluster::start(u64 index) {
     member.first_warp_slot = static_cast<u32>(number / whole.multiprocessors * member.warps.size());
     std::fill(member.shared.begin() + reserved_shared_bytes, member.shared.end(), unwritten);
     member.live_warps = static_cast<u32>(member.warps.size());
-    member.barriers = {};
     member.late_copies.clear();
     if (member.watcher != nullptr) member.watcher->begin_block();
     for (warp& each : member.warps) {
-      const u64 threads = whole.block.volume() - (u64{each.index} * warp_lanes);
-      each.alive = threads < warp_lanes ? lane_bit[threads] - 1 : all_lanes;
+      each.alive = whole.lanes_of(each.index);
       each.at_cluster_barrier = 0;
-      park(each, open_frame(each, whole.code.functions.front(), {nullptr, nullptr, each.alive}));
+      if (lockstep_ == nullptr)
+        park(each, open_frame(each, whole.code.functions.front(), {nullptr, nullptr, each.alive}));
     }
   }
+  is_new_ = true;
 }
 
 void cluster::end() {
@@ -92,6 +95,15 @@ bool cluster::has_finished() const noexcept {
 }
 
 turn cluster::run(std::span<const u32> warp_order) {
+  const auto finish = [this](turn last) {
+    for (block& member : blocks_) member.finish_copies([](const late_copy& /*all*/) { return true; });
+    end();
+    return last;
+  };
+  if (std::exchange(is_new_, false)) {
+    if (lockstep_ != nullptr && lockstep_->run()) return finish(advanced);
+    for (block& member : blocks_) member.barriers = {};
+  }
   for (;;) {
     turn round = 0;
     for (block& member : blocks_) {
@@ -99,11 +111,7 @@ turn cluster::run(std::span<const u32> warp_order) {
         if (warp& next = member.warps[index]; next.alive != 0 && next.barrier < 0) round |= run_warp(next);
       }
     }
-    if (has_finished()) {
-      for (block& member : blocks_) member.finish_copies([](const late_copy& /*all*/) { return true; });
-      end();
-      return round;
-    }
+    if (has_finished()) return finish(round);
     if (release_cluster_barrier(blocks_)) round |= advanced;
     if ((round & (preempted | spinning)) != 0) return round;
     if (round == 0) {

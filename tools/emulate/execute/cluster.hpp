@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "emulate/state/warp.hpp"
+#include "emulate/execute/lockstep.hpp"
 
 namespace curail::tools::emulate {
 
@@ -34,9 +34,14 @@ class cluster {
  private:
   const launch* running_;
   std::vector<block> blocks_;
+  std::unique_ptr<lockstep> lockstep_;  ///< Null if the warps always run by themselves.
+  bool is_new_ = false;                 ///< It has been started, and has not run.
 };
 
 /// Runs until no lane can go on, or for a time slice. Throws a verdict.
 turn run_warp(warp& running);
+
+/// For lanes that are all there.
+void run_collective(warp& running, const path& all);
 
 }  // namespace curail::tools::emulate

@@ -64,12 +64,11 @@ void check_own_lanes(warp& running, const path& now) {
 
 void meet(warp& running, path& now) {
   const instruction& step = *now.at;
-  check_own_lanes(running, now);
   if (has_all_members(running, now)) {
-    running.exchanged = &running.at<std::byte>(step.operands[1]);
-    step.run(step, running, now.lanes);
+    run_collective(running, now);
     ++now.at;
   } else {
+    check_own_lanes(running, now);
     park(running, {now.at, now.in, std::exchange(now.lanes, 0), path::state::at_collective});
     meeting(running, step.run).release();
   }
@@ -114,11 +113,7 @@ bool direct(warp& running, path& now) {
 /// Runs a path until it blocks or, in a diverged warp, passes a control instruction. False if the slice is over.
 bool run_path(warp& running, path now) {
   running.enter(*now.in);
-  const std::byte* const registers = running.banks[bank::registers];
-  const auto guarded = [&](const instruction& step) {
-    return now.lanes &
-           (*reinterpret_cast<const lane_mask*>(registers + step.guard) ^ static_cast<lane_mask>(s32{step.guard_flip}));
-  };
+  const auto guarded = [&](const instruction& step) { return now.lanes & running.guard_of(step); };
   bool has_time = true;
   try {
     do {
@@ -141,6 +136,12 @@ bool run_path(warp& running, path now) {
 }
 
 }  // namespace
+
+void run_collective(warp& running, const path& all) {
+  check_own_lanes(running, all);
+  running.exchanged = &running.at<std::byte>(all.at->operands[1]);
+  all.at->run(*all.at, running, all.lanes);
+}
 
 [[gnu::flatten]] turn run_warp(warp& running) {
   bool has_run = false;

@@ -2,13 +2,12 @@
 #include <sched.h>
 
 #include <cstdio>
-#include <filesystem>
-#include <fstream>
 
 #include "device/launches.hpp"
 #include "device/virtual_memory.hpp"
 #include "emulate/execute/grid.hpp"
 #include "emulate/front/address_space.hpp"
+#include "emulate/front/host_threads.hpp"
 #include "emulate/front/registry.hpp"
 #include "emulate/front/trace.hpp"
 
@@ -52,21 +51,6 @@ struct bound_kernel {
   std::vector<std::byte> bytes{};
   device::call_site launched_by{};  ///< Has a stack only if the kernel is a library's.
 };
-
-/// Whether other work could run, or any thread of the program is outside a wait.
-bool is_anything_else_going_on() {
-  int threads = 0;
-  std::error_code unknown;
-  for (const auto& each : std::filesystem::directory_iterator("/proc/self/task", unknown)) {
-    std::string name;
-    std::getline(std::ifstream(each.path() / "comm"), name);
-    if (name != "curail" && name != "curail-run") ++threads;
-  }
-  const device::machine_lock lock;
-  const auto can_run = [](const auto& entry) { return std::ranges::all_of(entry.second->after, device::is_done); };
-  return unknown || threads > device::machine().waiting_threads ||
-         std::ranges::count_if(device::machine().unfinished, can_run) > 1;
-}
 
 class ptx_executor final : public device::executor {
  public:
@@ -153,7 +137,12 @@ class ptx_executor final : public device::executor {
                          .grid_barrier = ready.grid_barrier.where.first,
                          .multiprocessors = ready.multiprocessors,
                          .stack_limit = ready.stack_limit,
+                         .may_run_in_lockstep = plan_.seed == 0 && !watch.plan.needs_every_access(),
                          .observers = wanted_.need_observers() ? &watch : nullptr};
+    constexpr u64 worth_counting_threads = 4096;
+    if (watch.plan.activity != nullptr && watch.plan.activity->is_alone && ready.code->written &&
+        work.grid.volume() * work.block.volume() >= worth_counting_threads && count_program_threads() <= 1)
+      watch.unraced = read_only_memory(running);
     schedule plan = plan_;
     plan.resident_clusters = bound.resident_clusters;
     if (watch.plan.trace != nullptr) plan.threads = 1;

@@ -1,6 +1,7 @@
 // The addresses that memory instructions give, and the modifiers that they share.
 #pragma once
 
+#include <cstring>
 #include <mutex>
 
 #include "emulate/isa/decoder.hpp"
@@ -17,6 +18,19 @@ inline u64 address_in(const instruction& step, const warp& running, unsigned lan
   const auto form = static_cast<address_form>(step.size);
   if (form == address_form::generic) return running.values<u64>(step.operands[0])[lane] + step.immediate;
   return window_of(form) + static_cast<u32>(running.values<u32>(step.operands[0])[lane] + step.immediate);
+}
+
+template <class Element>
+stored<Element> read_element(const std::byte* from) noexcept {
+  Element value;
+  std::memcpy(&value, from, sizeof value);
+  return to_register(value);
+}
+
+template <class Element>
+void write_element(std::byte* to, stored<Element> bits) noexcept {
+  const auto value = static_cast<Element>(bits);
+  std::memcpy(to, &value, sizeof value);
 }
 
 inline u64 wide_sum(u64 base, u64 offset) { return base + offset; }
@@ -60,6 +74,9 @@ inline std::size_t take_cache_hints(decoder& in) {
   in.ignore({"L1::", "L2::"});
   return policies;
 }
+
+/// Picks a range_site's `move`.
+decltype(range_site::move) range_move(type held, access kind);
 
 void decode_load(decoder& in);
 void decode_store(decoder& in);

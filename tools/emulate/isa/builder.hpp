@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "emulate/state/observer.hpp"
+#include "emulate/state/block_plan.hpp"
 
 namespace curail::tools::emulate {
 
@@ -75,6 +75,7 @@ class builder {
   function& result;
   std::unordered_map<const binding*, register_home> homes;
   std::unordered_map<const ptx::instruction*, ptx::load_use> loads;  ///< Only for observers.
+  u32 range_sites = 0;
 
  private:
   std::map<unsigned, std::vector<slot>> spare_;  ///< By size.

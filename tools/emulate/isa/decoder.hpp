@@ -14,9 +14,6 @@
 
 namespace curail::tools::emulate {
 
-/// How a memory instruction's operand 0 is read. It is kept in the instruction's `size`.
-enum class address_form : u8 { generic, shared, local };
-
 struct address {
   address_form form;
   slot base;
@@ -113,6 +110,7 @@ class decoder {
   [[noreturn]] static void throw_unsupported(std::string why = {}) { throw unsupported{std::move(why)}; }
 
   builder& function;
+  const range_site* range = nullptr;  ///< Set by a plain load or store.
 
  private:
   struct extension {

@@ -10,19 +10,6 @@ namespace {
 
 // In these handlers, `count` elements go to or from the operands after the address.
 
-template <class Element>
-stored<Element> read_element(const std::byte* from) noexcept {
-  Element value;
-  std::memcpy(&value, from, sizeof value);
-  return to_register(value);
-}
-
-template <class Element>
-void write_element(std::byte* to, stored<Element> bits) noexcept {
-  const auto value = static_cast<Element>(bits);
-  std::memcpy(to, &value, sizeof value);
-}
-
 template <class Word>
 void copy_word(std::byte* to, const std::byte* from) noexcept {
   __atomic_store_n(reinterpret_cast<Word*>(to), __atomic_load_n(reinterpret_cast<const Word*>(from), __ATOMIC_ACQUIRE),
@@ -262,6 +249,7 @@ void decode_access(decoder& in) {
       in.emit(tries_rows ? chosen.for_rows : chosen.general, at, {values[0], values[1], values[2], values[3]});
   added.count = count;
   if (tries_rows) added.details = in.keep(chosen.general);
+  const instruction plain = added;
   if (where != ptx::space::param) {
     observe(in, added,
             {.traits = how,
@@ -269,6 +257,11 @@ void decode_access(decoder& in) {
              .element_bytes = ptx::bytes_of(held),
              .is_floating = ptx::is_floating(held),
              .is_profiled = where != ptx::space::constant});
+  }
+  if (!is_strong && at.form != address_form::local && held != type::b128) {
+    in.range = in.keep(range_site{plain, added.run != plain.run ? &added.details_as<access_site>() : nullptr,
+                                  count * ptx::bytes_of(held), Kind == access::write, in.function.range_sites++,
+                                  range_move(held, Kind)});
   }
   if (Kind == access::read && is_strong && is_private) in.emit(fastest<note_values>(), {values[0]});
 }

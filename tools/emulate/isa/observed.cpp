@@ -8,6 +8,9 @@ namespace {
                                                   const access_site& site, const row<u64>& addresses) {
   const access kind = site.traits.writes ? access::write : access::read;
   const instruction& hinted = site.plain.run != nullptr ? site.plain : step;
+  u64 consecutive = 0;
+  for (unsigned lane = 1; lane < warp_lanes; ++lane)
+    consecutive |= lane_bits<u64>[lane] & -static_cast<u64>(addresses[lane] == addresses[lane - 1] + site.bytes);
   for (lane_mask inside = 0; (lanes &= ~inside) != 0;) {
     const region found = region_at(hinted, running, addresses[first_lane(lanes)]);
     const u64 last = found.bytes - site.bytes, low_bits = site.alignment - 1;
@@ -21,7 +24,7 @@ namespace {
     inside = lanes & static_cast<lane_mask>(fitting);
     if ((inside & lane_bit[first_lane(lanes)]) != 0 && found.bytes >= site.bytes &&
         (kind == access::read || found.is_writable)) {
-      running.home->watcher->access(running, {step, site, inside, found, offsets});
+      running.home->watcher->access(running, {step, site, inside, found, offsets, static_cast<lane_mask>(consecutive)});
       continue;
     }
     inside = lane_bit[first_lane(lanes)];  // The access itself reports a bad address.

@@ -11,7 +11,7 @@ struct matrix_product {
 };
 
 template <class Number>
-void multiply(const instruction& step, warp& running, lane_mask lanes) {
+void multiply_tiles(const instruction& step, warp& running, lane_mask lanes) {
   require_whole_warp(lanes);
   const auto& what = step.details_as<matrix_product>();
   const unsigned width = what.a.tile_width(), size = 8 * width, down = what.a.rows / 8, across = what.b.rows / 8;
@@ -40,13 +40,13 @@ void multiply(const instruction& step, warp& running, lane_mask lanes) {
 handler choose(type d, type a, type b, type c) {
   const auto is_small = [](type held) { return ptx::bits_of(held) <= 16 && !ptx::is_pair(held) && held != type::pred; };
   const auto is_sum = [](type held) { return held == type::f16 || held == type::f32; };
-  if (d == type::f64 && a == d && b == d && c == d) return fastest<multiply<double>>();
+  if (d == type::f64 && a == d && b == d && c == d) return fastest<multiply_tiles<double>>();
   if (ptx::bits_of(a) != ptx::bits_of(b) || ptx::is_floating(a) != ptx::is_floating(b) ||
       (!is_small(a) && a != type::tf32))
     decoder::throw_unsupported();
-  if (ptx::is_floating(a) && is_sum(d) && is_sum(c)) return fastest<multiply<float>>();
+  if (ptx::is_floating(a) && is_sum(d) && is_sum(c)) return fastest<multiply_tiles<float>>();
   if (ptx::is_floating(a) || ptx::bits_of(a) > 8 || d != type::s32 || c != d) decoder::throw_unsupported();
-  return fastest<multiply<s32>>();
+  return fastest<multiply_tiles<s32>>();
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Decodes a function, a basic block at a time.
 #include <string>
 
-#include "emulate/isa/decoder.hpp"
+#include "emulate/isa/block_planner.hpp"
 #include "emulate/isa/table.hpp"
 #include "report/names.hpp"
 
@@ -50,7 +50,7 @@ place place_of(const ptx::operation& source, const ptx::body& body, symbol_resol
   return {found.ptx_line, before.file, before.line, false, found.is_algorithm};
 }
 
-void decode(const ptx::instruction& source, builder& into) {
+void decode(const ptx::instruction& source, builder& into, block_planner* planner) {
   decoder in(into, source, static_cast<u32>(into.result.places.size() - 1));
   const std::size_t first = into.result.code.size();
   try {
@@ -58,12 +58,14 @@ void decode(const ptx::instruction& source, builder& into) {
     if (known == nullptr) decoder::throw_unsupported();
     known->decode(in);
     in.finish();
+    if (planner != nullptr) planner->add(in, first);
   } catch (const unsupported& refused) {
     std::string what = "the instruction " + std::string(source.text->opcode);
     for (const std::string_view modifier : source.text->modifiers) (what += '.') += modifier;
     if (!refused.why.empty()) what += ": " + refused.why;
     into.forget_from(first);
     in.emit(fail_as_unsupported).details = in.keep(what);
+    if (planner != nullptr) planner->add_hand_over(first);
   }
 }
 
@@ -82,6 +84,7 @@ void translate(const ptx::procedure& typed, symbol_resolver& outside, function& 
   static_cast<ptx::frame_layout&>(result) = typed;
   result.places.push_back({typed.source.first_line});
   builder into(outside, result);
+  const auto planner = typed.source.is_kernel ? std::make_unique<block_planner>(into) : nullptr;
   std::vector<instruction>& code = result.code;
   std::vector<std::size_t> starts;
   for (const ptx::basic_block& block : typed.blocks) {
@@ -92,13 +95,14 @@ void translate(const ptx::procedure& typed, symbol_resolver& outside, function& 
     for (std::size_t index = block.first; index < block.end; ++index) {
       const ptx::instruction& step = typed.instructions[index];
       result.places.emplace_back(place_of(*step.text, typed.tree, outside, result.places.back())).typed = &step;
-      decode(step, into);
+      decode(step, into, planner.get());
       release_dead_registers(step, index, into);
     }
   }
   code.push_back({.kind = flow::leave});
   starts.push_back(code.size());
   into.finish(starts);
+  if (planner != nullptr) planner->finish();
 }
 
 void refuse_function(function& result, const std::string& why) {

@@ -33,20 +33,19 @@ inline vector_extension widest_extension() noexcept {
   return widest;
 }
 
-template <handler Body>
-[[gnu::target("avx2,fma,bmi,bmi2,popcnt"), gnu::flatten]] void with_avx2(const instruction& step, warp& running,
-                                                                         lane_mask lanes) {
-  Body(step, running, lanes);
+template <auto Body, class... Parameters>
+[[gnu::target("avx2,fma,bmi,bmi2,popcnt"), gnu::flatten]] void with_avx2(Parameters... arguments) {
+  Body(arguments...);
 }
 
-template <handler Body>
+template <auto Body, class... Parameters>
 [[gnu::target("avx512vl,avx512bw,avx512dq,fma,bmi,bmi2,popcnt"), gnu::flatten]] void with_avx512(
-    const instruction& step, warp& running, lane_mask lanes) {
-  Body(step, running, lanes);
+    Parameters... arguments) {
+  Body(arguments...);
 }
 
-template <handler Body>
-handler fastest() noexcept {
+template <auto Body>
+decltype(Body) fastest() noexcept {
   switch (widest_extension()) {
     case vector_extension::avx512: return with_avx512<Body>;
     case vector_extension::avx2: return with_avx2<Body>;
@@ -76,8 +75,8 @@ inline lane_mask negative_lanes(const row<s8>& values) noexcept {
 
 inline void set_host_rounding(int mode) noexcept { std::fesetround(mode); }
 
-template <handler Body>
-handler fastest() noexcept {
+template <auto Body>
+decltype(Body) fastest() noexcept {
   return Body;
 }
 

@@ -27,6 +27,8 @@ class linker final : symbol_resolver {
     }
     for (const parameter& each : result_.functions.front().parameters)
       result_.argument_bytes = each.offset + each.bytes;
+    const ptx::procedure* const only = sources_.size() == 1 ? result_.functions.front().typed : nullptr;
+    if (only != nullptr && is_observed()) result_.written = ptx::find_write_targets(*only);
   }
 
  private:
@@ -43,6 +45,8 @@ class linker final : symbol_resolver {
     module_ = source.module;
     try {
       translate(whole_.bodies_.try_emplace(source.item, *source.item).first->second, *this, into);
+      for (const ptx::instruction& each : into.typed->instructions)
+        result_.is_asynchronous = result_.is_asynchronous || each.op == opcode::cp || each.op == opcode::wgmma;
     } catch (const unsupported& refused) {
       refuse_function(into, refused.why);
     } catch (const ptx::syntax_error& error) {

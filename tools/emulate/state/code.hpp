@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "emulate/state/lanes.hpp"
+#include "ptx/provenance.hpp"
 #include "ptx/uses.hpp"
 #include "report/names.hpp"
 
@@ -17,6 +18,7 @@ namespace curail::tools::emulate {
 
 using ptx::need, ptx::parameter;
 
+struct block_plan;
 struct instruction;
 struct warp;
 
@@ -67,6 +69,9 @@ enum class flow : u8 {
   cluster_wait,
 };
 
+/// How a memory instruction's operand 0 is read. It is kept in the instruction's `size`.
+enum class address_form : u8 { generic, shared, local };
+
 struct instruction {
   template <class T>
   [[nodiscard]] const T& details_as() const noexcept {
@@ -104,6 +109,7 @@ struct function : ptx::frame_layout {
   std::vector<row<u32>> constants{};
   std::vector<place> places{};
   std::vector<std::shared_ptr<const void>> details{};
+  std::shared_ptr<const block_plan> in_lockstep{};  ///< Only for a kernel's entry.
   u32 register_bytes = fixed_slot::end;
   bool reads_stack_pointer = false;
 };
@@ -127,6 +133,8 @@ struct kernel {
   std::unordered_map<u64, const function*> by_address;
   std::vector<parameter> arguments_in_rows;  ///< Each of 4 or 8 bytes.
   std::vector<shared_variable> static_shared;
+  std::optional<ptx::write_targets> written;  ///< Known only for observers, and not always.
+  bool is_asynchronous = false;               ///< It has copies or products that a barrier does not complete.
   bool calls_indirectly = false;
   bool has_packed_shared = false;  ///< It has no red zones, since wgmma's descriptors keep only 18 bits of an address.
   u32 argument_bytes = 0;

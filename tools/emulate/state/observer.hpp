@@ -11,6 +11,7 @@ namespace curail::tools::emulate {
 
 struct block;
 struct path;
+struct range_access;
 
 /// An instruction that uses memory.
 struct access_site {
@@ -28,11 +29,16 @@ struct access_site {
 
 /// The lanes of an access that fall in one region.
 struct observed_access {
+  void perform(warp& running) const {
+    if (site.plain.run != nullptr) site.plain.run(site.plain, running, lanes);
+  }
+
   const instruction& step;
   const access_site& site;
   lane_mask lanes;
   const region& where;
   const row<u64>& offsets;
+  lane_mask consecutive;  ///< Lanes that begin where the lane before them ends.
 };
 
 /// The release or acquire event of an mbarrier operation.
@@ -51,6 +57,10 @@ class observer {
 
   /// Runs the site's plain instruction too.
   virtual void access(warp& running, const observed_access& made) = 0;
+
+  /// Returns whether it has checked the whole range, which is then accessed unobserved. If not, each warp's access
+  /// follows.
+  virtual bool access_range(const instruction& step, const access_site& site, const range_access& made) = 0;
 
   /// These stack bytes now hold new variables, or a call's arguments if `is_written`.
   virtual void renew_stack(warp& running, lane_mask lanes, parameter bytes, bool is_written) = 0;

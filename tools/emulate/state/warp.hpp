@@ -32,6 +32,11 @@ struct launch {
             dynamic_shared_bytes};
   }
 
+  [[nodiscard]] lane_mask lanes_of(u32 warp) const noexcept {
+    const u64 threads = block.volume() - (u64{warp} * warp_lanes);
+    return threads < warp_lanes ? lane_bit[threads] - 1 : all_lanes;
+  }
+
   /// By rising address.
   [[nodiscard]] std::vector<shared_variable> shared_variables() const {
     if (code.has_packed_shared)
@@ -51,14 +56,16 @@ struct launch {
   u64 grid_id = 0;
   u64 grid_barrier = 0;  ///< The global memory with which cooperative groups synchronise a grid.
   u32 multiprocessors = 1;
-  u32 stack_limit = 1024;                ///< For recursion and alloca. CUDA makes room for what it can foresee.
+  u32 stack_limit = 1024;  ///< For recursion and alloca. CUDA makes room for what it can foresee.
+  bool may_run_in_lockstep = false;
   observer_source* observers = nullptr;  ///< Required if the kernel was decoded for observers.
 };
 
 /// One call of a function, by some of a warp's lanes.
 struct frame {
   const function* code = nullptr;
-  std::vector<row<u32>> registers{};
+  std::span<row<u32>> registers{};
+  bool is_reserved = false;  ///< It belongs to one warp, and is never spare.
   frame* caller = nullptr;
   const instruction* call = nullptr;
   lane_mask lanes = 0;  ///< The lanes that have not returned.
@@ -88,6 +95,7 @@ struct worker {
   std::map<u64, device_memory::held_region> known{};
   std::vector<std::array<row<u32>, 3>> thread_indices{};  ///< By warp and axis.
   std::deque<frame> frames{};
+  std::vector<std::vector<row<u32>>> register_files{};
   std::vector<std::vector<frame*>> spare_frames{};                      ///< By function.
   std::map<std::pair<const place*, finding_kind>, finding> findings{};  ///< Those that do not stop the kernel.
   std::vector<std::byte> spare{};                                       ///< Absorbs tolerated stray accesses.
@@ -124,6 +132,12 @@ struct warp {
   }
 
   [[nodiscard]] lane_mask predicate(slot where) const noexcept { return at<lane_mask>(where); }
+
+  /// The lanes whose guard lets them run the instruction.
+  [[nodiscard]] lane_mask guard_of(const instruction& step) const noexcept {
+    return *reinterpret_cast<const lane_mask*>(banks[bank::registers] + step.guard) ^
+           static_cast<lane_mask>(s32{step.guard_flip});
+  }
 
   void set_predicate(slot where, lane_mask value, lane_mask lanes) const noexcept {
     at<lane_mask>(where) = (predicate(where) & ~lanes) | (value & lanes);

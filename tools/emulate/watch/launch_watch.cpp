@@ -7,6 +7,7 @@
 
 #include "check/race_report.hpp"
 #include "emulate/watch/algorithms.hpp"
+#include "emulate/watch/block_races.hpp"
 #include "emulate/watch/skipped_barriers.hpp"
 #include "emulate/watch/synchronisation.hpp"
 #include "emulate/watch/traffic.hpp"
@@ -20,10 +21,6 @@ const char* action_of(const access_site& site) noexcept {
   return "read it";
 }
 
-void perform(warp& running, const observed_access& made) {
-  if (made.site.plain.run != nullptr) made.site.plain.run(made.site.plain, running, made.lanes);
-}
-
 class block_watch final : public observer {
  public:
   block_watch(launch_watch& whole, block& home)
@@ -32,7 +29,7 @@ class block_watch final : public observer {
         home_(home),
         launch_(home.warps[0].host->running),
         skipped_(home.warps.size()) {
-    if (plan_.past != nullptr) races_ = std::make_unique<check::race_detector>(*plan_.past);
+    if (plan_.past != nullptr) races_ = std::make_unique<block_races>(*plan_.past, home);
     if (plan_.finds_unwritten || plan_.trace != nullptr) shared_flags_.resize(home.shared.size(), 1);
     if (plan_.finds_unwritten) stacks_.resize(home.warps.size());
     for (const shared_variable& each : launch_.shared_variables()) {
@@ -49,8 +46,8 @@ class block_watch final : public observer {
 
   ~block_watch() override {
     const std::lock_guard lock(whole_.mutex);
-    for (const check::race& each : races_ ? std::span(races_->races) : std::span<check::race>()) {
-      if (!is_algorithms_intent(each, launch_.code, has_polled_)) whole_.races.push_back(each);
+    for (const check::race& each : races_ ? std::span(races_->detector.races) : std::span<check::race>()) {
+      if (!is_algorithms_intent(each, launch_.code, races_->has_polled)) whole_.races.push_back(each);
     }
     for (const auto& [where, counts] : lines_) whole_.lines[where] += counts;
   }
@@ -64,8 +61,9 @@ class block_watch final : public observer {
     if (!races_) return;
     for (check::watched_memory& each : shared_) ++each.lives;
     const u32 number = (((home_.index[2] * launch_.grid[1]) + home_.index[1]) * launch_.grid[0]) + home_.index[0];
-    races_->begin_block(*plan_.activity, number,
-                        home_.cluster.size() > 1 ? of(home_.cluster[0]).races_.get() : nullptr);
+    races_->forget_held();
+    races_->detector.begin_block(*plan_.activity, number,
+                                 home_.cluster.size() > 1 ? &of(home_.cluster[0]).races_->detector : nullptr);
     named_ = {};
     groups_.clear();
   }
@@ -73,8 +71,8 @@ class block_watch final : public observer {
   void end_block() override {
     if (plan_.trace != nullptr) plan_.trace->end_phase(home_, true);
     if (!std::exchange(is_used_by_others_, false) || home_.live_warps != 0) return;
-    races_->order.barrier();
-    for (check::watched_memory& each : shared_) races_->release_shared(each);
+    races_->catch_up().order.barrier();
+    for (check::watched_memory& each : shared_) races_->detector.release_shared(each);
   }
 
   void access(warp& running, const observed_access& made) override {
@@ -84,15 +82,29 @@ class block_watch final : public observer {
     }
     check::watched_memory* const memory = made.where.watched;
     if (memory == nullptr) {
-      perform(running, made);
+      made.perform(running);
       return;
     }
     if (plan_.profiles && made.site.is_profiled) count(running, made);
     if (plan_.annotated != nullptr) check_annotations(running, made);
     if (plan_.trace != nullptr) plan_.trace->begin_access(running, made);
-    if (memory->written != nullptr) follow_writes(running, made, [=](unsigned /*lane*/) { return memory->written; });
-    races_&& made.site.may_race ? judge(running, made) : perform(running, made);
+    if (memory->written != nullptr && !follow_plainly(made, memory->written))
+      follow_writes(running, made, [=](unsigned /*lane*/) { return memory->written; });
+    if (races_ && memory->label.is_shared) {
+      const u32 owner = static_cast<u32>(made.where.first) >> rank_shift;
+      if (owner != home_.rank) of(home_.cluster[owner]).is_used_by_others_ = true;
+    }
+    may_race(made.site, *memory) ? races_->judge(running, made) : made.perform(running);
     if (plan_.trace != nullptr) plan_.trace->end_access();
+  }
+
+  bool access_range(const instruction& step, const access_site& site, const range_access& made) override {
+    const check::watched_memory* const memory = made.where.watched;
+    if (memory == nullptr) return true;
+    const bool needs_holding = may_race(site, *memory);
+    if (needs_holding && !memory->label.is_shared) return false;
+    if (memory->written != nullptr && !follow_plainly(site, made, launch_.block, memory->written)) return false;
+    return !needs_holding || races_->hold(step, site, made);
   }
 
   void renew_stack(warp& running, lane_mask lanes, parameter bytes, bool is_written) override {
@@ -107,19 +119,19 @@ class block_watch final : public observer {
   }
 
   void fence(warp& running, lane_mask lanes, check::scope reach) override {
-    if (races_) races_->fence(running.index, lanes, reach);
+    if (races_) races_->catch_up().fence(running.index, lanes, reach);
   }
 
   void proxy_fence(warp& running, lane_mask lanes) override {
-    if (races_) races_->proxy_fence(running.index, lanes);
+    if (races_) races_->catch_up().proxy_fence(running.index, lanes);
   }
 
   void await_producer(warp& running, lane_mask lanes) override {
-    if (races_ && plan_.activity->producer != 0) races_->order.await_producer(running.index, lanes);
+    if (races_ && plan_.activity->producer != 0) races_->catch_up().order.await_producer(running.index, lanes);
   }
 
   void warp_barrier(warp& running, lane_mask lanes) override {
-    if (races_) races_->order.warp_barrier(running.index, (running.alive & ~lanes) == 0 ? all_lanes : lanes);
+    if (races_) races_->catch_up().order.warp_barrier(running.index, (running.alive & ~lanes) == 0 ? all_lanes : lanes);
   }
 
   void part_at_barrier(warp& running, const path& first) override {
@@ -129,39 +141,45 @@ class block_watch final : public observer {
   void arrive(warp& running, u32 barrier, bool is_for_all) override {
     if (!races_) return;
     skipped_.arrive(running);
-    if (!is_for_all) named_.arrive(races_->order, running, barrier);
+    if (!is_for_all) named_.arrive(races_->catch_up().order, running, barrier);
   }
 
   void complete(u32 barrier, bool has_all) override {
-    if (races_) named_.complete(races_->order, home_, barrier, has_all);
+    if (races_ && has_all) races_->forget_held();
+    if (races_) named_.complete(races_->catch_up().order, home_, barrier, has_all);
     if (plan_.trace != nullptr) plan_.trace->end_phase(home_, false);
   }
 
   void cluster_barrier() override {
     check::clock all;
     for (const block& member : home_.cluster) {
-      if (races_) all.join(of(member).races_->order.release_all());
+      if (races_) all.join(of(member).races_->catch_up().order.release_all());
       if (plan_.trace != nullptr) plan_.trace->end_phase(member, false);
     }
     for (const block& member : home_.cluster) {
-      if (races_ && member.live_warps != 0) of(member).races_->order.acquire_all(all);
+      if (races_ && member.live_warps != 0) of(member).races_->catch_up().order.acquire_all(all);
     }
   }
 
   void mbarrier(warp& running, lane_mask lanes, const void* barrier, signal what) override {
-    if (races_) of(home_.cluster[0]).mbarriers_.tell(races_->order, running.index, lanes, barrier, what);
+    if (races_) of(home_.cluster[0]).mbarriers_.tell(races_->catch_up().order, running.index, lanes, barrier, what);
   }
 
   void commit_copies(warp& running, lane_mask lanes, group_kind kind) override {
-    if (races_) groups_[{running.index, kind}].commit(races_->order, running.index, lanes);
+    if (races_) groups_[{running.index, kind}].commit(races_->catch_up().order, running.index, lanes);
   }
 
   void await_copies(warp& running, lane_mask lanes, group_kind kind, u64 left) override {
-    if (races_) groups_[{running.index, kind}].await(races_->order, running.index, lanes, left);
+    if (races_) groups_[{running.index, kind}].await(races_->catch_up().order, running.index, lanes, left);
   }
 
  private:
   static block_watch& of(const block& member) noexcept { return static_cast<block_watch&>(*member.watcher); }
+
+  [[nodiscard]] bool may_race(const access_site& site, const check::watched_memory& memory) const noexcept {
+    return races_ && site.may_race &&
+           (site.traits.writes || site.traits.kind != check::strength::plain || !whole_.unraced.holds(memory));
+  }
 
   void count(const warp& running, const observed_access& made) {
     line_counts& counts = lines_[&place_of(made.step, *running.current)];
@@ -207,66 +225,6 @@ class block_watch final : public observer {
                  });
   }
 
-  check::place_id id_of(const place& where) {
-    auto& [known, id] = places_[reinterpret_cast<std::uintptr_t>(&where) / sizeof where % places_.size()];
-    if (std::exchange(known, &where) != &where) id = plan_.past->id_of({nullptr, source_of(where)});
-    return id;
-  }
-
-  void judge(warp& running, const observed_access& made) {
-    const access_site& site = made.site;
-    check::warp_access told{.traits = site.traits,
-                            .place = id_of(place_of(made.step, *running.current)),
-                            .warp = running.index,
-                            .lanes = made.lanes,
-                            .memory = made.where.watched,
-                            .bytes = site.bytes,
-                            .offsets = made.offsets.data()};
-    if (made.where.watched->label.is_shared) {
-      const u32 owner = static_cast<u32>(made.where.first) >> rank_shift;
-      if (owner != home_.rank) of(home_.cluster[owner]).is_used_by_others_ = true;
-    }
-    has_polled_ = has_polled_ || site.traits.polls;
-    std::unique_lock lock(plan_.past->strong_accesses, std::defer_lock);
-    if (races_->needs_lock(told)) lock.lock();
-    if (site.traits.writes && !site.traits.reads && site.plain.run != nullptr) {
-      told.values = stored_values(running, made);
-    } else {
-      perform(running, made);
-    }
-    if (site.traits.compares) note_swaps(running, made, told);
-    races_->access(told);
-  }
-
-  /// A store's values, packed by lane.
-  const unsigned char* stored_values(const warp& running, const observed_access& made) noexcept {
-    const instruction& store = made.site.plain;
-    const std::size_t element = made.site.bytes / store.count, held = std::max<std::size_t>(element, 4);
-    if (store.count == 1 && element == held) return &running.at<unsigned char>(store.operands[1]);
-    for (const unsigned lane : lanes_in(made.lanes)) {
-      for (std::size_t part = 0; part < store.count; ++part) {
-        std::memcpy(&values_[((lane * store.count) + part) * element],
-                    &running.at<std::byte>(store.operands[part + 1]) + (lane * held), element);
-      }
-    }
-    return values_.data();
-  }
-
-  /// Operand 1 is what a compare-and-swap found, and 2 what it expected.
-  void note_swaps(const warp& running, const observed_access& made, check::warp_access& told) noexcept {
-    const std::size_t bytes = std::min<std::size_t>(made.site.bytes, 8), held = std::max<std::size_t>(bytes, 4);
-    for (const unsigned lane : lanes_in(made.lanes)) {
-      const auto value = [&](std::size_t operand) {
-        u64 bits = 0;
-        std::memcpy(&bits, &running.at<std::byte>(made.site.plain.operands[operand]) + (lane * held), bytes);
-        return bits;
-      };
-      replaced_[lane] = value(1);
-      if (value(1) != value(2)) told.unchanged |= lane_bit[lane];
-    }
-    told.replaced = replaced_.data();
-  }
-
   launch_watch& whole_;
   const watch_plan plan_;
   block& home_;
@@ -277,16 +235,12 @@ class block_watch final : public observer {
   std::vector<stack_flags> stacks_;  ///< By warp.
   std::unordered_map<const place*, line_counts> lines_;
 
-  std::unique_ptr<check::race_detector> races_;
-  bool has_polled_ = false;
+  std::unique_ptr<block_races> races_;
   bool is_used_by_others_ = false;  ///< Another block of the cluster has accessed its shared memory.
   named_barriers named_;
   mbarriers mbarriers_;
   std::map<std::pair<u32, group_kind>, copy_groups> groups_;  ///< By warp.
   skipped_barriers skipped_;
-  std::array<std::pair<const place*, check::place_id>, 256> places_{};
-  std::array<unsigned char, std::size_t{warp_lanes} * 16> values_{};
-  std::array<u64, warp_lanes> replaced_{};
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "check/races.hpp"
 #include "emulate/state/warp.hpp"
 #include "emulate/watch/annotations.hpp"
+#include "emulate/watch/read_only_memory.hpp"
 #include "report/profile.hpp"
 
 namespace curail::tools::emulate {
@@ -29,6 +30,10 @@ class tracer {
 
 /// The checks to run. Null or false turns one off.
 struct watch_plan {
+  [[nodiscard]] bool needs_every_access() const noexcept {
+    return profiles || trace != nullptr || annotated != nullptr;
+  }
+
   check::history* past = nullptr;       ///< For race detection.
   check::activity* activity = nullptr;  ///< The launch, in `past`.
   bool finds_unwritten = false;
@@ -44,6 +49,7 @@ class launch_watch final : public observer_source {
   std::unique_ptr<observer> observe(block& watched) override;
 
   const watch_plan plan;
+  read_only_memory unraced;  ///< Set before the launch runs.
 
   // An observer adds to these as it is destroyed.
   std::mutex mutex;

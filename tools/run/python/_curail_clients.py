@@ -33,9 +33,7 @@ def adapt_numba(decorators: ModuleType) -> None:
 
     @functools.wraps(plain)
     def jit(*arguments: object, **options: object) -> object:
-        # Link-time optimisation cannot join Numba's line information with NVRTC's.
-        if not options.get("debug", decorators.config.CUDA_DEBUGINFO_DEFAULT) and not options.get("lto"):
-            options = {"lineinfo": True} | options | {"lto": False}
+        options.setdefault("lineinfo", not options.get("debug", decorators.config.CUDA_DEBUGINFO_DEFAULT))
         return plain(*arguments, **options)
 
     vars(decorators)["jit"] = jit

@@ -1,0 +1,123 @@
+// Tells one block's race detector of its accesses.
+#pragma once
+
+#include <cstring>
+
+#include "check/races.hpp"
+#include "emulate/state/places.hpp"
+#include "emulate/watch/shared_ranges.hpp"
+
+namespace curail::tools::emulate {
+
+class block_races {
+ public:
+  block_races(check::history& past, const block& home)
+      : detector(past), past_(past), launch_(home.warps[0].host->running) {}
+
+  /// Makes the access too.
+  void judge(warp& running, const observed_access& made) {
+    const access_site& site = made.site;
+    check::warp_access told{.traits = site.traits,
+                            .place = id_of(place_of(made.step, *running.current)),
+                            .warp = running.index,
+                            .lanes = made.lanes,
+                            .memory = made.where.watched,
+                            .bytes = site.bytes,
+                            .offsets = made.offsets.data(),
+                            .consecutive = made.consecutive};
+    if (site.traits.kind != check::strength::plain) catch_up();
+    if (told.memory->label.is_shared) ranges_.release(told.memory, [this](const auto& each) { judge_late(each); });
+    has_polled = has_polled || site.traits.polls;
+    std::unique_lock lock(past_.strong_accesses, std::defer_lock);
+    if (detector.needs_lock(told)) lock.lock();
+    if (site.traits.writes && !site.traits.reads && site.plain.run != nullptr) {
+      told.values = stored_values(running, made);
+    } else {
+      made.perform(running);
+    }
+    if (site.traits.compares) note_swaps(running, made, told);
+    detector.access(told);
+  }
+
+  /// Returns whether a range of shared memory needs no more checking for races.
+  bool hold(const instruction& step, const access_site& site, const range_access& made) {
+    return !launch_.code.is_asynchronous && ranges_.hold({&step, &site, made});
+  }
+
+  /// Judges what has been held back, before an event that orders only some of the block's threads.
+  check::race_detector& catch_up() {
+    ranges_.release_all([this](const auto& each) { judge_late(each); });
+    return detector;
+  }
+
+  /// For the start of a block, and for a barrier of all its threads.
+  void forget_held() noexcept { ranges_.forget(); }
+
+  check::race_detector detector;
+  bool has_polled = false;
+
+ private:
+  void judge_late(const shared_ranges::held& earlier) {
+    const range_access& made = earlier.made;
+    row<u64> offsets{};
+    check::warp_access told{.traits = earlier.site->traits,
+                            .place = id_of(launch_.code.functions.front().places[earlier.step->place]),
+                            .memory = made.where.watched,
+                            .bytes = earlier.site->bytes,
+                            .offsets = offsets.data()};
+    made.for_each_row(launch_.block, [&](u32 first, u64 offset) {
+      for (u32 thread = first; thread < first + made.threads.count[0];
+           ++thread, offset += static_cast<u64>(made.offsets.strides[0])) {
+        if (told.lanes != 0 && told.warp != thread / warp_lanes) detector.access(told), told.lanes = 0;
+        told.warp = thread / warp_lanes;
+        told.lanes |= lane_bit[thread % warp_lanes];
+        offsets[thread % warp_lanes] = offset;
+      }
+    });
+    detector.access(told);
+  }
+
+  check::place_id id_of(const place& where) {
+    auto& [known, id] = places_[reinterpret_cast<std::uintptr_t>(&where) / sizeof where % places_.size()];
+    if (std::exchange(known, &where) != &where) id = past_.id_of({nullptr, source_of(where)});
+    return id;
+  }
+
+  /// A store's values, packed by lane.
+  const unsigned char* stored_values(const warp& running, const observed_access& made) noexcept {
+    const instruction& store = made.site.plain;
+    const std::size_t element = made.site.bytes / store.count, held = std::max<std::size_t>(element, 4);
+    if (store.count == 1 && element == held) return &running.at<unsigned char>(store.operands[1]);
+    for (const unsigned lane : lanes_in(made.lanes)) {
+      for (std::size_t part = 0; part < store.count; ++part) {
+        std::memcpy(&values_[((lane * store.count) + part) * element],
+                    &running.at<std::byte>(store.operands[part + 1]) + (lane * held), element);
+      }
+    }
+    return values_.data();
+  }
+
+  /// Operand 1 is what a compare-and-swap found, and 2 what it expected.
+  void note_swaps(const warp& running, const observed_access& made, check::warp_access& told) noexcept {
+    const std::size_t bytes = std::min<std::size_t>(made.site.bytes, 8), held = std::max<std::size_t>(bytes, 4);
+    for (const unsigned lane : lanes_in(made.lanes)) {
+      const auto value = [&](std::size_t operand) {
+        u64 bits = 0;
+        std::memcpy(&bits, &running.at<std::byte>(made.site.plain.operands[operand]) + (lane * held), bytes);
+        return bits;
+      };
+      replaced_[lane] = value(1);
+      if (value(1) != value(2)) told.unchanged |= lane_bit[lane];
+    }
+    told.replaced = replaced_.data();
+  }
+
+  check::history& past_;
+  const launch& launch_;
+  shared_ranges ranges_;
+  std::array<std::pair<const place*, check::place_id>, 256> places_{};
+  std::array<unsigned char, std::size_t{warp_lanes} * 16> values_{};
+  std::array<u64, warp_lanes> replaced_{};
+};
+
+}  // namespace curail::tools::emulate

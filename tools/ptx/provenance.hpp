@@ -1,0 +1,16 @@
+// Which of a kernel's pointers it may write through.
+#pragma once
+
+#include "ptx/instructions.hpp"
+
+namespace curail::tools::ptx {
+
+struct write_targets {
+  std::vector<std::uint32_t> arguments;  ///< The offsets of 64-bit values among them.
+  bool has_variables = false;            ///< Those in global memory.
+};
+
+/// For a kernel that calls no other function. Gives nothing if it may write through a pointer that it has loaded.
+std::optional<write_targets> find_write_targets(const procedure& kernel);
+
+}  // namespace curail::tools::ptx
