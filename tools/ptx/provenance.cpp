@@ -12,7 +12,7 @@ namespace {
 /// A flow-insensitive analysis, from the sources of 64-bit values to what is computed from them.
 class provenance {
  public:
-  explicit provenance(const procedure& kernel) : steps_(kernel.instructions) {
+  explicit provenance(const procedure& code) : steps_(code.instructions) {
     for (bool has_changed = true; std::exchange(has_changed, false);) {
       for (const instruction& step : steps_) has_changed = follow(step) || has_changed;
     }
@@ -104,6 +104,6 @@ class provenance {
 
 }  // namespace
 
-std::optional<write_targets> find_write_targets(const procedure& kernel) { return provenance(kernel).targets(); }
+std::optional<write_targets> find_write_targets(const procedure& code) { return provenance(code).targets(); }
 
 }  // namespace curail::tools::ptx

@@ -10,7 +10,7 @@ struct write_targets {
   bool has_variables = false;            ///< Those in global memory.
 };
 
-/// For a kernel that calls no other function. Gives nothing if it may write through a pointer that it has loaded.
-std::optional<write_targets> find_write_targets(const procedure& kernel);
+/// Leaves out its callees. Gives nothing if it may write through a pointer that it has loaded, or that a caller passed.
+std::optional<write_targets> find_write_targets(const procedure& code);
 
 }  // namespace curail::tools::ptx

@@ -27,11 +27,21 @@ class linker final : symbol_resolver {
     }
     for (const parameter& each : result_.functions.front().parameters)
       result_.argument_bytes = each.offset + each.bytes;
-    const ptx::procedure* const only = sources_.size() == 1 ? result_.functions.front().typed : nullptr;
-    if (only != nullptr && is_observed()) result_.written = ptx::find_write_targets(*only);
+    if (is_observed()) result_.written = find_written();
   }
 
  private:
+  [[nodiscard]] std::optional<ptx::write_targets> find_written() const {
+    ptx::write_targets all;
+    for (const function& each : result_.functions) {
+      const auto own = each.typed != nullptr ? ptx::find_write_targets(*each.typed) : std::nullopt;
+      if (!own) return {};
+      all.arguments.insert(all.arguments.end(), own->arguments.begin(), own->arguments.end());
+      all.has_variables = all.has_variables || own->has_variables;
+    }
+    return all;
+  }
+
   const function* add(definition<ptx::function> source) {
     const function*& known = added_[source.item];
     if (known == nullptr) {
