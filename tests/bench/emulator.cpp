@@ -1,4 +1,4 @@
-// The emulator against the simulator, and the cost of race detection. Each side runs in processes of its own.
+// The emulator against the simulator and PoCL, and the cost of its checks. Each side runs in processes of its own.
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -35,7 +35,7 @@ double bytes_told_by(const std::string& command) {
 }
 
 bench::side emulated(const std::string& kernel, unsigned threads) {
-  return seconds_told_by(emulating(kernel, "--threads " + std::to_string(threads)));
+  return seconds_told_by(emulating(kernel, "--fast --threads " + std::to_string(threads)));
 }
 
 void kernels(benchmark::State& state) {
@@ -47,34 +47,51 @@ void kernels(benchmark::State& state) {
       bench::medians(state, {emulated("add", 1), simulated("add"), emulated("product", 1), simulated("product"),
                              emulated("sum", 1), simulated("sum"), emulated("sum", cores)});
   bench::report_speed("Emulated vector add, 2^22 floats", "the simulator", times[0], times[1], 1);
-  bench::report_speed("Emulated tiled product, 256 cubed", "the simulator", times[2], times[3], 2);
+  bench::report_speed("Emulated tiled product, 512 cubed", "the simulator", times[2], times[3], 2);
   bench::report_speed("Emulated sum of 2^22 floats, 8 barriers a block", "the simulator", times[4], times[5], 15);
   bench::report_speed("That sum on " + std::to_string(cores) + " cores", "one", times[6], times[4], cores == 8 ? 6 : 0);
 }
 COMPARISON(kernels, 9);
 
-void races(benchmark::State& state) {
+#ifdef HAS_OPENCL
+void beside_opencl(benchmark::State& state) {
+  const std::pair<std::string, double> kernels_and_speeds[] = {{"add", 1 / 1.5}, {"sum", 3}, {"product", 3}};
+  std::vector<bench::side> sides;
+  for (const auto& [kernel, speed] : kernels_and_speeds) {
+    sides.push_back(emulated(kernel, 1));
+    sides.push_back(seconds_told_by(R"(POCL_MAX_PTHREAD_COUNT=1 "$PROGRAMS/opencl_kernels" )" + kernel));
+  }
+  const auto times = bench::medians(state, sides);
+  for (std::size_t side = 0; const auto& [kernel, speed] : kernels_and_speeds) {
+    bench::report_speed("Emulated " + kernel, "PoCL", times[side], times[side + 1], speed);
+    side += 2;
+  }
+}
+COMPARISON(beside_opencl, 9);
+#endif
+
+void checks(benchmark::State& state) {
   const std::pair<std::string, double> kernels_and_bytes[] = {{"add", 2 * 4 << 22},
-                                                              {"product", 2 * 4 << 16},
+                                                              {"product", 2 * 4 << 18},
                                                               {"sum", 4 << 22},
                                                               {"last_block 100000", 4 * 100'000},
                                                               {"lock 100000", 12}};
   std::vector<bench::side> sides;
   for (const auto& [kernel, bytes] : kernels_and_bytes) {
-    sides.push_back(seconds_told_by(emulating(kernel, "--threads 1 --races")));
+    sides.push_back(seconds_told_by(emulating(kernel, "--threads 1")));
     sides.push_back(emulated(kernel, 1));
   }
   const auto times = bench::medians(state, sides);
   for (std::size_t side = 0; const auto& [kernel, bytes] : kernels_and_bytes) {
     const double more =
-        bytes_told_by(emulating(kernel, "--threads 1 --races")) - bytes_told_by(emulating(kernel, "--threads 1"));
+        bytes_told_by(emulating(kernel, "--threads 1")) - bytes_told_by(emulating(kernel, "--threads 1 --fast"));
     const std::string memory =
         std::to_string(std::lround(more / 1e3)) + " kB more for " + std::to_string(std::lround(bytes / 1e3)) + " kB";
-    bench::report_time(("--races, " + kernel + ": ").append(memory), "without", times[side], times[side + 1], 10);
+    bench::report_time(("Checked " + kernel + ": ").append(memory), "--fast", times[side], times[side + 1], 4);
     side += 2;
   }
 }
-COMPARISON(races, 9);
+COMPARISON(checks, 9);
 
 void growth(benchmark::State& state) {
   const std::string programs[] = {emulating("", "--threads 1 --races"), R"("$PROGRAMS/cpu_kernels_racecheck" )"};

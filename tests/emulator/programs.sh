@@ -47,9 +47,9 @@ echo 'int registers_1(); int main() { return registers_1() < 32 && registers_100
 nvcc keeps_1.cu keeps_100.cu -o keeps
 expect 7 -- ./keeps
 
-# The driver's API, with a GPU's results.
+# The driver's API.
 nvcc "$from/driver.cu" -L "${CUDART%/*}/stubs" -lcuda -o driver
-expect 123 "51 21 in 8 bytes, refused with 500 1 1 1" "3 findings in 1 CUDA process" -- ./driver
+expect 123 "51 21 in 8 bytes, refused with 500 1 1 1" "4 findings in 1 CUDA process" -- ./driver
 
 # What cannot be emulated.
 "$NVCC" -shared other.o -o libstatic.so

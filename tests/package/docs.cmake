@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 
-# Every C++ or CMake block in the README and docs/, and every example in a header's comment, must stand, apart from
+# Every C++, CMake or Python block in the README and docs/, and every example in a header's comment, must stand, apart from
 # spacing, in a file that the tests build. Every link must lead to a file.
 function(squeeze variable)
   string(REGEX REPLACE "[ \n]+" " " squeezed "${${variable}}")
@@ -9,7 +9,7 @@ function(squeeze variable)
 endfunction()
 
 file(GLOB_RECURSE sources "${SOURCE}/examples/*" "${SOURCE}/tests/*.cu" "${SOURCE}/tests/package/consumer/*"
-  "${SOURCE}/tests/emulator/*/CMakeLists.txt")
+  "${SOURCE}/tests/emulator/*/CMakeLists.txt" "${SOURCE}/tests/emulator/python/*.py")
 set(built "")
 foreach(source IN LISTS sources)
   file(READ "${source}" text)
@@ -50,7 +50,7 @@ foreach(page IN LISTS pages)
       message(SEND_ERROR "${page} links to ${link}, which does not exist")
     endif()
   endforeach()
-  while(rest MATCHES "```(cpp|cmake)\n([^`]*)```(.*)")
+  while(rest MATCHES "```(cpp|cmake|python)\n([^`]*)```(.*)")
     set(rest "${CMAKE_MATCH_3}")
     require_built("${page}" "${CMAKE_MATCH_2}")
   endwhile()

@@ -5,6 +5,32 @@
 
 __global__ void triple(unsigned* cells) { cells[threadIdx.x] *= 3; }
 
+template <class Function>
+Function* look_up(const char* name, int version) {
+  void* found = nullptr;
+  cuGetProcAddress(name, &found, version, 0, nullptr);
+  return reinterpret_cast<Function*>(found);
+}
+
+/// An entry point has the parameters of the version that is asked for.
+bool has_each_form(CUcontext context) {
+  CUcontext made = nullptr, of_stream = nullptr;
+  auto* green = reinterpret_cast<CUgreenCtx>(context);
+  return look_up<int(CUcontext*, unsigned, CUdevice)>("cuCtxCreate", 3020)(&made, 0, 0) == 0 &&
+         cuCtxDestroy(made) == 0 &&
+         look_up<int(CUstream, CUcontext*, CUgreenCtx*)>("cuStreamGetCtx", 12050)(nullptr, &of_stream, &green) == 0 &&
+         of_stream == context && green == nullptr;
+}
+
+bool describes(CUdeviceptr cells, const void* on_host) {
+  CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  unsigned type = 0;
+  std::size_t bytes = 0;
+  void* answers[] = {&type, &bytes};
+  return cuPointerGetAttributes(2, wanted, answers, cells + 4) == 0 && type == CU_MEMORYTYPE_DEVICE && bytes == 8 &&
+         cuPointerGetAttributes(2, wanted, answers, reinterpret_cast<CUdeviceptr>(on_host)) == 0 && type == 0;
+}
+
 int main() {
   const char* const ptx = R"(.version 8.0
     .target sm_80
@@ -24,6 +50,9 @@ int main() {
   std::size_t bytes = 0;
   unsigned results[2]{};
   void* arguments[] = {&cells};
+  std::size_t packed_bytes = sizeof cells;
+  void* packed[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &cells, CU_LAUNCH_PARAM_BUFFER_SIZE, &packed_bytes,
+                    CU_LAUNCH_PARAM_END};
   const auto launch_triple = [&] {
     triple<<<1, 2, 0, stream>>>(reinterpret_cast<unsigned*>(cells));  // NOLINT(performance-no-int-to-ptr)
     return cudaGetLastError();
@@ -39,7 +68,8 @@ int main() {
                           cuMemAlloc(&cells, sizeof results),
                           cuMemGetAddressRange(&base, &bytes, cells + 4),
                           cuMemsetD32Async(cells, 7, 2, stream),
-                          cuLaunchKernel(add_one, 2, 1, 1, 5, 1, 1, 0, stream, arguments, nullptr),
+                          cuLaunchKernel(add_one, 1, 1, 1, 5, 1, 1, 0, stream, arguments, nullptr),
+                          cuLaunchKernel(add_one, 1, 1, 1, 5, 1, 1, 0, stream, nullptr, packed),
                           launch_triple(),
                           cuEventRecord(done, stream),
                           cudaEventSynchronize(done),
@@ -47,6 +77,9 @@ int main() {
   for (const int each : statuses) {
     if (each != 0) return 1;
   }
+  if (!has_each_form(context) || !describes(cells, results)) return 3;
+  packed_bytes = 4;
+  if (cuLaunchKernel(add_one, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, packed) != CUDA_ERROR_INVALID_VALUE) return 4;
   const int refusals[] = {cuModuleGetFunction(&missing, module, "other"),
                           cuLaunchKernel(add_one, 1, 1, 1, 1025, 1, 1, 0, stream, arguments, nullptr),
                           cuMemsetD32(cells, 0, 1 << 30), cuMemFree(cells + 4)};

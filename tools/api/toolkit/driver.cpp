@@ -13,11 +13,10 @@ struct signature_change {
 };
 
 /// The entry points that have more parameters in later versions, newest first.
-constexpr signature_change signature_changes[] = {{"cuCtxCreate", 12050, "cuCtxCreate_v4"},
-                                                  {"cuCtxCreate", 11040, "cuCtxCreate_v3"},
-                                                  {"cuCtxGetDevice", 13000, "cuCtxGetDevice_v2"},
-                                                  {"cuCtxSynchronize", 13000, "cuCtxSynchronize_v2"},
-                                                  {"cuStreamGetCtx", 12050, "cuStreamGetCtx_v2"}};
+constexpr signature_change signature_changes[] = {
+    {"cuCtxCreate", 12050, "cuCtxCreate_v4"},           {"cuCtxCreate", 11040, "cuCtxCreate_v3"},
+    {"cuCtxGetDevice", 13000, "cuCtxGetDevice_v2"},     {"cuCtxSynchronize", 13000, "cuCtxSynchronize_v2"},
+    {"cuGetProcAddress", 12000, "cuGetProcAddress_v2"}, {"cuStreamGetCtx", 12050, "cuStreamGetCtx_v2"}};
 
 }  // namespace
 
@@ -57,6 +56,15 @@ CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint
   if (found != nullptr)
     *found = *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
   return CUDA_SUCCESS;
+}
+
+/// The form without the last parameter, which cuda.h hides behind a macro.
+[[gnu::visibility("default")]] CUresult old_proc_address(const char* name, void** function, int version,
+                                                         cuuint64_t flags) __asm__("cuGetProcAddress");
+
+CUresult old_proc_address(const char* name, void** function, int version, cuuint64_t flags) {
+  const CUresult result = ::cuGetProcAddress(name, function, version, flags, nullptr);
+  return result == CUDA_SUCCESS && *function == nullptr ? CUDA_ERROR_NOT_FOUND : result;
 }
 
 /// Knows the results that this library's driver functions give.

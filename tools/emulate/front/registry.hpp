@@ -56,7 +56,8 @@ class registry {
     const definition<Item> result = among.find(wanted.name);
     if (!result)
       give_up(wanted.owner->path + " has no PTX for " + demangled(wanted.name) + ": " +
-              wanted.owner->listing->advice());
+              wanted.owner->listing->advice() +
+              ". Kernels that come without PTX, as PyTorch's own do, can run only on a GPU");
     return result;
   }
 

@@ -1,4 +1,4 @@
-// The form that cuCtxCreate has since CUDA 13, and the cuEventElapsedTime that older clients call.
+// The driver's calls that are new in CUDA 13's header, or that it renames.
 #include "api/toolkit/driver.hpp"
 
 using namespace curail::tools::api;
@@ -16,4 +16,14 @@ CUresult cuCtxCreate(CUcontext* context, CUctxCreateParams* limits, unsigned /*f
 
 CUresult old_elapsed_time(float* milliseconds, CUevent start, CUevent stop) {
   return ::cuEventElapsedTime(milliseconds, start, stop);
+}
+
+/// This driver's log stays empty, so the callback is never due.
+CUresult cuLogsRegisterCallback(CUlogsCallback callback, void* /*data*/, CUlogsCallbackHandle* handle) {
+  if (handle != nullptr) *handle = reinterpret_cast<CUlogsCallbackHandle>(callback);
+  return callback != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
+  return handle != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
