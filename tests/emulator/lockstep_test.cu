@@ -32,6 +32,20 @@ __host__ __device__ u64 compare(u64 left, u64 right) {
          (static_cast<Unsigned>(left) >= static_cast<Unsigned>(right) ? 2 : 0);
 }
 
+/// On the device, guarded instructions replace values that were uniform, and one of them its own guard.
+__host__ __device__ u32 guarded(u32 value, u32 bound) {
+#ifdef __CUDA_ARCH__
+  u32 result = 0;
+  asm("{ .reg .pred low; .reg .u32 kept; setp.ne.u32 low, %2, 0; @low setp.lt.u32 low, %1, %2;"
+      "mov.u32 kept, %2; @low add.u32 kept, %1, 7; mov.u32 %0, kept; }"
+      : "=r"(result)
+      : "r"(value), "r"(bound));
+  return result;
+#else
+  return value < bound ? value + 7 : bound;
+#endif
+}
+
 template <class Element>
 __host__ __device__ void evaluate(const draw& given, uint3 thread, const Element* table, u64* results,
                                   std::size_t apart) {
@@ -40,7 +54,8 @@ __host__ __device__ void evaluate(const draw& given, uint3 thread, const Element
   const auto widened = static_cast<std::int64_t>(static_cast<std::int32_t>(narrow));
   results[0 * apart] = u64{narrow} * static_cast<u32>(given.bound);
   results[1 * apart] = static_cast<u64>(widened * static_cast<std::int32_t>(given.bound)) + second;
-  results[2 * apart] = static_cast<u64>(widened) - u64{static_cast<u32>(second)};
+  results[2 * apart] =
+      static_cast<u64>(widened) - u64{static_cast<u32>(second)} + guarded(narrow, static_cast<u32>(given.bound));
   results[3 * apart] = (first * second) + (first << given.shift) + (given.bound << (thread.x % 64));
   results[4 * apart] = compare<std::int32_t, u32>(first, given.bound) + (4 * compare<std::int32_t, u32>(first, second));
   results[5 * apart] = compare<std::int64_t, u64>(first, given.bound) + (4 * compare<std::int64_t, u64>(first, second));

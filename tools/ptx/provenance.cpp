@@ -65,7 +65,9 @@ class provenance {
       return bytes_of(step.types[0]) == 8 ? argument_at(from.named->offset + from.bits + (8 * part)) : 0;
     }
     if (step.op == opcode::cvta && names(step, {"shared", "local"})) return own_memory;
-    if (!is_pure(step)) return anywhere;
+    const bool may_join_halves = step.op == opcode::bfi || (step.op == opcode::bit_or &&
+                                                            std::ranges::any_of(step.operands.back().terms, is_wide));
+    if (!is_pure(step) || may_join_halves) return anywhere;
     sources all = 0;
     for (const operand& input : std::span(step.operands).subspan(1)) {
       if (input.kind == operand::form::list) return anywhere;  // It may join a pointer's halves.

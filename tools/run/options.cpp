@@ -26,7 +26,7 @@ Runs a CUDA program, and any that it starts, on the CPU. Build it with nvcc -cud
 
   --build            PROGRAM is a build, such as make or cmake: have its nvcc make programs that suit the emulator
   --threads N        host threads for each kernel (default: one for each core)
-  --seed N           shuffle blocks and warps; with --threads 1, a seed repeats exactly (default 0: in order)
+  --seed N           shuffle blocks and warps; with --threads 1, a seed repeats exactly (default 0: in lockstep)
   --devices N        how many GPUs the program sees, up to 64 (default 1)
   --timeout SECONDS  stop a kernel that runs longer, and say where its warps stand (default 0: no limit)
   --keep-going       go on past a bad access, and fail no wait for it or for a deadlock

@@ -147,7 +147,7 @@ void lockstep::take_next_team() {
 }
 
 bool lockstep::may_overwrite(const block_step& step) const noexcept {
-  return step.writes_temporaries || (parked_.empty() && is_uniform(step.guard)) ||
+  return (is_uniform(step.guard) && (step.writes_temporaries || parked_.empty())) ||
          std::ranges::all_of(step.results, [&](value_id id) { return (forms_[id] & is_unwritten) != 0; });
 }
 
@@ -169,8 +169,8 @@ bool lockstep::compute_once(const block_step& step) {
   for (const value_id id : step.inputs) seen |= forms_[id];
   if ((seen & is_varying) != 0 || ((seen & is_affine) != 0 && !stays_affine(step)) || !may_overwrite(step))
     return false;
-  // A comparison that turns out to vary is run again by the warps, which may need its result's old value.
-  if (step.kind == step_kind::comparison && !parked_.empty() && !step.writes_temporaries) spread(step.results[0]);
+  if (step.kind == step_kind::comparison)
+    spread(step.guard);  // It may be the result, and the warps may have to run it again.
   const lane_mask lanes = step.kind == step_kind::pure ? 1 : all_lanes;
   for (const instruction& each : std::span(entry_.code).subspan(now_.at, step.length)) each.run(each, samples_, lanes);
   form made = static_cast<form>(seen & is_affine);

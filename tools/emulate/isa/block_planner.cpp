@@ -141,16 +141,17 @@ void block_planner::add(const decoder& decoded, std::size_t first) {
     step.is_product = rule->is_product;
     if (rule->exact_as) step.keeps_from_wrapping = range_test_for(*rule->exact_as);
   }
-  put(std::move(step), first);
-}
-
-void block_planner::put(block_step step, std::size_t first) {
-  plan_.steps.resize(first, {.kind = step_kind::jump});  // Those that join a basic block to the next.
+  plan_.steps.resize(first);
   plan_.steps.push_back(std::move(step));
 }
 
 void block_planner::finish() {
-  plan_.steps.resize(function_.result.code.size(), {.kind = step_kind::jump});
+  const std::vector<instruction>& code = function_.result.code;
+  plan_.steps.resize(code.size());
+  for (std::size_t index = 0; index < code.size(); ++index) {
+    // Among them are those that join a basic block to the next, which no instruction stands for.
+    if (code[index].kind == flow::jump) plan_.steps[index].kind = step_kind::jump;
+  }
   plan_.steps.back().kind = step_kind::exit;
   for (value_id axis = 0; axis < 3; ++axis)
     plan_.values[fixed_value::thread_index + axis].where = bank::thread_index + (axis * slot{sizeof(row<u32>)});

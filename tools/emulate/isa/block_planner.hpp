@@ -12,13 +12,10 @@ class block_planner {
   /// Adds the step of an instruction that has just been decoded, to the code from `first` on.
   void add(const decoder& decoded, std::size_t first);
 
-  void add_hand_over(std::size_t first) { put({}, first); }
-
-  /// Call it once the function is complete.
+  /// Call it once the function is complete. What has no step is handed over.
   void finish();
 
  private:
-  void put(block_step step, std::size_t first);
   value_id id_of(const ptx::term& mention);
   [[nodiscard]] step_kind kind_of(std::span<const instruction> code, const decoder& decoded);
 

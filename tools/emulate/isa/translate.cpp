@@ -51,6 +51,7 @@ place place_of(const ptx::operation& source, const ptx::body& body, symbol_resol
 }
 
 void decode(const ptx::instruction& source, builder& into, block_planner* planner) {
+  const std::size_t start = into.result.code.size();  // The decoder may begin with a copy of the guard.
   decoder in(into, source, static_cast<u32>(into.result.places.size() - 1));
   const std::size_t first = into.result.code.size();
   try {
@@ -58,14 +59,13 @@ void decode(const ptx::instruction& source, builder& into, block_planner* planne
     if (known == nullptr) decoder::throw_unsupported();
     known->decode(in);
     in.finish();
-    if (planner != nullptr) planner->add(in, first);
+    if (planner != nullptr) planner->add(in, start);
   } catch (const unsupported& refused) {
     std::string what = "the instruction " + std::string(source.text->opcode);
     for (const std::string_view modifier : source.text->modifiers) (what += '.') += modifier;
     if (!refused.why.empty()) what += ": " + refused.why;
     into.forget_from(first);
     in.emit(fail_as_unsupported).details = in.keep(what);
-    if (planner != nullptr) planner->add_hand_over(first);
   }
 }
 

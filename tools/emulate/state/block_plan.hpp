@@ -53,7 +53,7 @@ struct block_step {
   step_kind kind = step_kind::hand_over;
   u8 uniform_inputs = 0;            ///< A bit for each input that must be uniform for the result to be affine.
   bool is_product = false;          ///< One of the first two inputs must be uniform.
-  bool writes_temporaries = false;  ///< No inactive lane needs its results' old values.
+  bool writes_temporaries = false;  ///< No thread that is elsewhere needs its results' old values.
   u32 length = 1;                   ///< In decoded instructions.
 
   value_id guard = fixed_value::uniform;

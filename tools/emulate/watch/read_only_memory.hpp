@@ -19,9 +19,8 @@ class read_only_memory {
       u64 value = 0;
       if (offset + sizeof value > running.arguments.size()) return;
       std::memcpy(&value, &running.arguments[offset], sizeof value);
-      if (value < least_address) continue;
       const check::watched_memory* const memory = running.memory.find(value).where.watched;
-      if (memory == nullptr) return;  // A biased pointer, or a distance, may lead anywhere.
+      if (memory == nullptr && value >= least_distance) return;  // A biased pointer, or a distance, may lead anywhere.
       written_.push_back(memory);
     }
     holds_variables_ = !running.code.written->has_variables;
@@ -34,7 +33,7 @@ class read_only_memory {
   }
 
  private:
-  static constexpr u64 least_address = u64{1} << 32;  ///< A smaller argument is a size or an index.
+  static constexpr u64 least_distance = u64{1} << 32;  ///< A smaller argument is a size or an index.
 
   bool holds_allocations_ = false, holds_variables_ = false;
   std::vector<const check::watched_memory*> written_;
