@@ -7,9 +7,9 @@ SOURCE = r"""
 template <class T>
 __global__ void reverse(T* cells, bool waits) {
   __shared__ T shared[64];
-  shared[threadIdx.x] = cells[threadIdx.x];  // The race.
+  shared[threadIdx.x] = cells[threadIdx.x];
   if (waits) __syncthreads();
-  cells[threadIdx.x] = shared[63 - threadIdx.x];
+  cells[threadIdx.x] = shared[63 - threadIdx.x];  // The race.
 }
 """
 

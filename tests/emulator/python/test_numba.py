@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import cuda, uint32
+from numba.cuda.types import float16
 
 
 @cuda.jit
@@ -19,10 +20,20 @@ def shared_atomic_add(cells):
 def reverse(cells, waits):
     shared = cuda.shared.array(64, uint32)
     t = cuda.threadIdx.x
-    shared[t] = cells[t]  # The race.
+    shared[t] = cells[t]
     if waits:
         cuda.syncthreads()
-    cells[t] = shared[63 - t]
+    cells[t] = shared[63 - t]  # The race.
+
+
+@cuda.jit
+def reverse_in_grid(cells):
+    i = cuda.grid(1)
+    for _ in range(3):
+        other = cells[len(cells) - 1 - i]
+        cuda.cg.this_grid().sync()
+        cells[i] = other + float16(1)  # Halves are linked from C++.
+        cuda.cg.this_grid().sync()
 
 
 def reversed_row(waits):
@@ -39,6 +50,12 @@ def test_shared_atomic_add():
 
 def test_barrier():
     assert (reversed_row(True) == np.arange(63, -1, -1)).all()
+
+
+def test_grid_barrier():
+    cells = np.arange(192, dtype=np.float16)
+    reverse_in_grid[3, 64](cells)
+    assert (cells == np.arange(194, 2, -1)).all()
 
 
 def test_race():

@@ -8,9 +8,9 @@ from pycuda.compiler import SourceModule
 REVERSE = """
 __global__ void reverse(char waits, int* cells) {
   __shared__ int shared[%(size)d];
-  shared[threadIdx.x] = cells[threadIdx.x];  // The race.
+  shared[threadIdx.x] = cells[threadIdx.x];
   if (waits) __syncthreads();
-  cells[threadIdx.x] = shared[blockDim.x - 1 - threadIdx.x];
+  cells[threadIdx.x] = shared[blockDim.x - 1 - threadIdx.x];  // The race.
 }
 """
 

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "api/stand_in/grid_barrier.hpp"
+
 namespace {
 
 constexpr const char* nvrtc = "libnvrtc.so." CURAIL_RUN_CUDA_MAJOR;
@@ -26,10 +28,21 @@ bool has(const std::vector<const char*>& options, std::initializer_list<std::str
   return std::ranges::find_first_of(options, spellings) != options.end();
 }
 
+constexpr int ptx_input = 2, library_input = 6;
+
 /// PTX inputs are only joined, since the emulator links them. nvJitLink compiles the others.
 struct link_job {
+  /// A static library gives no PTX without link-time optimisation. It is most often the device runtime, for a grid's
+  /// barrier; any other function is refused by name if it is called.
+  bool replaces_library(int type) {
+    if (type != library_input || is_optimised) return false;
+    ptx += curail::tools::api::grid_barrier_ptx;
+    return true;
+  }
+
   std::string ptx;
   bool has_other_inputs = false;
+  bool is_optimised = false;
 };
 
 std::mutex jobs_mutex;
@@ -47,10 +60,7 @@ extern "C" {
 
 int nvrtcCompileProgram(void* program, int count, const char* const* given) {
   std::vector<const char*> options(given, given + std::max(count, 0));
-  // Link-time optimisation cannot join NVRTC's line information with Numba's.
-  const bool is_for_linker = has(options, {"-dlto", "-dlto=true", "--dlink-time-opt", "--dlink-time-opt=true"});
-  if (!is_for_linker && !has(options, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"}))
-    options.push_back("-lineinfo");
+  if (!has(options, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"})) options.push_back("-lineinfo");
   int major = 0, minor = 0;
   call_real(nvrtc, "nvrtcVersion", &major, &minor);
   // The cache needs the driver's private interface.
@@ -66,7 +76,9 @@ int nvJitLinkCreate(void** handle, unsigned count, const char** given) {
   if (has(options, {"-lto"}) && !has(options, {"-ptx"})) options.push_back("-ptx");
   if (!has(options, {"-g", "-lineinfo"})) options.push_back("-lineinfo");
   if (!has(options, {"-no-cache"})) options.push_back("-no-cache");
-  return call_real(jit_link, __func__, handle, static_cast<unsigned>(options.size()), options.data());
+  const int result = call_real(jit_link, __func__, handle, static_cast<unsigned>(options.size()), options.data());
+  if (result == 0) job_for(*handle).is_optimised = has(options, {"-lto"});
+  return result;
 }
 
 int nvJitLinkDestroy(void** handle) {
@@ -75,8 +87,8 @@ int nvJitLinkDestroy(void** handle) {
 }
 
 int nvJitLinkAddData(void* handle, int type, const char* data, std::size_t bytes, const char* name) {
-  constexpr int ptx_input = 2;
   link_job& job = job_for(handle);
+  if (job.replaces_library(type)) return 0;
   job.has_other_inputs = job.has_other_inputs || type != ptx_input;
   if (type != ptx_input) return call_real(jit_link, __func__, handle, type, data, bytes, name);
   job.ptx.append(data, std::find(data, data + bytes, '\0')) += '\n';
@@ -84,6 +96,7 @@ int nvJitLinkAddData(void* handle, int type, const char* data, std::size_t bytes
 }
 
 int nvJitLinkAddFile(void* handle, int type, const char* path) {
+  if (job_for(handle).replaces_library(type)) return 0;
   job_for(handle).has_other_inputs = true;
   return call_real(jit_link, __func__, handle, type, path);
 }

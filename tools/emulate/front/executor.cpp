@@ -209,7 +209,7 @@ class ptx_executor final : public device::executor {
       stack_limit = static_cast<u32>(device::context_of(bound.device).limits[device::limit::stack]);
       multiprocessors = static_cast<u32>(device::capability_of(device::capability::multiprocessors, bound.device));
       if (!work.cooperative) return;
-      constexpr u32 header[] = {8, 0};  // The toolkit's grid_workspace: its size, and the barrier.
+      constexpr u32 header[] = {8, 0, 0};  // The toolkit's grid_workspace, and the count of grid_barrier.hpp.
       grid_barrier = private_region("the grid's barrier", sizeof header, device::memory_kind::device, bound.device);
       std::memcpy(grid_barrier.where.storage, header, sizeof header);
     }

@@ -33,7 +33,9 @@ def adapt_numba(decorators: ModuleType) -> None:
 
     @functools.wraps(plain)
     def jit(*arguments: object, **options: object) -> object:
-        options.setdefault("lineinfo", not options.get("debug", decorators.config.CUDA_DEBUGINFO_DEFAULT))
+        # Link-time optimisation cannot join Numba's line information with code from NVRTC.
+        if not options.get("debug", decorators.config.CUDA_DEBUGINFO_DEFAULT) and not options.get("lto"):
+            options = {"lineinfo": True} | options | {"lto": False}
         return plain(*arguments, **options)
 
     vars(decorators)["jit"] = jit
