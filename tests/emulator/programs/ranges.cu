@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+namespace {
+
 constexpr int cells = 1024, blocks = 64;
 
 struct use {
@@ -70,6 +72,8 @@ bool has_race(const draw& given, dim3 block, bool reads_meet_writes) {
   }
   return false;
 }
+
+}  // namespace
 
 int main(int /*count*/, char** arguments) {
   std::mt19937 engine(static_cast<unsigned>(std::stoul(arguments[1])));
