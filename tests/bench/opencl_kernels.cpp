@@ -6,6 +6,7 @@
 #include <array>
 #include <chrono>
 #include <cstdio>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -72,6 +73,6 @@ int main(int /*count*/, char** arguments) {
   }
   std::printf("%g\n", taken.count());
   clEnqueueReadBuffer(queue, to, CL_TRUE, 0, result.size() * sizeof(float), result.data(), 0, nullptr, nullptr);
-  const float wanted = name == "add" ? 2 : (is_square ? 512 : 256);
+  const float wanted = std::map<std::string_view, float>{{"add", 2}, {"sum", 256}, {"product", 512}}.at(name);
   return std::ranges::all_of(result, [=](float each) { return each == wanted; }) ? 0 : 1;
 }

@@ -51,6 +51,8 @@ __host__ __device__ void evaluate(const draw& given, uint3 thread, const Element
                                   std::size_t apart) {
   const u64 first = given.first.at(thread), second = given.second.at(thread);
   const auto narrow = static_cast<u32>(first);
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): the load is to extend the sign.
+  const auto read = [=](u64 index) { return static_cast<u64>(table[index]); };
   const auto widened = static_cast<std::int64_t>(static_cast<std::int32_t>(narrow));
   results[0 * apart] = u64{narrow} * static_cast<u32>(given.bound);
   results[1 * apart] = static_cast<u64>(widened * static_cast<std::int32_t>(given.bound)) + second;
@@ -60,20 +62,19 @@ __host__ __device__ void evaluate(const draw& given, uint3 thread, const Element
   results[4 * apart] = compare<std::int32_t, u32>(first, given.bound) + (4 * compare<std::int32_t, u32>(first, second));
   results[5 * apart] = compare<std::int64_t, u64>(first, given.bound) + (4 * compare<std::int64_t, u64>(first, second));
   results[6 * apart] = (given.rounds > 2 ? first : ~second) + (narrow < static_cast<u32>(given.bound) ? first : second);
-  results[7 * apart] = static_cast<u64>(table[given.index.at(thread)]);
+  results[7 * apart] = read(given.index.at(thread));
 
   // Threads leave the loop at different turns, each with the values of its last.
   u64 last = 0;
   u32 turn = 0;
   for (; turn < given.rounds && narrow + turn < static_cast<u32>(given.bound); ++turn) {
     last = second + (u64{turn} * given.shift);
-    if (thread.y > turn) results[8 * apart] += static_cast<u64>(table[given.index.at(thread) + turn]);
+    if (thread.y > turn) results[8 * apart] += read(given.index.at(thread) + turn);
   }
   results[9 * apart] = last + turn;
-  if (thread.x < given.shift && thread.y >= given.rounds)
-    results[10 * apart] = static_cast<u64>(table[given.index.at(thread) + 1]);
+  if (thread.x < given.shift && thread.y >= given.rounds) results[10 * apart] = read(given.index.at(thread) + 1);
   if (first < given.bound) return;
-  results[11 * apart] = static_cast<u64>(table[given.rounds]) + first;
+  results[11 * apart] = read(given.rounds) + first;
 }
 
 template <class Element>

@@ -4,18 +4,8 @@
 namespace curail::tools::api {
 
 int driver_pointer_attributes(unsigned count, const int* wanted, void** results, unsigned long long address) {
-  enum : std::uint8_t {
-    context = 1,
-    memory_type,
-    device_pointer,
-    host_pointer,
-    buffer_id = 7,
-    is_managed,
-    ordinal,
-    is_ipc_capable,
-    range_start,
-    range_size
-  };
+  constexpr int context = 1, memory_type = 2, device_pointer = 3, host_pointer = 4, buffer_id = 7, is_managed = 8,
+                ordinal = 9, is_ipc_capable = 10, range_start = 11, range_size = 12;
   const machine_lock lock;
   const auto memory = held_allocation(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
   const allocation none{}, &found = memory != nullptr ? *memory : none;

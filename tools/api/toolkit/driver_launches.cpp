@@ -27,8 +27,10 @@ std::vector<void*> unpacked(CUfunction kernel, void** extra) {
       size = output(static_cast<const std::size_t*>(extra[1]));
     }
   }
+  const kernel_limits limits(kernel);
   std::vector<void*> arguments;
-  for (const kernel_limits limits(kernel); const auto& [offset, bytes] : limits.facts.parameters)
+  arguments.reserve(limits.facts.parameters.size());
+  for (const auto& [offset, bytes] : limits.facts.parameters)
     arguments.push_back(buffer != nullptr && offset + bytes <= size ? buffer + offset : nullptr);
   return arguments;
 }

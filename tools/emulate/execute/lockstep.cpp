@@ -7,10 +7,10 @@
 namespace curail::tools::emulate {
 
 lockstep::lockstep(block& home)
-    : home_(home),
+    : sample_indices_(sample_threads(home.warps[0].host->running.block)),
+      home_(home),
       entry_(home.warps[0].host->running.code.functions.front()),
       plan_(*entry_.in_lockstep),
-      sample_indices_(sample_threads(home.warps[0].host->running.block)),
       frames_(make_frames(*home.warps[0].host, entry_, home.warps.size() + 1)),
       samples_(home.warps[0]),
       forms_(plan_.values.size()) {
@@ -161,7 +161,7 @@ bool lockstep::stays_affine(const block_step& step) const {
     if (index < 2 && step.keeps_from_wrapping != nullptr && !step.keeps_from_wrapping(samples_, plan_.values[id].where))
       return false;
   }
-  return (affine_inputs & step.uniform_inputs) == 0 && !(step.is_product && (affine_inputs & 3) == 3);
+  return (affine_inputs & step.uniform_inputs) == 0 && (!step.is_product || (affine_inputs & 3) != 3);
 }
 
 bool lockstep::compute_once(const block_step& step) {

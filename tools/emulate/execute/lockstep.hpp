@@ -49,10 +49,10 @@ class lockstep {
   /// Whether the step may write all threads' results, as no inactive one will miss its old values.
   [[nodiscard]] bool may_overwrite(const block_step& step) const noexcept;
 
+  std::array<row<u32>, 3> sample_indices_;
   block& home_;
   const function& entry_;
   const block_plan& plan_;
-  std::array<row<u32>, 3> sample_indices_;
   std::vector<frame*> frames_;  ///< By warp, and then the sample warp's.
   warp samples_;
 
