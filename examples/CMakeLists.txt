@@ -31,8 +31,8 @@ function(add_example source backend)
   endif()
 endfunction()
 
-foreach(example 00_first_program 01_hello 02_vector_add 03_indices 04_scalar_result 05_shared_memory 06_grid_sync
-                07_image_filter 08_pipeline 09_stencil_graph 10_device_report)
+foreach(example 00_first_program 00_overview 01_hello 02_vector_add 03_indices 04_scalar_result 05_shared_memory
+                06_grid_sync 07_image_filter 08_pipeline 09_stencil_graph 10_device_report)
   foreach(backend IN LISTS curail_backends)
     add_example(${example}.cu ${backend})
   endforeach()
