@@ -73,6 +73,9 @@
 // A kernel or symbol is known only to the copy of the runtime in its own shared library, so a function that hands one
 // to the runtime must never be replaced by another library's copy.
 #define CURAIL_DETAIL_LOCAL __attribute__((visibility("hidden")))
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1407  // That attribute is idle on an instance for a type of an unnamed namespace.
+#endif
 
 // Process-wide state stays one object under -fvisibility=hidden.
 #define CURAIL_DETAIL_PROCESS_WIDE __attribute__((visibility("default")))
@@ -99,11 +102,13 @@
 #define CURAIL_DETAIL_BEFORE_HOPPER false
 #endif
 
-// Keeps the next loop from being unrolled.
+// Whether the next loop is to be unrolled.
 #ifdef __CUDA_ARCH__
 #define CURAIL_DETAIL_ROLLED _Pragma("unroll 1")
+#define CURAIL_DETAIL_UNROLLED _Pragma("unroll")
 #else
 #define CURAIL_DETAIL_ROLLED
+#define CURAIL_DETAIL_UNROLLED
 #endif
 
 // Throws on the host; device code has no exceptions and traps.

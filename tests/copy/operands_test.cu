@@ -35,6 +35,18 @@ std::vector<int> seen_by_kernel() {
   return seen.to_vector();
 }
 
+namespace {
+struct unnamed_point {
+  int x, y;
+};
+}  // namespace
+
+TEST_CASE("an element type of an unnamed namespace compiles without a warning") {
+  cr::device_buffer<unnamed_point> points{{1, 2}, {3, 4}};
+  const unnamed_point last = points.to_vector().back();
+  CHECK((last.x == 3 && last.y == 4));
+}
+
 TEST_CASE("a device variable, or a part of one, needs no symbol()") {
   cr::memcpy(table, std::array{1, 2, 3, 4, 5, 6});
   cr::memcpy(tuning.weights, std::array{7, 8, 9});

@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdint>
 #include <set>
 #include <vector>
@@ -69,8 +70,8 @@ TEST_CASE_TEMPLATE("random parts are read, written and filled, and nothing else 
 
 TEST_CASE_TEMPLATE("transposes are right in whole, ragged and unaligned tiles, and with a few channels", T,
                    std::uint8_t, std::uint16_t, float, double, sixteen_bytes) {
-  const std::size_t cases[][3] = {{144, 272, 0}, {67, 131, 0}, {16, 33, 1}, {3, 4624, 0},
-                                  {4624, 3, 0},  {7, 528, 0},  {528, 2, 0}, {528, 4, 1}};
+  const std::size_t cases[][3] = {{144, 272, 0}, {67, 163, 0}, {16, 33, 1},  {3, 4624, 0},
+                                  {4624, 3, 0},  {8, 1328, 0}, {64, 192, 0}, {1031, 45, 1}};
   for (const auto& sides : cases) {
     const std::size_t rows = sides[0], columns = sides[1], skipped = sides[2];
     const std::vector<T> values = distinct<T>(2 * rows * columns);
@@ -81,6 +82,60 @@ TEST_CASE_TEMPLATE("transposes are right in whole, ragged and unaligned tiles, a
       offsets.push_back((((at[0] * rows) + at[2]) * columns) + at[1] + skipped);
     });
     CHECK(out.to_vector() == gather(values, offsets));
+  }
+}
+
+/// A box of these sides in a longer array, whose axes lie in a random order and may be padded or reversed.
+struct random_box {
+  random_box(const std::array<std::size_t, 5>& sides, support::generator& random) : first(random.between(0, 9)) {
+    std::array<std::size_t, 5> order{0, 1, 2, 3, 4};
+    for (std::size_t at = 1; at < order.size(); ++at) std::swap(order[at], order[random.between(0, at)]);
+    std::size_t step = 1;
+    for (const std::size_t axis : order) {
+      const bool is_reversed = random.between(0, 19) == 0;
+      strides[axis] = is_reversed ? -static_cast<long>(step) : static_cast<long>(step);
+      if (is_reversed) first += (sides[axis] - 1) * step;
+      step *= sides[axis] + (random.between(0, 11) == 0 ? 1 : 0);
+    }
+    length = step + 9;
+    offsets = {first};
+    for (std::size_t axis = 0; axis < sides.size(); ++axis) {
+      const std::size_t known = offsets.size(), stride = static_cast<std::size_t>(strides[axis]);
+      for (std::size_t at = known; at < known * sides[axis]; ++at) offsets.push_back(offsets[at - known] + stride);
+    }
+  }
+
+  template <class T>
+  cr::tensor_view<T, 5> in(cr::device_buffer<T>& cells, const std::array<std::size_t, 5>& sides) const {
+    return {cells.data() + first,
+            support::modelled_view<T, 5>::as_extents(sides),
+            {strides[0], strides[1], strides[2], strides[3], strides[4]}};
+  }
+
+  std::size_t first, length;
+  std::array<long, 5> strides{};
+  std::vector<std::size_t> offsets;
+};
+
+TEST_CASE_TEMPLATE("permutations of several tiles are right, and touch nothing else", T, std::uint8_t, std::uint16_t,
+                   three_bytes, float, double, sixteen_bytes) {
+  support::generator random(30 + sizeof(T));
+  for (std::size_t round = 0; round < 15; ++round) {
+    std::array<std::size_t, 5> sides{1, 1, 1, 1, 1};
+    for (std::size_t bytes = sizeof(T); bytes < 40'000;) {
+      std::size_t& side = sides[random.between(0, round % 5)];
+      const std::size_t longer = side + random.between(1, side);
+      bytes = bytes / side * longer;
+      side = longer;
+    }
+    const random_box to(sides, random), from(sides, random);
+    const std::vector<T> values = distinct<T>(from.length);
+    std::vector<T> model(to.length, T(0));
+    cr::device_buffer<T> in(values), out(model);
+    cr::memcpy(to.in(out, sides), from.in(in, sides));
+    for (std::size_t at = 0; at < to.offsets.size(); ++at) model[to.offsets[at]] = values[from.offsets[at]];
+    CAPTURE(round);
+    REQUIRE(out.to_vector() == model);
   }
 }
 

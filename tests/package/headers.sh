@@ -45,7 +45,7 @@ compile_each() { xargs -P 2 -I{} "$CXX" "${strict[@]}" -I . "$@" -fsyntax-only -
 runtime=(-I curail/sim/cuda)
 [ -z "${NVCC:-}" ] || runtime=(-isystem "$CUDA_INCLUDE")
 toolkit_only='/(texture|tile|virtual|ipc|program)'
-kernels_only='checked/(fault_report|runaway|announce)|_kernels|strided_launch'
+kernels_only='checked/(fault_report|runaway|announce)|(strided|transpose)_kernel|row_mover|strided_launch'
 find curail -name '*.hpp' | grep -vE "/sim/|/interop/|/cluster|$toolkit_only|$kernels_only" | compile_each "${runtime[@]}"
 { grep -rL '#include "curail:' curail/sim && find curail | grep -E "$kernels_only"; } |
   compile_each -I curail/sim/cuda -DCURAIL_RACECHECK -fsanitize=thread -Wno-tsan -Wno-unknown-warning-option

@@ -38,20 +38,22 @@ __device__ __forceinline__ void locate(const strided_walk& walk, unsigned (&plac
 }
 
 /// Each thread needs several loads in flight to saturate memory bandwidth.
-inline constexpr unsigned words_per_thread = 4;
+template <class Word>
+inline constexpr unsigned words_per_thread = sizeof(Word) == 16 ? 2 : 4;
 
 template <class Word>
 static __global__ void __launch_bounds__(strided_block) move_words(strided_walk walk, unsigned count) {
-  const unsigned first = (blockIdx.x * strided_block * words_per_thread) + threadIdx.x;
-  unsigned places[words_per_thread];
-  walk_offsets at[words_per_thread];
-  for (unsigned each = 0; each < words_per_thread; ++each) places[each] = first + (each * strided_block);
+  constexpr unsigned share = words_per_thread<Word>;
+  const unsigned first = (blockIdx.x * strided_block * share) + threadIdx.x;
+  unsigned places[share];
+  walk_offsets at[share];
+  for (unsigned each = 0; each < share; ++each) places[each] = first + (each * strided_block);
   locate(walk, places, at);
-  Word words[words_per_thread]{};
-  for (unsigned each = 0; each < words_per_thread; ++each) {
+  Word words[share]{};
+  for (unsigned each = 0; each < share; ++each) {
     if (first + (each * strided_block) < count) words[each] = *reinterpret_cast<const Word*>(walk.from + at[each].from);
   }
-  for (unsigned each = 0; each < words_per_thread; ++each) {
+  for (unsigned each = 0; each < share; ++each) {
     if (first + (each * strided_block) < count) *reinterpret_cast<Word*>(walk.to + at[each].to) = words[each];
   }
 }
