@@ -39,7 +39,7 @@ void checked_product(benchmark::State& state) {
           PlainThreadIdx ? "Checked tiled product, 2048 x 2048, `threadIdx`"
                          : "Checked tiled product, 2048 x 2048, `thread_index`",
           mode_kernels<true>::launch_multiply<PlainThreadIdx>, mode_kernels<false>::launch_multiply<PlainThreadIdx>,
-          side, side * side, 2, [](const auto& a, const auto& b) {
+          side, side * side, 1.5, [](const auto& a, const auto& b) {
             float sum = 0;
             for (std::size_t k = 0; k < side; ++k) sum += a[((side - 1) * side) + k] * b[(k * side) + side - 1];
             return sum;

@@ -54,7 +54,11 @@ struct subscript {
 template <class T>
 __device__ T* spare_cell() noexcept {
   if constexpr (is_checked && compiles_kernels<T> && std::is_arithmetic_v<T> && sizeof(T) <= 8) {
-    return guessing_cell(type_tag<std::remove_cv_t<T>>());
+    auto* const cell = guessing_cell(type_tag<std::remove_cv_t<T>>());
+    // The compiler forwards this store to a read of the element. The good path can then load from its own address
+    // space, where a pointer that might be either needs a generic load.
+    *cell = *static_cast<const volatile T*>(cell);
+    return cell;
   } else {
     alignas(T) static unsigned char cell[sizeof(T)];
     for (unsigned char& byte : cell) byte = 0;
