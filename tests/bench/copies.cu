@@ -23,10 +23,10 @@ void plain_copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind ki
   cr::check(cudaStreamSynchronize(cudaStreamLegacy));
 }
 
-/// Copies enough for every staging thread to have joined, as in a program that copies a lot.
+/// Copies enough for the threads and the ring to be set up, as in a program that copies a lot.
 void warm_staging() {
-  const cr::staging_options options = cr::get_staging();
-  const cr::device_buffer<char> warm(std::vector<char>(options.threads * options.bytes_per_new_thread));
+  static const std::vector<char> part(50'000'000);
+  for (int round = 0; round < 4; ++round) const cr::device_buffer<char> warm(part);
 }
 
 /// Hands out parts of more memory than any cache holds, in turn.
@@ -169,37 +169,49 @@ void several_threads(benchmark::State& state) {
 }
 COMPARISON(several_threads, 11)->Arg(4 << 20)->Arg(32 << 20);
 
-bench::side in_fresh_process(const char* way) {
-  return [way] {
-    std::FILE* const output = popen((std::string("'" FRESH_UPLOADS "' ") + way).c_str(), "r");
+bench::side in_fresh_process(const std::string& arguments) {
+  return [arguments] {
+    std::FILE* const output = popen(("'" FRESH_COPIES "' " + arguments).c_str(), "r");
     char seconds[32] = "";
     bench::verify(std::fgets(seconds, sizeof seconds, output) != nullptr && pclose(output) == 0);
     return std::stod(seconds);
   };
 }
 
-void fresh_process(benchmark::State& state) {
-  const auto times = bench::medians(state, {in_fresh_process("curail"), in_fresh_process("cuda")});
-  bench::report_speed("A process's first five uploads of 50 MB", "`cudaMemcpy`", times[0], times[1], 2.5);
+void fresh_process(benchmark::State& state, const char* work, const std::string& copies, double target) {
+  const auto times = bench::medians(state, {in_fresh_process("curail " + copies), in_fresh_process("cuda " + copies)});
+  bench::report_speed(std::string("A process's ") + work, "`cudaMemcpy`", times[0], times[1], target);
 }
-COMPARISON(fresh_process, 5);
+#define FRESH(name, ...) BENCHMARK_CAPTURE(fresh_process, name, __VA_ARGS__)->UseManualTime()->Iterations(7)
+FRESH(one, "only upload, of 16 MiB", "up 16777216 1", 1);
+FRESH(five, "first five uploads of 50 MB", "up 50000000 5", 2.5);
+FRESH(up, "first 20 uploads of 6 MB", "up 6000000 20", 2);
+FRESH(down, "first 20 downloads of 6 MB", "down 6000000 20", 2);
 
 /// With no staging thread or slot yet, as in a process's first large copy.
 void first_copy(benchmark::State& state) {
   const auto bytes = static_cast<std::size_t>(state.range(0));
   const std::vector<int> source = bench::random_values<int>(bytes / sizeof(int), 2);
   cr::device_buffer<int> device(source.size());
-  const auto cold = [&] {
-    cr::release_staging();
-    return bench::seconds_of([&] { cr::memcpy(device, source); });
+  const auto first = [&](auto copy) -> bench::side {
+    return [&, copy] {
+      cr::release_staging();
+      const std::span<int> host = cold_part(source.size());
+      return bench::seconds_of([&] { copy(host); });
+    };
   };
   const auto times = bench::medians(
-      state, {cold, bench::timed([&] { plain_copy(device.data(), source.data(), bytes, cudaMemcpyHostToDevice); })});
-  cr::fill(device, 0);
-  cold();
+      state, {first([&](auto host) { cr::memcpy(device, host); }),
+              first([&](auto host) { plain_copy(device.data(), host.data(), bytes, cudaMemcpyHostToDevice); }),
+              first([&](auto host) { cr::memcpy(host, device); }),
+              first([&](auto host) { plain_copy(host.data(), device.data(), bytes, cudaMemcpyDeviceToHost); })});
+  cr::release_staging();
+  cr::memcpy(device, source);
   bench::verify(device.to_vector() == source);
-  bench::report_time("First upload, " + size_text(bytes), "`cudaMemcpy`", times[0], times[1]);
+  bench::report_speed("First upload, " + size_text(bytes), "`cudaMemcpy`", times[0], times[1], 0.97);
+  bench::report_speed("First download, " + size_text(bytes), "`cudaMemcpy`", times[2], times[3], 0.97);
 }
-COMPARISON(first_copy, 7)->Arg(16 << 20)->Arg(64 << 20)->Arg(256 << 20)->Arg(1 << 30);
+COMPARISON(first_copy, 41)->Arg(4 << 20)->Arg(11 << 20)->Arg(12 << 20)->Arg(16 << 20)->Arg(64 << 20)->Arg(69 << 20);
+COMPARISON(first_copy, 7)->Arg(256 << 20)->Arg(1 << 30);
 
 }  // namespace

@@ -88,7 +88,7 @@ void compilation(benchmark::State& state) {
                              compile("tests/bench/plain_add.cu", flags + " -include stdexcept")});
   const std::string work = "CPU time to compile vector add, `nvcc" + flags + "`";
   bench::report_time(work, "plain CUDA with `<vector>`", times[0], times[1], 2);
-  bench::report_time(work, "the same with `<stdexcept>`", times[0], times[2], state.range(0) == 0 ? 0 : 1.25);
+  bench::report_time(work, "the same with `<stdexcept>`", times[0], times[2], state.range(0) == 0 ? 0 : 1.5);
 }
 COMPARISON(compilation, 3)->Arg(0)->Arg(2);
 

@@ -56,12 +56,12 @@ TEST_CASE("so are those of parts of a volume, on either side") {
   }
 }
 
-TEST_CASE("so they are with the default slots, as threads join") {
+TEST_CASE("so they are with the default slots, as staging begins") {
   support::generator random(23);
   cr::staging_options options;
   if (cr::is_simulated) options.threshold_bytes /= 8;
   options.threads = 3;
-  options.bytes_per_new_thread = 2 * options.threshold_bytes;
+  options.bytes_per_new_thread = options.threshold_bytes / 4;
   cr::set_staging(options);
   for (const std::size_t bytes : {options.threshold_bytes - 1, options.threshold_bytes, options.threshold_bytes + 1,
                                   (2 * options.threshold_bytes) + 4097}) {
@@ -69,6 +69,26 @@ TEST_CASE("so they are with the default slots, as threads join") {
   }
   cr::release_staging();
   CHECK(support::survives_round_trip(options.threshold_bytes + 5, 1, random));
+  cr::set_staging({});
+}
+
+TEST_CASE("the ring is set up when copies have paid for it, and grows only after many") {
+  constexpr std::size_t slot = 4096, price = 3000;
+  cr::set_staging({3, slot, slot, price});
+  std::vector<char> host(48 * price);
+  cr::device_buffer<char> device(host.size());
+  const auto slots_after = [&](bool is_upload, std::size_t bytes) {
+    const auto part = std::span(host).first(bytes);
+    is_upload ? cr::memcpy(device.subspan(0, bytes), part) : cr::memcpy(part, device.subspan(0, bytes));
+    return cr::detail::staging.ring_bytes / slot;
+  };
+  CHECK(slots_after(true, (8 * price) - 1) == 0);
+  CHECK(slots_after(true, slot) == 1);
+  cr::release_staging();
+  CHECK(slots_after(false, host.size() - 6) == 0);
+  CHECK(slots_after(false, host.size()) == 1);
+  for (int round = 0; round < 8; ++round) CHECK(slots_after(true, 4 * slot) == 1);
+  CHECK(slots_after(true, 5 * slot) == 3);
   cr::set_staging({});
 }
 

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <curail/copy/operand.hpp>
-#include <curail/copy/prefault.hpp>
 #include <curail/copy/strided_copy.hpp>
 #include <curail/copy/transfer.hpp>
 #include <type_traits>

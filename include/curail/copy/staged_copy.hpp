@@ -25,7 +25,7 @@ class staged_copy {
         where_(where) {
     // More chunks shorten the pipeline's fill and drain, but each costs the link a few microseconds.
     const std::size_t largest = smaller(staging.ring_bytes / 4, 4 << 20);
-    piece_bytes_ = smaller(largest, bytes_ >= long_copy ? 512 << 10 : 128 << 10);
+    piece_bytes_ = smaller(largest, bytes_ >= long_copy ? 512 << 10 : 64 << 10);
     pieces_per_chunk_ = static_cast<unsigned>(smaller(largest / piece_bytes_, (bytes_ / 16 / piece_bytes_) + 2));
     chunk_bytes_ = pieces_per_chunk_ * piece_bytes_;
     pieces_ = static_cast<unsigned>(divide_rounding_up(bytes_, piece_bytes_));

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <curail/copy/staging_crew.hpp>
+#include <curail/copy/prefault.hpp>
 #include <curail/core/system.hpp>
 #include <curail/runtime/capture_state.hpp>
 #include <new>
@@ -16,14 +16,14 @@ struct staging_options {
   /// The most threads in one copy, the caller included, up to 64; 0 switches staging off. The default is half of the
   /// CPUs that the caller's affinity and cgroup allow, up to 8, and 0 with fewer than 4 CPUs.
   unsigned threads = detail::default_staging_threads();
-  /// The size of one slot of the pinned ring, from 4 KiB to 1 GiB. Each thread has one slot, and gets a second with the
-  /// first download of 32 MiB or upload of 128 MiB.
+  /// The size of one slot of the pinned ring, from 4 KiB to 1 GiB. The ring starts with one slot. When many copies
+  /// have paid for it, one of more than four slots makes that one for each thread, and a long copy two.
   std::size_t slot_bytes = std::size_t{2} << 20;
   /// Smaller copies are left to CUDA.
   std::size_t threshold_bytes = std::size_t{3} << 20;
   /// How many bytes of large copies pay for starting one more thread. Staging begins once the copies so far, the
-  /// present one included, have paid for two. With 0, the first large copy starts every thread.
-  std::size_t bytes_per_new_thread = std::size_t{6} << 20;
+  /// present one included, have paid for eight. With 0, the first large copy starts every thread.
+  std::size_t bytes_per_new_thread = 1'500'000;
 };
 
 namespace detail {
@@ -94,35 +94,36 @@ class [[nodiscard]] staging_lease {
     return now;
   }
 
-  /// Starts the workers that earlier copies plus `bytes` justify. Returns the thread limit, or 0 if staging does not
-  /// pay.
-  [[nodiscard, gnu::noinline]] CURAIL_DETAIL_LOCAL unsigned start_workers_for(std::size_t bytes) const noexcept {
-    if (!is_held_ || has_left) return 0;
-    static const leave_at_unload leaving;
-    const staging_options now = options();
-    const std::size_t paid_for =
-        now.bytes_per_new_thread == 0 ? SIZE_MAX : (staging.bytes_seen + bytes) / now.bytes_per_new_thread;
-    if (paid_for < 2 || now.threads == 0) return 0;
-    staging.crew.start(static_cast<unsigned>(smaller(paid_for, now.threads)) - 1, &has_left);
-    return now.threads;
+  /// How many threads the earlier copies and this one pay for, the caller included; 0 if staging does not pay yet.
+  [[nodiscard, gnu::noinline]] CURAIL_DETAIL_LOCAL unsigned threads_for(std::size_t bytes,
+                                                                        bool is_upload) const noexcept {
+    // The driver's own downloads are quicker than its uploads, so a single one must be far longer to pay.
+    if (!is_held_ || has_left || paid_for(is_upload ? bytes : bytes / 6) < 8) return 0;
+    return static_cast<unsigned>(smaller(paid_for(bytes), options().threads));
   }
 
-  /// Allocates and pins the ring; false on failure. Checks the pinning each time, since cudaDeviceReset undoes it.
-  static bool pin_ring(std::size_t slot_count) noexcept {
-    const std::size_t bytes = slot_count * staging.options.slot_bytes;
-    if (staging.ring_bytes < bytes) {
-      void* const mapping = os::mmap(nullptr, bytes + huge_page, os::prot_read | os::prot_write,
-                                     os::map_private | os::map_anonymous, -1, 0);
-      if (os::is_map_failed(mapping)) return false;
-      char* const ring = static_cast<char*>(mapping) + (-reinterpret_cast<std::uintptr_t>(mapping) % huge_page);
-      auto* const listed =
-          new (std::nothrow) staging_mapping{static_cast<char*>(mapping), bytes + huge_page, ring, staging.mappings};
-      if (listed == nullptr) return os::munmap(mapping, bytes + huge_page), false;
-      staging.mappings = listed;
-      staging.ring = ring;
-      staging.ring_bytes = bytes;
-      os::madvise(staging.ring, bytes, os::madv_hugepage);  // Huge pages are far quicker to pin.
+  CURAIL_DETAIL_LOCAL static void start_workers(unsigned threads) noexcept {
+    static const leave_at_unload leaving;
+    staging.crew.start(threads - 1, &has_left);
+  }
+
+  /// Counts a copy, and sets up the workers and the ring for it. Returns false if it is to be left to CUDA.
+  [[nodiscard]] CURAIL_DETAIL_LOCAL bool prepare(std::size_t bytes, bool is_upload,
+                                                 std::size_t slots_per_thread) const noexcept {
+    const unsigned threads = threads_for(bytes, is_upload);
+    if (!is_held_) return false;
+    // Faulting in and pinning a slot takes as long as staging saves on several, and one slot gives most of the speed.
+    const bool is_mature = paid_for(bytes) >= 128 && bytes > 4 * staging.options.slot_bytes;
+    const std::size_t slots = is_mature ? threads * slots_per_thread : 1;
+    staging.bytes_seen += bytes;
+    if (threads == 0) return false;
+    const bool grows = staging.ring_bytes < slots * staging.options.slot_bytes;
+    if (grows && !map_ring(slots * staging.options.slot_bytes)) return false;
+    {
+      const prefault_job faults(staging.crew, staging.ring, grows ? staging.ring_bytes : 0);
+      start_workers(threads);
     }
+    // Checks the pinning each time, since cudaDeviceReset undoes it.
     cudaPointerAttributes found{};
     return succeeded(cudaPointerGetAttributes(&found, staging.ring)) &&
            (found.type == cudaMemoryTypeHost ||
@@ -136,8 +137,6 @@ class [[nodiscard]] staging_lease {
     staging.bytes_seen = 0;
   }
 
-  static constexpr std::size_t huge_page = std::size_t{2} << 20;
-
  private:
   /// Stops the workers before their code is unloaded. Another library's next copy starts new ones.
   struct CURAIL_DETAIL_LOCAL leave_at_unload {
@@ -148,6 +147,26 @@ class [[nodiscard]] staging_lease {
       if (lease.is_held() && staging.crew.owner() == nullptr) free_ring();
     }
   };
+
+  [[nodiscard]] static std::size_t paid_for(std::size_t bytes) noexcept {
+    const std::size_t price = staging.options.bytes_per_new_thread;
+    return price == 0 ? SIZE_MAX : (staging.bytes_seen + bytes) / price;
+  }
+
+  /// The ring is aligned for huge pages, which are far quicker to pin.
+  static bool map_ring(std::size_t bytes) noexcept {
+    void* const mapping = os::mmap(nullptr, bytes + huge_page, os::prot_read | os::prot_write,
+                                   os::map_private | os::map_anonymous, -1, 0);
+    if (os::is_map_failed(mapping)) return false;
+    char* const ring = static_cast<char*>(mapping) + (-reinterpret_cast<std::uintptr_t>(mapping) % huge_page);
+    auto* const listed =
+        new (std::nothrow) staging_mapping{static_cast<char*>(mapping), bytes + huge_page, ring, staging.mappings};
+    if (listed == nullptr) return os::munmap(mapping, bytes + huge_page), false;
+    staging.mappings = listed;
+    staging.ring = ring;
+    staging.ring_bytes = bytes;
+    return true;
+  }
 
   [[gnu::noinline]] static void free_ring() noexcept {
     while (const staging_mapping* const last = staging.mappings) {
@@ -175,6 +194,23 @@ class [[nodiscard]] staging_lease {
 
   CURAIL_DETAIL_LOCAL static inline bool has_left = false;  ///< Its address identifies this module.
   bool is_held_ = false;
+};
+
+/// Prefaults a large allocation that a download is about to fill, if no other thread is staging.
+class [[nodiscard]] prefault_scope {
+ public:
+  CURAIL_DETAIL_LOCAL prefault_scope(void* memory, std::size_t bytes) noexcept
+      : lease_(bytes >= 2 * huge_page && bytes >= staging.smallest_copy.load() ? staging_lease::if_free
+                                                                               : staging_lease::none),
+        threads_(lease_.threads_for(bytes, false)),
+        job_(staging.crew, memory, threads_ != 0 ? bytes : 0) {
+    if (threads_ != 0) staging_lease::start_workers(threads_);
+  }
+
+ private:
+  staging_lease lease_;
+  unsigned threads_;
+  prefault_job job_;
 };
 
 }  // namespace detail

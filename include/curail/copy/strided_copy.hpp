@@ -73,7 +73,9 @@ CURAIL_DETAIL_LOCAL inline void copy_with_kernels(cudaStream_t stream, const blo
   };
   const auto by_cuda = [&](const strided_region& into, const strided_region& out_of) {
     region to_rows = into.as_rows(), from_rows = out_of.as_rows();
-    if (match_sides(to_rows, from_rows, where)) copy_on(stream, call, to_rows, from_rows, where);
+    if (!match_sides(to_rows, from_rows, where)) return;
+    call != nullptr ? copy_in(*call, to_rows, from_rows, where)
+                    : enqueue_copy_without_blocking(to_rows, from_rows, stream, where);
   };
   if (reaches_to && reaches_from) {
     in_pieces(to, from, strided_walk::most_bytes, by_kernel);

@@ -43,28 +43,21 @@ inline bool match_sides(region& to, region& from, source_location where) {
   // Waits as a plain copy would: earlier work may still be writing the host side.
   call.wait();
   const staging_lease lease;
-  const unsigned threads = lease.start_workers_for(to.bytes());
-  if (lease.is_held()) staging.bytes_seen += to.bytes();
-  if (threads == 0 || !staging_lease::pin_ring(threads * staged_copy::slots_per_thread(to.bytes(), upload)))
-    return false;
+  if (!lease.prepare(to.bytes(), upload, staged_copy::slots_per_thread(to.bytes(), upload))) return false;
   staged_copy(upload ? from : to, upload ? to : from, upload, where).run();
   return true;
 }
 
-/// Requires match_sides. With a null `call`, blocks only where CUDA does.
-[[gnu::noinline]] CURAIL_DETAIL_LOCAL inline void copy_on(cudaStream_t stream, const blocking_call* call,
-                                                          const region& to, const region& from, source_location where) {
-  if (call == nullptr) {
-    enqueue_copy_without_blocking(to, from, stream, where);
-    return;
-  }
-  const bool may_stage = to.bytes() >= staging.smallest_copy.load() && call->may_wait_for_more();
-  if (may_stage && try_staged_copy(to, from, *call, where)) return;
+/// Requires match_sides. The copy has finished once the call has.
+CURAIL_DETAIL_LOCAL inline void copy_in(const blocking_call& call, const region& to, const region& from,
+                                        source_location where) {
+  const bool may_stage = to.bytes() >= staging.smallest_copy.load() && call.may_wait_for_more();
+  if (may_stage && try_staged_copy(to, from, call, where)) return;
   // The driver reads a small host source during the call, pinned or not, even if blocking streams are still writing it.
   const bool from_host = from.kind.is_host_range ||
                          (!from.kind.is_on_device && attributes_of(from.data, where).type != cudaMemoryTypeDevice);
-  if (from_host) call->wait();
-  enqueue_copy(to, from, stream, where);
+  if (from_host) call.wait();
+  enqueue_copy(to, from, call.stream(), where);
 }
 
 /// A blocking copy follows raw work on the device of either side.
@@ -87,7 +80,7 @@ inline void wait_for_device_holding(const void* memory, const blocking_call* cal
   const blocking_call call(accesses, to_device != any_device ? to_device : device_holding(from.data, where), "a copy",
                            where);
   if (to_device != any_device) wait_for_device_holding(from.data, &call, where);
-  copy_on(call.stream(), &call, to, from, where);
+  copy_in(call, to, from, where);
   call.finish();
 }
 
