@@ -49,7 +49,7 @@ expect 7 -- ./keeps
 
 # The driver's API.
 nvcc "$from/driver.cu" -L "${CUDART%/*}/stubs" -lcuda -o driver
-expect 123 "51 21 in 8 bytes, refused with 500 1 1 1" "4 findings in 1 CUDA process" -- ./driver
+expect 123 "51 21 in 8 bytes, refused with 500 1 1 1" "4 findings in 1 CUDA process" -- ./driver short
 
 # What cannot be emulated.
 "$NVCC" -shared other.o -o libstatic.so

@@ -22,6 +22,12 @@ block()
   curail_test(emulator.limits gpu bash "${CMAKE_CURRENT_LIST_DIR}/limits/compare.sh" $<TARGET_FILE:limits_gpu>)
   curail_test(emulator.instructions gpu bash -c [["$0" | diff "$1" -]] $<TARGET_FILE:instructions_gpu>
     "${CMAKE_CURRENT_LIST_DIR}/h100.txt")
+  if(curail_has_card)
+    curail_program(driver_gpu gpu emulator/programs/driver.cu)
+    target_link_libraries(driver_gpu PRIVATE CUDA::cuda_driver)
+    curail_test(emulator.driver gpu $<TARGET_FILE:driver_gpu>)
+    set_property(TEST gpu.emulator.driver PROPERTY PASS_REGULAR_EXPRESSION "51 21 in 8 bytes, refused with 500 1 1 1")
+  endif()
 endblock()
 
 if(curail_emulates)

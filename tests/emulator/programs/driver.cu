@@ -1,4 +1,5 @@
-// Mixes the driver's API with the runtime's, on the same memory and stream.
+// Mixes the driver's API with the runtime's, on the same memory and stream. With an argument, it also tries a mistake
+// that a GPU does not refuse.
 #include <cuda.h>
 
 #include <cstdio>
@@ -31,7 +32,7 @@ bool describes(CUdeviceptr cells, const void* on_host) {
          cuPointerGetAttributes(2, wanted, answers, reinterpret_cast<CUdeviceptr>(on_host)) == 0 && type == 0;
 }
 
-int main() {
+int main(int count, char** /*words*/) {
   const char* const ptx = R"(.version 8.0
     .target sm_80
     .address_size 64
@@ -79,7 +80,8 @@ int main() {
   }
   if (!has_each_form(context) || !describes(cells, results)) return 3;
   packed_bytes = 4;
-  if (cuLaunchKernel(add_one, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, packed) != CUDA_ERROR_INVALID_VALUE) return 4;
+  if (count > 1 && cuLaunchKernel(add_one, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, packed) != CUDA_ERROR_INVALID_VALUE)
+    return 4;
   const int refusals[] = {cuModuleGetFunction(&missing, module, "other"),
                           cuLaunchKernel(add_one, 1, 1, 1, 1025, 1, 1, 0, stream, arguments, nullptr),
                           cuMemsetD32(cells, 0, 1 << 30), cuMemFree(cells + 4)};
