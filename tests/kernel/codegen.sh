@@ -22,3 +22,8 @@ for arch in 80 90; do
   echo "sm_$arch stride's loop: $((($(loop stride_curail)) / 16 + 1)) instructions; for a flat launch $((($(loop stride_of_flat_launch)) / 16 + 1))"
   ((0 < $(loop stride_curail) && $(loop stride_curail) <= $(loop stride_of_flat_launch))) || fail "a longer loop"
 done
+
+# A checked tiled product that is indexed by threadIdx has a version of its inner loop with joined loads.
+printf '%s\n' '#include "kernels/matrix_product.cuh"' 'auto* kernel = multiply<true>;' >product.cu
+"$NVCC" -std=c++20 -I "$SOURCE/include" -I "$SOURCE/examples" -arch=sm_90 -DCURAIL_CHECKED -cubin product.cu
+(($(cuobjdump -sass product.cubin | grep -c LDS.128) >= 4)) || fail "checks keep the product's loop from being unrolled"

@@ -83,6 +83,22 @@ __global__ void overrun(target which, cr::device_view<int, 3> box, cr::coord<3, 
   }
 }
 
+__global__ void mark_own_cell() {
+  __shared__ cr::shared_array<int, 4, 3, 2> cells;
+  cells[{threadIdx.x, threadIdx.y, threadIdx.z}] = 1;
+}
+
+TEST_CASE("a thread's own index is checked once the block outgrows a shared array on any axis") {
+  cr::launch<1, dim3{4, 3, 2}>(mark_own_cell);
+  CHECK_NOTHROW(cr::synchronize());
+  cr::launch<1, dim3{5, 1, 1}>(mark_own_cell);
+  CHECK_FAULT("index (4, 0, 0) is outside extent 4 x 3 x 2");
+  cr::launch<1, dim3{1, 4, 1}>(mark_own_cell);
+  CHECK_FAULT("index (0, 3, 0) is outside extent 4 x 3 x 2");
+  cr::launch<1, dim3{1, 1, 3}>(mark_own_cell);
+  CHECK_FAULT("index (0, 0, 2) is outside extent 4 x 3 x 2");
+}
+
 TEST_CASE("every kind of view is checked on each axis") {
   cr::device_buffer<int> cells(24, 3);
   cr::device_value<int> seen(1);

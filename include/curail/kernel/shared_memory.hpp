@@ -49,6 +49,20 @@ class shared_array {
     const detail::triple index = detail::padded(at.position, 0);
     const detail::triple sides = detail::padded(shape(), 1);
     const std::size_t flat = (((index.z * sides.y) + index.y) * sides.x) + index.x;
+    if constexpr (is_checked && !is_simulated) {
+      // A thread's own index is in bounds if the block fits the array. That test is uniform, so the compiler takes it
+      // out of a loop, and makes a version of the loop with no checks, which it can unroll.
+      const bool fits =
+          blockDim.x <= sides.x && (rank < 2 || blockDim.y <= sides.y) && (rank < 3 || blockDim.z <= sides.z);
+      if (fits) [[likely]] {
+        const auto is_inside = [](std::size_t along, unsigned own, std::size_t side) {
+          return along == own || along < side;
+        };
+        if (is_inside(index.x, threadIdx.x, sides.x) && is_inside(index.y, threadIdx.y, sides.y) &&
+            is_inside(index.z, threadIdx.z, sides.z))
+          return first[flat];
+      }
+    }
     return detail::in_bounds(at, shape()) ? first[flat] : *detail::spare_cell<Element>();
   }
 
