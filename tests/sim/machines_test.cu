@@ -246,7 +246,7 @@ SIMULATOR_CASE("staging is lazy and bounded, and gives way to the plain copy") {
   CHECK(pinned_by({3, 4096, 10'000, 0}, 9'000) == 0);
   CHECK(pinned_by({0, 4096, 10'000, 0}, 100'000) == 0);
   CHECK(pinned_by({3, 4096, 10'000, 1'000'000}, 100'000) == 0);
-  CHECK(pinned_by({8, 4096, 10'000, 140'000}, 100'000) == 1);
+  CHECK(pinned_by({8, 4096, 10'000, 25'000}, 100'000) == 1);
   sim::fail_calls_to("cudaHostRegister", cudaErrorMemoryAllocation);
   CHECK(pinned_by({3, 4096, 10'000, 0}, 100'000) == 0);
   CHECK(cudaPeekAtLastError() == cudaSuccess);

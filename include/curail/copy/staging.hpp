@@ -21,8 +21,9 @@ struct staging_options {
   std::size_t slot_bytes = std::size_t{2} << 20;
   /// Smaller copies are left to CUDA.
   std::size_t threshold_bytes = std::size_t{3} << 20;
-  /// How many bytes of large copies pay for starting one more thread. Staging begins once the copies so far, the
-  /// present one included, have paid for eight. With 0, the first large copy starts every thread.
+  /// How many bytes of large copies pay for starting one more thread. Staging begins once the earlier copies and the
+  /// present one, or a sixth of it if it is a download, have paid for eight. With 0, the first large copy starts every
+  /// thread.
   std::size_t bytes_per_new_thread = 1'500'000;
 };
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <curail/core/limits.hpp>
 #include <curail/view/device_span.hpp>
+#include <type_traits>
 
 namespace curail::inline CURAIL_DETAIL_ABI::inline CURAIL_DETAIL_TYPES {
 
@@ -48,7 +49,8 @@ class shared_array {
   __device__ static Element& element(Element* first, const detail::subscript<rank>& at) noexcept {
     const detail::triple index = detail::padded(at.position, 0);
     const detail::triple sides = detail::padded(shape(), 1);
-    const std::size_t flat = (((index.z * sides.y) + index.y) * sides.x) + index.x;
+    using offset = std::conditional_t<is_checked, unsigned, std::size_t>;  // A checked kernel is short of registers.
+    const auto flat = static_cast<offset>((((index.z * sides.y) + index.y) * sides.x) + index.x);
     if constexpr (is_checked && !is_simulated) {
       // A thread's own index is in bounds if the block fits the array. That test is uniform, so the compiler takes it
       // out of a loop, and makes a version of the loop with no checks, which it can unroll.
