@@ -115,11 +115,11 @@ class [[nodiscard]] staging_lease {
     if (!is_held_) return false;
     // Faulting in and pinning a slot takes as long as staging saves on several, and one slot gives most of the speed.
     const bool is_mature = paid_for(bytes) >= 128 && bytes > 4 * staging.options.slot_bytes;
-    const std::size_t slots = is_mature ? threads * slots_per_thread : 1;
+    const std::size_t wanted = (is_mature ? threads * slots_per_thread : 1) * staging.options.slot_bytes;
     staging.bytes_seen += bytes;
     if (threads == 0) return false;
-    const bool grows = staging.ring_bytes < slots * staging.options.slot_bytes;
-    if (grows && !map_ring(slots * staging.options.slot_bytes)) return false;
+    const bool grows = staging.ring_bytes < wanted;
+    if (grows && !map_ring(wanted)) return false;
     {
       const prefault_job faults(staging.crew, staging.ring, grows ? staging.ring_bytes : 0);
       start_workers(threads);

@@ -20,14 +20,21 @@ struct tile_storage {
   unsigned lengths[most_axes + 1];  ///< Of this tile, which may be ragged.
 };
 
-/// Each thread finds one row of the block's tile. A row that a ragged tile lacks is empty.
+/// A row of a tile's box. One that a ragged tile lacks has no bytes.
+struct box_row {
+  std::ptrdiff_t offset = 0;  ///< In its side's data.
+  unsigned place = 0;         ///< In its side's buffer, from the tile's origin.
+  unsigned bytes = 0;
+  bool shares_start = false;  ///< With the previous tile, if tiles overlap.
+  unsigned next_start = 0;    ///< Of the next tile's row, if that overlaps this one.
+};
+
+/// Row `threadIdx.x` of the block's tile. The first thread also notes the tile's lengths.
 template <copy_side Side>
-__device__ __forceinline__ void find_row(const transpose_plan& plan, unsigned word_bytes, tile_storage& tile) noexcept {
-  if (threadIdx.x >= plan.sides[Side].rows) return;
-  std::ptrdiff_t offset = 0;
-  unsigned which_tile = blockIdx.x, which_row = threadIdx.x, place = 0, bytes = word_bytes;
-  bool shares_start = false;  // With the previous tile, if tiles overlap.
-  unsigned next_start = 0;    // Of the next tile's row, if that overlaps this one.
+__device__ __forceinline__ box_row locate_row(const transpose_plan& plan, unsigned word_bytes,
+                                              tile_storage& tile) noexcept {
+  box_row row{.bytes = word_bytes};
+  unsigned which_tile = blockIdx.x, which_row = threadIdx.x;
   CURAIL_DETAIL_UNROLLED
   for (int at = 0; at <= most_axes; ++at) {
     if (at == plan.rank) break;
@@ -38,32 +45,42 @@ __device__ __forceinline__ void find_row(const transpose_plan& plan, unsigned wo
       const unsigned length = min(axis.length.value(), axis.extent - index);
       if (Side == source_side && threadIdx.x == 0) tile.lengths[at] = length;
       if (axis.is_in_row[Side]) {
-        bytes *= length;
+        row.bytes *= length;
       } else {
         const unsigned within = axis.length.divmod(which_row);
-        if (within >= length) bytes = 0;
+        if (within >= length) row.bytes = 0;
         index += within;
-        place += within * axis.shared_steps[Side];
+        row.place += within * axis.shared_steps[Side];
       }
-      if (Side == destination_side && at < 2 && axis.spacing < axis.length.value()) {
-        shares_start = number > 0;
-        if (number + 1 < axis.tiles.value()) next_start = axis.spacing * axis.shared_steps[Side];
+      if (Side == destination_side && at < 2 && axis.spacing < axis.length.value()) {  // Only those two can overlap.
+        row.shares_start = number > 0;
+        if (number + 1 < axis.tiles.value()) row.next_start = axis.spacing * axis.shared_steps[Side];
       }
     }
-    offset += index * axis.steps[Side];
+    row.offset += index * axis.steps[Side];
   }
-  const unsigned skew = past_multiple(plan.sides[Side].data + offset, sector_bytes);
-  place += (skew - place) % pack_bytes;
+  return row;
+}
+
+/// Each thread lists one row. A source's is widened to whole packs, and a destination's is cut at sectors, if they may
+/// be.
+template <copy_side Side>
+__device__ __forceinline__ void list_row(const transpose_plan& plan, unsigned word_bytes, tile_storage& tile) noexcept {
+  if (threadIdx.x >= plan.sides[Side].rows) return;
+  const box_row row = locate_row<Side>(plan, word_bytes, tile);
+  const unsigned skew = past_multiple(plan.sides[Side].data + row.offset, sector_bytes);
+  const unsigned place = row.place + ((skew - row.place) % pack_bytes);
   if (threadIdx.x == 0) tile.origins[Side] = place;
 
-  unsigned first = place, last = place + bytes;
-  if (Side == source_side && plan.dense_source_bytes != 0 && bytes != 0) {
-    if (offset >= pack_bytes) first -= first % pack_bytes;
-    if (offset + bytes + pack_bytes <= static_cast<std::ptrdiff_t>(plan.dense_source_bytes)) last += -last % pack_bytes;
+  unsigned first = place, last = place + row.bytes;
+  if (Side == source_side && plan.dense_source_bytes != 0 && row.bytes != 0) {
+    if (row.offset >= pack_bytes) first -= first % pack_bytes;
+    if (row.offset + row.bytes + pack_bytes <= static_cast<std::ptrdiff_t>(plan.dense_source_bytes))
+      last += -last % pack_bytes;
   }
-  if (next_start != 0) last = min(last, place + next_start + (-(skew + next_start) % sector_bytes));
-  if (shares_start) first = min(last, place + (-skew % sector_bytes));
-  tile.rows<Side>()[threadIdx.x] = {offset - place, static_cast<int>(first), static_cast<int>(last)};
+  if (row.next_start != 0) last = min(last, place + row.next_start + (-(skew + row.next_start) % sector_bytes));
+  if (row.shares_start) first = min(last, place + (-skew % sector_bytes));
+  tile.rows<Side>()[threadIdx.x] = {row.offset - place, static_cast<int>(first), static_cast<int>(last)};
 }
 
 /// One thread's part of a pencil.
@@ -121,10 +138,10 @@ static __global__ void __launch_bounds__(transpose_block(sizeof(Word))) transpos
   const row_mover<Word> destination{plan.sides[destination_side], tile.rows<destination_side>(),
                                     tile.buffers[destination_side]};
 
-  find_row<source_side>(plan, sizeof(Word), tile);
+  list_row<source_side>(plan, sizeof(Word), tile);
   __syncthreads();
   source.start_loading();
-  find_row<destination_side>(plan, sizeof(Word), tile);
+  list_row<destination_side>(plan, sizeof(Word), tile);
   source.finish_loading();
   __syncthreads();
   rearrange<Word>(plan.pencils, tile);
