@@ -16,8 +16,8 @@ struct staging_options {
   /// The most threads in one copy, the caller included, up to 64; 0 switches staging off. The default is half of the
   /// CPUs that the caller's affinity and cgroup allow, up to 8, and 0 with fewer than 4 CPUs.
   unsigned threads = detail::default_staging_threads();
-  /// The size of one slot of the pinned ring, from 4 KiB to 1 GiB. The ring starts with one slot. When many copies
-  /// have paid for it, one of more than four slots makes that one for each thread, and a long copy two.
+  /// The size of one slot of the pinned ring, from 4 KiB to 1 GiB. The ring starts with one. Once copies have paid for
+  /// 128 threads, a copy of over four slots gives each thread one; a download of 32 MiB or an upload of 128 MiB, two.
   std::size_t slot_bytes = std::size_t{2} << 20;
   /// Smaller copies are left to CUDA.
   std::size_t threshold_bytes = std::size_t{3} << 20;
@@ -95,11 +95,11 @@ class [[nodiscard]] staging_lease {
     return now;
   }
 
-  /// How many threads the earlier copies and this one pay for, the caller included; 0 if staging does not pay yet.
+  /// How many threads the earlier copies and `bytes` pay for, the caller included. It is 0 if staging does not pay yet,
+  /// for which only `counted` of those bytes count.
   [[nodiscard, gnu::noinline]] CURAIL_DETAIL_LOCAL unsigned threads_for(std::size_t bytes,
-                                                                        bool is_upload) const noexcept {
-    // The driver's own downloads are quicker than its uploads, so a single one must be far longer to pay.
-    if (!is_held_ || has_left || paid_for(is_upload ? bytes : bytes / 6) < 8) return 0;
+                                                                        std::size_t counted) const noexcept {
+    if (!is_held_ || has_left || paid_for(counted) < 8) return 0;
     return static_cast<unsigned>(smaller(paid_for(bytes), options().threads));
   }
 
@@ -111,15 +111,16 @@ class [[nodiscard]] staging_lease {
   /// Counts a copy, and sets up the workers and the ring for it. Returns false if it is to be left to CUDA.
   [[nodiscard]] CURAIL_DETAIL_LOCAL bool prepare(std::size_t bytes, bool is_upload,
                                                  std::size_t slots_per_thread) const noexcept {
-    const unsigned threads = threads_for(bytes, is_upload);
+    // The driver's own downloads are quicker than its uploads, so a single one must be far longer to pay.
+    const unsigned threads = threads_for(bytes, is_upload ? bytes : bytes / 6);
     if (!is_held_) return false;
     // Faulting in and pinning a slot takes as long as staging saves on several, and one slot gives most of the speed.
     const bool is_mature = paid_for(bytes) >= 128 && bytes > 4 * staging.options.slot_bytes;
-    const std::size_t wanted = (is_mature ? threads * slots_per_thread : 1) * staging.options.slot_bytes;
+    const std::size_t needed = (is_mature ? threads * slots_per_thread : 1) * staging.options.slot_bytes;
     staging.bytes_seen += bytes;
     if (threads == 0) return false;
-    const bool grows = staging.ring_bytes < wanted;
-    if (grows && !map_ring(wanted)) return false;
+    const bool grows = staging.ring_bytes < needed;
+    if (grows && !map_ring(needed)) return false;
     {
       const prefault_job faults(staging.crew, staging.ring, grows ? staging.ring_bytes : 0);
       start_workers(threads);
@@ -203,7 +204,7 @@ class [[nodiscard]] prefault_scope {
   CURAIL_DETAIL_LOCAL prefault_scope(void* memory, std::size_t bytes) noexcept
       : lease_(bytes >= 2 * huge_page && bytes >= staging.smallest_copy.load() ? staging_lease::if_free
                                                                                : staging_lease::none),
-        threads_(lease_.threads_for(bytes, false)),
+        threads_(lease_.threads_for(bytes, bytes)),
         job_(staging.crew, memory, threads_ != 0 ? bytes : 0) {
     if (threads_ != 0) staging_lease::start_workers(threads_);
   }
