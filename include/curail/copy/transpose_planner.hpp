@@ -58,7 +58,7 @@ class transpose_planner {
   /// What is contiguous on one side of a tile.
   struct run {
     std::size_t bytes, row_bytes;
-    int next;               ///< The axis along which it can grow, or -1.
+    int open_axis;          ///< The axis along which it can grow, or -1.
     std::size_t alignment;  ///< Of the ends of the rows, up to a sector.
   };
 
@@ -82,8 +82,8 @@ class transpose_planner {
   /// unless a short overlap will align nearly all of them.
   [[nodiscard]] int needier_side() const noexcept {
     const run &source = runs_[source_side], &destination = runs_[destination_side];
-    if (source.next < 0 || destination.next < 0) return source.next < 0 ? destination_side : source_side;
-    const transpose_plan::axis& axis = plan_.axes[destination.next];
+    if (source.open_axis < 0 || destination.open_axis < 0) return source.open_axis < 0 ? destination_side : source_side;
+    const transpose_plan::axis& axis = plan_.axes[destination.open_axis];
     const bool will_overlap = word_bytes_ >= 4 && axis.steps[destination_side] == word_bytes_ && axis.extent >= 1024;
     const std::size_t weight = destination.alignment < sector_bytes && !will_overlap ? 2 : 1;
     return source.bytes * weight < destination.bytes ? source_side : destination_side;
@@ -91,8 +91,8 @@ class transpose_planner {
 
   /// Lengthens one side's runs by about 1 / `fraction`, if the tile then still fits.
   bool grow(int side, unsigned fraction) noexcept {
-    if (runs_[side].next < 0) return false;
-    transpose_plan::axis& axis = plan_.axes[runs_[side].next];
+    if (runs_[side].open_axis < 0) return false;
+    transpose_plan::axis& axis = plan_.axes[runs_[side].open_axis];
     const std::size_t before = axis.length.value(), wanted = before + divide_rounding_up(before, fraction);
     // The tiles get equal lengths, which keep the alignment of the whole axis.
     const std::size_t even = divide_rounding_up(axis.extent, divide_rounding_up(axis.extent, wanted));
@@ -109,7 +109,7 @@ class transpose_planner {
   run find_run(int side) noexcept {
     for (transpose_plan::axis& axis : plan_.axes) axis.is_in_row[side] = false;
     run found{word_bytes_, word_bytes_, -1, 0};
-    for (int at = 0; at < plan_.rank && found.next < 0; ++at) {
+    for (int at = 0; at < plan_.rank && found.open_axis < 0; ++at) {
       transpose_plan::axis& axis = plan_.axes[at];
       if (axis.steps[side] != to_signed(found.bytes)) continue;
       // Small words at such a step would all lie in the same few banks, so the row ends there, and can be padded.
@@ -117,7 +117,7 @@ class transpose_planner {
       axis.shared_steps[side] = static_cast<unsigned>(found.bytes);
       found.bytes *= axis.length.value();
       if (axis.is_in_row[side]) found.row_bytes = found.bytes;
-      if (axis.tiles.value() > 1) found.next = at;
+      if (axis.tiles.value() > 1) found.open_axis = at;
       at = -1;
     }
     std::size_t bits = sector_bytes | reinterpret_cast<std::uintptr_t>(plan_.sides[side].data);
@@ -160,8 +160,8 @@ class transpose_planner {
   /// Lets tiles overlap by a sector along the destination's rows, so that each row can begin and end at a sector.
   void overlap_tiles() noexcept {
     const run& written = runs_[destination_side];
-    if (written.next < 0 || written.alignment == sector_bytes) return;
-    transpose_plan::axis& axis = plan_.axes[written.next];
+    if (written.open_axis < 0 || written.alignment == sector_bytes) return;
+    transpose_plan::axis& axis = plan_.axes[written.open_axis];
     const std::size_t length = axis.length.value();
     const auto step = static_cast<std::size_t>(axis.steps[destination_side]);
     const std::size_t overlap = divide_rounding_up(sector_bytes - word_bytes_, step);
@@ -177,7 +177,7 @@ class transpose_planner {
   /// Tiles that share sectors must run at about the same time, or those leave the L2 cache in between.
   void order_tiles() noexcept {
     constexpr unsigned resident_tiles = 1024;
-    int first = runs_[destination_side].next, second = runs_[source_side].next;
+    int first = runs_[destination_side].open_axis, second = runs_[source_side].open_axis;
     if (first < 0 || (second >= 0 && plan_.axes[first].tiles.value() > resident_tiles)) std::swap(first, second);
     if (second >= 0 && second != first) {
       move_to_front(second);
