@@ -25,16 +25,18 @@ export -f is_clean check_program
 
 case ${1:-} in
   suite)
-    # Left out: faults on purpose (fatal to checked_tensor), forks and signals (process, plugins), a guard that the
-    # tool's threads switch off (beside_raw), all of the card's memory (exhaustion, large), NCCL's own kernels,
-    # tests that need kernels to overlap, which the tools prevent (polling to lifetimes), and
-    # racecheck on many host threads (threads, fault_delivery) and on CUB's own shared memory (libraries). initcheck does
-    # not count the cudaMemcpyBatchAsync of a stream_buffer's append as a write (growth, model).
+    faults_on_purpose='fatal|diagnosis|no_code|.*raw_wait|runaway.*|checked_arguments|checked_tensor|checked_hopper|limits|driver'
+    forks_and_signals='process|plugins|ipc'
+    fill_the_card='exhaustion|large|virtual_buffer'
+    need_kernels_to_overlap='polling|waits|between_streams|host|lifetimes|priorities'
+    # The tools' threads switch off the guard that beside_raw tests, NCCL has its own kernels, and system calls no CUDA.
     programs=$(find test/examples test/tests -maxdepth 1 -type f -name '*_gpu' |
-      grep -vE '/(with|fatal|diagnosis|no_code|.*raw_wait|runaway.*|checked_arguments|checked_tensor|process|plugins|beside_raw|exhaustion|large|nccl|polling|waits|between_streams|host|lifetimes)_gpu')
+      grep -vE "/(with|system|beside_raw|nccl|$faults_on_purpose|$forks_and_signals|$fill_the_card|$need_kernels_to_overlap)_gpu")
+    # racecheck cannot take many host threads (threads to fault_delivery) or CUB's own shared memory (libraries). initcheck
+    # does not count the cudaMemcpyBatchAsync of a stream_buffer's append as a write (growth, model), nor another process's.
     with_loops='/(15_device_loop|conditional|fault_delivery|texture)_gpu'
     for tool in initcheck memcheck racecheck synccheck; do printf "$tool %s\n" $programs; done |
-      grep -vE "racecheck.*(threads|programs|fault_delivery|libraries)_gpu|initcheck.*growth_gpu|/model_gpu|memcheck.*$with_loops" |
+      grep -vE "racecheck.*(threads|programs|fault_delivery|libraries)_gpu|initcheck.*(growth|two_processes)_gpu|/model_gpu|memcheck.*$with_loops" |
       xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1
     # Under memcheck, a loop on the device can lose its context while another process uses the card.
     for program in $(grep -E "$with_loops" <<<"$programs"); do check_program memcheck "$program" || status=1; done

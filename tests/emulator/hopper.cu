@@ -191,4 +191,6 @@ int main(int count, char** arguments) {
   multiply("bytes", bytes, {}, 8, {0x7FFF'FF00, 0x8000'0100, 5});
   multiply("bytes_saturated", bytes_saturated, {}, 8, {0x7FFF'FF00, 0x8000'0100, 5});
   copy_tiles();
+  cudaFree(input);
+  cudaFree(output);
 }
