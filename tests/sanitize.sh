@@ -34,12 +34,15 @@ case ${1:-} in
       grep -vE "/(with|system|beside_raw|nccl|$faults_on_purpose|$forks_and_signals|$fill_the_card|$need_kernels_to_overlap)_gpu")
     # racecheck cannot take many host threads (threads to fault_delivery) or CUB's own shared memory (libraries). initcheck
     # does not count the cudaMemcpyBatchAsync of a stream_buffer's append as a write (growth, model), nor another process's.
+    # calls leaks on purpose.
     with_loops='/(15_device_loop|conditional|fault_delivery|texture)_gpu'
     for tool in initcheck memcheck racecheck synccheck; do printf "$tool %s\n" $programs; done |
-      grep -vE "racecheck.*(threads|programs|fault_delivery|libraries)_gpu|initcheck.*(growth|two_processes)_gpu|/model_gpu|memcheck.*$with_loops" |
-      xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1
-    # Under memcheck, a loop on the device can lose its context while another process uses the card.
-    for program in $(grep -E "$with_loops" <<<"$programs"); do check_program memcheck "$program" || status=1; done
+      grep -vE "racecheck.*(threads|programs|fault_delivery|libraries)_gpu|initcheck.*(growth|two_processes)_gpu|memcheck.*calls_gpu|/model_gpu|(mem|init)check.*$with_loops" |
+      xargs -P 16 -L 1 bash -c 'check_program "$@"' _ || status=1
+    # Under these two, a loop on the device can lose its context while another process uses the card.
+    for program in $(grep -E "$with_loops" <<<"$programs"); do
+      for tool in initcheck memcheck; do check_program $tool "$program" || status=1; done
+    done
     # This one counts the card's free memory, so it runs alone.
     for tool in memcheck racecheck synccheck; do check_program $tool test/tests/model_gpu || status=1; done
     exit "${status:-0}"
