@@ -80,7 +80,7 @@ elseif(CURAIL_BUILD_EMULATOR AND NOT CURAIL_BUILD_EMULATOR STREQUAL AUTO AND gpu
 endif()
 
 # docs/emulator.md says why.
-set(curail_not_emulated "large|priorities|exhaustion|runaway|no_code|plugins|cublas|nccl|nanobind|torch|^package")
+set(curail_not_emulated "large|priorities|full_queue|exhaustion|runaway|no_code|plugins|cublas|nccl|nanobind|torch|^package")
 
 # curail_program(<target> gpu|sim|racecheck <source>...)
 function(curail_program target backend)

@@ -136,6 +136,7 @@ if(gpu IN_LIST curail_backends)
   curail_program(with_gpu gpu support/with_gpu.cpp)
   add_suite("" gpu ${thread_files} kernel/large runtime/exhaustion launch/no_code interop/interop texture/texture
     texture/sweep)
+  curail_test(runtime.full_queue gpu $<TARGET_FILE:fault_delivery_gpu> --no-skip --test-case=full_queue)
   set(hardware_files runtime/waits launch/priorities)
   if(90 IN_LIST curail_cards)
     list(APPEND hardware_files launch/clusters)
@@ -161,7 +162,7 @@ if(gpu IN_LIST curail_backends)
   set_tests_properties(gpu.runtime.model gpu.runtime.exhaustion gpu.runtime.ordering gpu.sim.raw_runtime
     gpu.sim.raw_capture gpu.memory.lifetime gpu.copy.operands gpu.runtime.captures gpu.runtime.fault_delivery
     gpu.memory.growth gpu.runtime.waits gpu.launch.priorities gpu.order.between_streams gpu.order.host gpu.order.lifetimes
-    PROPERTIES RUN_SERIAL ON) # They count the card's free memory, or time against a slow kernel.
+    gpu.runtime.full_queue PROPERTIES RUN_SERIAL ON) # They count the card's free memory, or time against a slow kernel.
   if(curail_emulates)
     curail_test(texture.other_device emulated curail-run --devices 2 $<TARGET_FILE:texture_gpu> --no-skip --test-case=other_device)
   endif()

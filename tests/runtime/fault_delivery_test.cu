@@ -2,6 +2,7 @@
 #define CURAIL_CHECKED 1
 
 #include <atomic>
+#include <chrono>
 #include <string>
 #include <thread>
 #include <vector>
@@ -188,6 +189,54 @@ TEST_CASE("streams that share a buffer keep their own faults, whoever has seen t
   }).join();
   for (const int index : {0, 2, 1})
     CHECK(fault_of([&] { streams[static_cast<std::size_t>(index)].synchronize(); }) == index);
+}
+
+TEST_CASE("a stalled launch lets the others pass, one at a time") {
+  cr::detail::grid_id_lock stalled;
+  CHECK_FALSE(stalled.regain());
+  std::atomic<int> holders{0}, overlaps{0};
+  const std::string failures = support::run_together(4, [&](int /*thread*/) {
+    for (int round = 0; round < 10; ++round) {
+      const cr::detail::grid_id_lock held;
+      overlaps += holders++;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      --holders;
+    }
+  });
+  CHECK(failures == "");
+  CHECK(overlaps == 0);
+  CHECK(stalled.regain());
+}
+
+__global__ void sleep_for(int milliseconds) {
+  for (int i = 0; i < 10 * milliseconds; ++i) __nanosleep(100'000);
+}
+
+/// Queues more faulting launches than CUDA holds, behind a kernel that outlasts the patience of grid_id_lock.
+int fault_behind_full_queue(const cr::stream& stream, cr::device_span<int> cell, int unannounced) {
+  const cudaLaunchConfig_t raw{1, 1, 0, stream.get(), nullptr, 0};
+  cr::check(cudaLaunchKernelEx(&raw, sleep_for, 1500));
+  for (int i = 0; i < unannounced; ++i) cr::check(cudaLaunchKernelEx(&raw, nothing));
+  for (int index = 1; index <= 400; ++index) cr::launch<1, 1>(stream, store, cell, index);
+  return fault_of([&] { stream.synchronize(); });
+}
+
+// Only a GPU's queue fills, so this is a test of its own.
+TEST_CASE("full_queue" * doctest::skip()) {
+  std::atomic<int> wrong{0};
+  std::atomic<bool> done{false};
+  const std::string failures = support::run_together(5, [&](int thread) {
+    const std::vector<cr::stream> streams = non_blocking_streams(1);
+    cr::device_buffer<int> cell(1);
+    for (int round = 1; thread != 0 && !done; ++round) wrong += count_wrong_waits(streams, cell, 1000 + round);
+    // A checked launch is three calls, and each of them is the one that blocks in turn.
+    for (int unannounced = 0; thread == 0 && unannounced < 3; ++unannounced)
+      wrong += fault_behind_full_queue(streams[0], cell, unannounced) != 1 ? 1 : 0;
+    done = true;
+  });
+  CHECK(failures == "");
+  CHECK(wrong == 0);
+  CHECK(fault_of([] { cr::synchronize(); }) == 0);
 }
 
 }  // namespace fault_delivery_test

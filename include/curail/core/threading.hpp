@@ -18,7 +18,6 @@ class mutex {
 
  private:
   friend class lock;
-  friend class optional_lock;
   pthread_mutex_t handle_ = PTHREAD_MUTEX_INITIALIZER;
   pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
 };
@@ -30,21 +29,6 @@ inline timespec deadline(long milliseconds) noexcept {
   const long nanoseconds = at.tv_nsec + (milliseconds * 1'000'000);
   return {at.tv_sec + (nanoseconds / 1'000'000'000), nanoseconds % 1'000'000'000};
 }
-
-/// A timed scoped lock: carries on without the mutex once the deadline has passed.
-class [[nodiscard]] optional_lock {
- public:
-  optional_lock(mutex& wanted, const timespec& until) noexcept
-      : held_(pthread_mutex_timedlock(&wanted.handle_, &until) == 0 ? &wanted : nullptr) {}
-  ~optional_lock() {
-    if (held_ != nullptr) pthread_mutex_unlock(&held_->handle_);
-  }
-  optional_lock(const optional_lock&) = delete;
-  optional_lock& operator=(const optional_lock&) = delete;
-
- private:
-  mutex* held_;
-};
 
 class [[nodiscard]] lock {
  public:

@@ -4,6 +4,7 @@
 
 #include <curail/core/count.hpp>
 #include <curail/core/system.hpp>
+#include <curail/runtime/grid_id_lock.hpp>
 #include <curail/runtime/shared_handle.hpp>
 #include <curail/runtime/waits.hpp>
 #include <utility>
@@ -97,7 +98,7 @@ class graph_executable {
     const auto loop = [](cudaGraphNodeType type) { return type == cudaGraphNodeTypeConditional ? "" : nullptr; };
     const relaxed_capture_mode relaxed;
     has_conditional_ = find_node(definition, loop, action, where) != nullptr;
-    const optional_lock in_order = lock_grid_ids();
+    const grid_id_lock in_order;
     handle = shared_handle<cudaGraphExec_t>::create(action, where, [=](cudaGraphExec_t* made) {
       return cudaGraphInstantiateWithFlags(made, definition, cudaGraphInstantiateFlagUseNodePriority);
     });

@@ -7,6 +7,7 @@
 #include <curail/checked/checked_graph.hpp>
 #include <curail/launch/diagnosis.hpp>
 #include <curail/order/hidden_views.hpp>
+#include <curail/runtime/grid_id_lock.hpp>
 
 namespace curail::inline CURAIL_DETAIL_ABI::detail {
 
@@ -77,7 +78,11 @@ class [[nodiscard]] announced_launch {
         is_branch ? (origin + branch) % launch_tables::branches : launch_tables::branches + (origin % most_origins);
     told_ = {0, is_replayed ? announcement::never : announcement::not_yet, origin,
              shape_digest(config.gridDim, config.blockDim), nullptr};
-    queue(is_replayed ? announcing::start_in_graph : announcing::start);
+    // A call takes its grid ID before it blocks on a full queue. So only a stalled announcement is parted from its
+    // kernel.
+    const announcing start = is_replayed ? announcing::start_in_graph : announcing::start;
+    queue(start);
+    while (in_order_.regain()) queue(start);
   }
 
   /// After the launch.
@@ -93,7 +98,7 @@ class [[nodiscard]] announced_launch {
     if (!succeeded(status) && status != cudaErrorNoKernelImageForDevice) fail_launch(launch_, status);
   }
 
-  optional_lock in_order_ = lock_grid_ids();
+  grid_id_lock in_order_;
   const launch_request& launch_;
   cudaStream_t stream_;
   unsigned place_ = 0;

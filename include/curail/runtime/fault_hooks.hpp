@@ -27,12 +27,6 @@ struct fault_hooks {
 
 CURAIL_DETAIL_PROCESS_WIDE inline atomic<const fault_hooks*> installed_fault_hooks;
 
-/// Keeps calls that take grid IDs from coming between a checked launch and its announcement kernel.
-CURAIL_DETAIL_PROCESS_WIDE inline mutex numbering_mutex;
-
-/// Locks with a timeout, because a launch can block until another thread launches.
-inline optional_lock lock_grid_ids() noexcept { return {numbering_mutex, deadline(100)}; }
-
 /// Called before a kernel can run on the current device.
 inline void watch_for_faults(source_location where) {
   if (const fault_hooks* const hooks = installed_fault_hooks.load()) hooks->connect(where);
