@@ -67,15 +67,13 @@ void cluster::start(u64 index) {
       member.index[axis] = (corner[axis] * whole.cluster[axis]) + within[axis];
       member.rows.index[axis].fill(member.index[axis]);
     }
-    const u64 number = (index * blocks_.size()) + member.rank;
-    member.multiprocessor = static_cast<u32>(number % whole.multiprocessors);
-    member.first_warp_slot = static_cast<u32>(number / whole.multiprocessors * member.warps.size());
+    member.number = (index * blocks_.size()) + member.rank;
     std::fill(member.shared.begin() + reserved_shared_bytes, member.shared.end(), unwritten);
     member.live_warps = static_cast<u32>(member.warps.size());
     member.late_copies.clear();
     if (member.watcher != nullptr) member.watcher->begin_block();
     for (warp& each : member.warps) {
-      each.alive = whole.lanes_of(each.index);
+      each.alive = &each == &member.warps.back() ? whole.lanes_of(each.index) : all_lanes;
       each.at_cluster_barrier = 0;
       if (lockstep_ == nullptr)
         park(each, open_frame(each, whole.code.functions.front(), {nullptr, nullptr, each.alive}));

@@ -194,13 +194,13 @@ bool lockstep::access_range(const block_step& step) {
   const range_access* const made = ranges_.find(site, samples_, box_);
   if (made == nullptr) return false;
   run_queued();
-  if (site.observed != nullptr && !home_.watcher->access_range(entry_.code[now_.at], *site.observed, *made))
-    return false;
   const bool overwrites = may_overwrite(step),
              is_shared_result = !site.writes && overwrites && is_uniform(step.inputs[0]);
   for (const value_id id : site.writes ? std::span(step.inputs).subspan(1)
                                        : std::span(step.results).first(overwrites ? 0 : step.results.size()))
     spread(id);
+  if (site.observed != nullptr && !home_.watcher->access_range(entry_.code[now_.at], *site.observed, *made))
+    return false;
   site.move(site.plain, samples_, *made, is_shared_result);
   for (const value_id id : step.results) forms_[id] = is_shared_result ? lacks_rows : is_varying;
   return true;

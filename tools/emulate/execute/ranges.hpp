@@ -15,7 +15,9 @@ class range_finder {
     if (static_cast<address_form>(step.size) == address_form::generic) {
       affine addresses = affine::of(samples.values<u64>(step.operands[0]));
       addresses.origin += step.immediate;
-      return locate(site, samples, addresses, threads, last_) ? &last_ : nullptr;
+      if (!locate(site, samples, addresses, threads, last_)) return nullptr;
+      last_.prefetch_next(last_.where.storage, site.bytes);
+      return &last_;
     }
     // Every block, and most turns of a loop, make the same accesses to shared memory.
     const row<u32>& bases = samples.values<u32>(step.operands[0]);

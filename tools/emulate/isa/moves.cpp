@@ -16,6 +16,12 @@ struct special {
 
 const launch& launch_of(const warp& running) noexcept { return running.host->running; }
 
+/// The warp's place on its multiprocessor.
+u64 warp_slot_of(const warp& running) noexcept {
+  const block& home = *running.home;
+  return ((home.number / launch_of(running).multiprocessors * home.warps.size()) + running.index) % 64;
+}
+
 /// The emulated clock ticks once in each of the host's nanoseconds.
 u64 now(const warp& running, unsigned /*lane*/, unsigned /*axis*/) {
   ++running.host->clock_reads;
@@ -34,9 +40,9 @@ constexpr special specials[] = {
   {"%lanemask_ge", [](const warp&, unsigned lane, unsigned) -> u64 { return ~(lane_bit[lane] - 1); }},
   {"%lanemask_gt", [](const warp&, unsigned lane, unsigned) -> u64 { return ~((2 * lane_bit[lane]) - 1); }},
   {"WARP_SZ", [](const warp&, unsigned, unsigned) -> u64 { return warp_lanes; }},
-  {"%warpid", [](const warp& w, unsigned, unsigned) -> u64 { return (w.home->first_warp_slot + w.index) % 64; }},
+  {"%warpid", [](const warp& w, unsigned, unsigned) -> u64 { return warp_slot_of(w); }},
   {"%nwarpid", [](const warp&, unsigned, unsigned) -> u64 { return 64; }},
-  {"%smid", [](const warp& w, unsigned, unsigned) -> u64 { return w.home->multiprocessor; }},
+  {"%smid", [](const warp& w, unsigned, unsigned) -> u64 { return w.home->number % launch_of(w).multiprocessors; }},
   {"%nsmid", [](const warp& w, unsigned, unsigned) -> u64 { return launch_of(w).multiprocessors; }},
   {"%gridid", [](const warp& w, unsigned, unsigned) { return launch_of(w).grid_id; }},
   {"%envreg1", [](const warp& w, unsigned, unsigned) { return launch_of(w).grid_barrier >> 32; }},

@@ -79,6 +79,15 @@ struct range_access {
     }
   }
 
+  /// The next block usually goes on where a dense range ends, so its part of `image`, which has a byte for each of the
+  /// region's, can arrive while this one runs. Out of line, g++ drops the call as having no effect.
+  [[gnu::always_inline]] void prefetch_next(const void* image, u32 bytes_each) const noexcept {
+    const u64 span = high - low;
+    if (span != threads.count.volume() * bytes_each || high + span > where.bytes) return;
+    for (u64 offset = high; offset < high + span; offset += 64)
+      __builtin_prefetch(static_cast<const u8*>(image) + offset, 0, 1);
+  }
+
   thread_box threads;
   affine offsets;  ///< In the region.
   u64 low, high;   ///< The first byte of all, and the end of the last.

@@ -249,8 +249,7 @@ struct block {
   block_rows rows;
   sides index;
   u32 rank = 0;
-  u32 multiprocessor = 0;
-  u32 first_warp_slot = 0;  ///< On its multiprocessor.
+  u64 number = 0;  ///< Blocks are dealt to the multiprocessors in this order.
   std::span<block> cluster;
   std::vector<std::byte> shared;
   std::vector<region> shared_slots;

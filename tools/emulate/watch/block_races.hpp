@@ -12,7 +12,7 @@ namespace curail::tools::emulate {
 class block_races {
  public:
   block_races(check::history& past, const block& home)
-      : detector(past), past_(past), launch_(home.warps[0].host->running) {}
+      : detector(past), past_(past), home_(home), launch_(home.warps[0].host->running) {}
 
   /// Makes the access too.
   void judge(warp& running, const observed_access& made) {
@@ -31,7 +31,7 @@ class block_races {
     std::unique_lock lock(past_.strong_accesses, std::defer_lock);
     if (detector.needs_lock(told)) lock.lock();
     if (site.traits.writes && !site.traits.reads && site.plain.run != nullptr) {
-      told.values = stored_values(running, made);
+      told.values = stored_values(running, site, made.lanes);
     } else {
       made.perform(running);
     }
@@ -39,9 +39,12 @@ class block_races {
     detector.access(told);
   }
 
-  /// Returns whether a range of shared memory needs no more checking for races.
-  bool hold(const instruction& step, const access_site& site, const range_access& made) {
-    return !launch_.code.is_asynchronous && ranges_.hold({&step, &site, made});
+  /// Returns whether the range needs no more checking for races. One of global memory is judged at once.
+  bool take_range(const instruction& step, const access_site& site, const range_access& made) {
+    if (made.where.watched->label.is_shared) return !launch_.code.is_asynchronous && ranges_.hold({&step, &site, made});
+    if (site.traits.kind != check::strength::plain) return false;
+    judge_by_warps({&step, &site, made}, site.traits.writes);
+    return true;
   }
 
   /// Judges what has been held back, before an event that orders only some of the block's threads.
@@ -57,24 +60,34 @@ class block_races {
   bool has_polled = false;
 
  private:
-  void judge_late(const shared_ranges::held& earlier) {
-    const range_access& made = earlier.made;
-    row<u64> offsets{};
-    check::warp_access told{.traits = earlier.site->traits,
-                            .place = id_of(launch_.code.functions.front().places[earlier.step->place]),
+  void judge_late(const shared_ranges::held& earlier) { judge_by_warps(earlier, false); }
+
+  void judge_by_warps(const shared_ranges::held& range, bool stores) {
+    const range_access& made = range.made;
+    const auto stride = static_cast<u64>(made.offsets.strides[0]);
+    check::warp_access told{.traits = range.site->traits,
+                            .place = id_of(launch_.code.functions.front().places[range.step->place]),
                             .memory = made.where.watched,
-                            .bytes = earlier.site->bytes,
-                            .offsets = offsets.data()};
-    made.for_each_row(launch_.block, [&](u32 first, u64 offset) {
-      for (u32 thread = first; thread < first + made.threads.count[0];
-           ++thread, offset += static_cast<u64>(made.offsets.strides[0])) {
-        if (told.lanes != 0 && told.warp != thread / warp_lanes) detector.access(told), told.lanes = 0;
+                            .bytes = range.site->bytes,
+                            .offsets = offsets_.data()};
+    const auto tell = [&] {
+      if (stores) told.values = stored_values(home_.warps[told.warp], *range.site, told.lanes);
+      detector.access(told);
+      told.lanes = told.consecutive = 0;
+    };
+    made.for_each_row(launch_.block, [&](u32 thread, u64 offset) {
+      for (u32 left = made.threads.count[0], count = 0; left != 0; left -= count, thread += count) {
+        if (told.lanes != 0 && told.warp != thread / warp_lanes) tell();
+        const u32 first = thread % warp_lanes;
+        count = std::min(left, warp_lanes - first);
+        for (u64& each : std::span(offsets_).subspan(first, count)) each = std::exchange(offset, offset + stride);
+        const lane_mask piece = all_lanes >> (warp_lanes - count) << first;
         told.warp = thread / warp_lanes;
-        told.lanes |= lane_bit[thread % warp_lanes];
-        offsets[thread % warp_lanes] = offset;
+        told.lanes |= piece;
+        if (stride == told.bytes) told.consecutive |= piece & (piece << 1);
       }
     });
-    detector.access(told);
+    tell();
   }
 
   check::place_id id_of(const place& where) {
@@ -84,11 +97,11 @@ class block_races {
   }
 
   /// A store's values, packed by lane.
-  const unsigned char* stored_values(const warp& running, const observed_access& made) noexcept {
-    const instruction& store = made.site.plain;
-    const std::size_t element = made.site.bytes / store.count, held = std::max<std::size_t>(element, 4);
+  const unsigned char* stored_values(const warp& running, const access_site& site, lane_mask lanes) noexcept {
+    const instruction& store = site.plain;
+    const std::size_t element = site.bytes / store.count, held = std::max<std::size_t>(element, 4);
     if (store.count == 1 && element == held) return &running.at<unsigned char>(store.operands[1]);
-    for (const unsigned lane : lanes_in(made.lanes)) {
+    for (const unsigned lane : lanes_in(lanes)) {
       for (std::size_t part = 0; part < store.count; ++part) {
         std::memcpy(&values_[((lane * store.count) + part) * element],
                     &running.at<std::byte>(store.operands[part + 1]) + (lane * held), element);
@@ -113,11 +126,12 @@ class block_races {
   }
 
   check::history& past_;
+  const block& home_;
   const launch& launch_;
   shared_ranges ranges_;
   std::array<std::pair<const place*, check::place_id>, 256> places_{};
   std::array<unsigned char, std::size_t{warp_lanes} * 16> values_{};
-  std::array<u64, warp_lanes> replaced_{};
+  std::array<u64, warp_lanes> offsets_{}, replaced_{};
 };
 
 }  // namespace curail::tools::emulate

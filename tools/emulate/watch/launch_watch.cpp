@@ -64,7 +64,7 @@ class block_watch final : public observer {
     races_->forget_held();
     races_->detector.begin_block(*plan_.activity, number,
                                  home_.cluster.size() > 1 ? &of(home_.cluster[0]).races_->detector : nullptr);
-    named_ = {};
+    named_.clear();
     groups_.clear();
   }
 
@@ -101,10 +101,9 @@ class block_watch final : public observer {
   bool access_range(const instruction& step, const access_site& site, const range_access& made) override {
     const check::watched_memory* const memory = made.where.watched;
     if (memory == nullptr) return true;
-    const bool needs_holding = may_race(site, *memory);
-    if (needs_holding && !memory->label.is_shared) return false;
+    if (memory->written != nullptr && !memory->label.is_shared) made.prefetch_next(memory->written, site.bytes);
     if (memory->written != nullptr && !follow_plainly(site, made, launch_.block, memory->written)) return false;
-    return !needs_holding || races_->hold(step, site, made);
+    return !may_race(site, *memory) || races_->take_range(step, site, made);
   }
 
   void renew_stack(warp& running, lane_mask lanes, parameter bytes, bool is_written) override {

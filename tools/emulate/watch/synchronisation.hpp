@@ -16,6 +16,11 @@ class named_barriers {
  public:
   void arrive(check::block_order& order, const warp& running, u32 barrier) {
     arrived_[barrier].join(order.release(running.index, all_lanes));
+    is_used_ = true;
+  }
+
+  void clear() noexcept {
+    if (std::exchange(is_used_, false)) arrived_ = {};
   }
 
   void complete(check::block_order& order, const block& home, u32 barrier, bool has_all) {
@@ -28,6 +33,7 @@ class named_barriers {
 
  private:
   std::array<check::clock, barriers_in_block> arrived_;
+  bool is_used_ = false;
 };
 
 /// The clocks of a whole cluster's mbarriers.
