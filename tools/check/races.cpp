@@ -126,25 +126,43 @@ void race_detector::judge(const warp_access& made, entry common, bool polls) {
 bool race_detector::try_coalesced(page_cursor& cursor, entry common, lane_mask run, lane_mask& rest) {
   const warp_access& made = cursor.made;
   const unsigned lane = first_lane(run);
-  const std::size_t offset = made.offsets[lane], first = offset % shadow_page::bytes;
+  const unsigned count = record_run(cursor, common.by((made.warp * warp_lanes) + lane), made.offsets[lane],
+                                    static_cast<unsigned>(std::countr_one(run >> lane)), lane);
+  if (count != 0) rest &= ~(all_lanes >> (warp_lanes - count) << lane);
+  return count != 0;
+}
+
+bool race_detector::try_dense(const warp_access& made, unsigned thread, std::size_t offset, unsigned threads) {
+  const entry common(order.now(), made.traits, made.place);
+  if (made.traits.writes && made.memory->is_host_visible) note_host_write(*made.memory);
+  page_cursor cursor(made, past_.era(), false);
+  for (unsigned done = 0, count = 0; done != threads; done += count) {
+    count = record_run(cursor, common.by(thread + done), offset + (done * made.bytes), threads - done, done);
+    if (count == 0) return false;
+  }
+  return true;
+}
+
+unsigned race_detector::record_run(page_cursor& cursor, entry own, std::size_t offset, unsigned threads,
+                                   unsigned first_value) {
+  const warp_access& made = cursor.made;
+  const std::size_t first = offset % shadow_page::bytes;
   cursor.turn_to(offset / shadow_page::bytes);
   shadow_page& page = *cursor.page;
-  if (first + made.bytes > shadow_page::bytes) return false;
+  if (first + made.bytes > shadow_page::bytes) return 0;
   page.cut_at(first, first + made.bytes);
-  if (std::size_t{1} << page.cell_bits != made.bytes) return false;
+  if (std::size_t{1} << page.cell_bits != made.bytes) return 0;
   const std::size_t cell = first >> page.cell_bits;
-  const auto count = static_cast<unsigned>(std::min<std::size_t>(static_cast<unsigned>(std::countr_one(run >> lane)),
-                                                                 (shadow_page::bytes >> page.cell_bits) - cell));
-  const entry own = common.by((made.warp * warp_lanes) + lane);
+  const auto count =
+      static_cast<unsigned>(std::min<std::size_t>(threads, (shadow_page::bytes >> page.cell_bits) - cell));
   for (const std::vector<entry>& plane : page.planes) {
-    if (!plane.empty() && !is_over({&plane[cell], count}, own)) return false;
+    if (!plane.empty() && !is_over({&plane[cell], count}, own)) return 0;
   }
   if (made.values != nullptr)
-    std::memcpy(cursor.memory.contents + offset, made.values + (lane * made.bytes), count * made.bytes);
+    std::memcpy(cursor.memory.contents + offset, made.values + (first_value * made.bytes), count * made.bytes);
   entry* const cells = page.cells_of(made.traits.writes ? shadow_page::writes : shadow_page::reads) + cell;
   for (unsigned next = 0; next < count; ++next) cells[next] = own.plus_threads(next);
-  rest &= ~(all_lanes >> (warp_lanes - count) << lane);
-  return true;
+  return count;
 }
 
 bool race_detector::is_over(std::span<const entry> run, entry own) const noexcept {

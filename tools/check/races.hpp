@@ -60,6 +60,11 @@ class race_detector {
   /// `flag_if_news` is for an executor that cannot see spin loops: a read that observes a new release is a poll.
   void access(const warp_access& made, bool flag_if_news = false);
 
+  /// A plain access of global memory, by consecutive threads from `thread` to consecutive elements from `offset`. It
+  /// reads no lanes or offsets of `made`, whose values are by thread. Returns false unless all earlier accesses to the
+  /// elements are plainly ordered; each warp's access must then follow.
+  bool try_dense(const warp_access& made, unsigned thread, std::size_t offset, unsigned threads);
+
   block_order order;
   std::vector<race> races;  ///< One for each cause and pair of places, in the order they were found.
 
@@ -113,6 +118,9 @@ class race_detector {
   /// Fast path for a coalesced run of lanes whose cells' earlier accesses are all ordered. Returns whether it applied,
   /// and removes the lanes that it has checked from `rest`.
   bool try_coalesced(page_cursor& cursor, entry common, lane_mask run, lane_mask& rest);
+
+  /// Records consecutive threads' accesses up to the page's end, if the earlier ones are over. Returns how many.
+  unsigned record_run(page_cursor& cursor, entry own, std::size_t offset, unsigned threads, unsigned first_value);
 
   /// Whether the entries have one stamp, and each happens before the access of its own lane. `own` is the first lane's.
   [[nodiscard]] bool is_over(std::span<const entry> run, entry own) const noexcept;

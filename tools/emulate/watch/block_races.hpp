@@ -43,7 +43,8 @@ class block_races {
   bool take_range(const instruction& step, const access_site& site, const range_access& made) {
     if (made.where.watched->label.is_shared) return !launch_.code.is_asynchronous && ranges_.hold({&step, &site, made});
     if (site.traits.kind != check::strength::plain) return false;
-    judge_by_warps({&step, &site, made}, site.traits.writes);
+    if (const shared_ranges::held range{&step, &site, made}; !try_dense(range))
+      judge_by_warps(range, site.traits.writes);
     return true;
   }
 
@@ -60,16 +61,41 @@ class block_races {
   bool has_polled = false;
 
  private:
+  check::warp_access describe(const shared_ranges::held& range) {
+    return {.traits = range.site->traits,
+            .place = id_of(launch_.code.functions.front().places[range.step->place]),
+            .memory = range.made.where.watched,
+            .bytes = range.site->bytes,
+            .offsets = offsets_.data()};
+  }
+
+  /// Has the detector take each row of whole warps at once, if their elements are consecutive.
+  bool try_dense(const shared_ranges::held& range) {
+    const range_access& made = range.made;
+    const u32 threads = made.threads.count[0], bytes = range.site->bytes;
+    if (made.offsets.strides[0] != bytes || (made.threads.first[0] | threads | launch_.block[0]) % warp_lanes != 0)
+      return false;
+    check::warp_access told = describe(range);
+    row_values_.resize(std::max<std::size_t>(row_values_.size(), std::size_t{threads} * bytes));
+    if (told.traits.writes) told.values = row_values_.data();
+    bool is_taken = true;
+    made.for_each_row(launch_.block, [&](u32 first, u64 offset) {
+      for (std::size_t thread = 0; told.traits.writes && thread < threads; thread += warp_lanes) {
+        std::memcpy(&row_values_[thread * bytes],
+                    stored_values(home_.warps[(first + thread) / warp_lanes], *range.site, all_lanes),
+                    std::size_t{warp_lanes} * bytes);
+      }
+      is_taken = is_taken && detector.try_dense(told, first, offset, threads);
+    });
+    return is_taken;
+  }
+
   void judge_late(const shared_ranges::held& earlier) { judge_by_warps(earlier, false); }
 
   void judge_by_warps(const shared_ranges::held& range, bool stores) {
     const range_access& made = range.made;
     const auto stride = static_cast<u64>(made.offsets.strides[0]);
-    check::warp_access told{.traits = range.site->traits,
-                            .place = id_of(launch_.code.functions.front().places[range.step->place]),
-                            .memory = made.where.watched,
-                            .bytes = range.site->bytes,
-                            .offsets = offsets_.data()};
+    check::warp_access told = describe(range);
     const auto tell = [&] {
       if (stores) told.values = stored_values(home_.warps[told.warp], *range.site, told.lanes);
       detector.access(told);
@@ -131,6 +157,7 @@ class block_races {
   shared_ranges ranges_;
   std::array<std::pair<const place*, check::place_id>, 256> places_{};
   std::array<unsigned char, std::size_t{warp_lanes} * 16> values_{};
+  std::vector<unsigned char> row_values_;
   std::array<u64, warp_lanes> offsets_{}, replaced_{};
 };
 
