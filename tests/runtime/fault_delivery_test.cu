@@ -228,7 +228,10 @@ TEST_CASE("full_queue" * doctest::skip()) {
   const std::string failures = support::run_together(5, [&](int thread) {
     const std::vector<cr::stream> streams = non_blocking_streams(1);
     cr::device_buffer<int> cell(1);
-    for (int round = 1; thread != 0 && !done; ++round) wrong += count_wrong_waits(streams, cell, 1000 + round);
+    for (int round = 1; thread > 1 && !done; ++round) wrong += count_wrong_waits(streams, cell, 1000 + round);
+    // A stream that is used once leaves its announcement standing.
+    for (; thread == 1 && !done; std::this_thread::sleep_for(std::chrono::milliseconds(20)))
+      wrong += count_wrong_waits(non_blocking_streams(1), cell, 1);
     // A checked launch is three calls, and each of them is the one that blocks in turn.
     for (int unannounced = 0; thread == 0 && unannounced < 3; ++unannounced)
       wrong += fault_behind_full_queue(streams[0], cell, unannounced) != 1 ? 1 : 0;
