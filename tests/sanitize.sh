@@ -17,8 +17,19 @@ is_clean() {
   grep -qE "(ERROR|RACECHECK) SUMMARY: $excused (error|hazard)" <<<"$output"
 }
 
+# When many tools start together, one may fail to attach, or be refused memory on a card that is nearly empty. That is no
+# verdict, so if `crowded` names a file, the run is listed there to be made alone. No other failure gets a second try.
 check_program() {
-  is_clean "$1" "$2" && echo "clean: $1 $2" || { echo "NOT CLEAN: $1 $2"; tail -n 25 <<<"$output"; return 1; }
+  if is_clean "$1" "$2"; then
+    echo "clean: $1 $2"
+  elif [ -n "${crowded:-}" ] && grep -qE 'Device not supported|out of memory' <<<"$output"; then
+    echo "$1 $2" >>"$crowded"
+    echo "crowded out: $1 $2"
+  else
+    echo "NOT CLEAN: $1 $2"
+    tail -n 25 <<<"$output"
+    return 1
+  fi
 }
 
 export -f is_clean check_program
@@ -35,11 +46,12 @@ case ${1:-} in
     # racecheck cannot take many host threads (threads to fault_delivery) or CUB's own shared memory (libraries). initcheck
     # does not count the cudaMemcpyBatchAsync of a stream_buffer's append as a write (growth, model), nor another process's.
     # calls leaks on purpose.
-    # With 16 tools at once, allocations fail on a card that is nearly empty.
+    : >crowded.txt
     with_loops='/(15_device_loop|conditional|fault_delivery|texture)_gpu'
     for tool in initcheck memcheck racecheck synccheck; do printf "$tool %s\n" $programs; done |
       grep -vE "racecheck.*(threads|programs|fault_delivery|libraries)_gpu|initcheck.*(growth|two_processes)_gpu|memcheck.*calls_gpu|/model_gpu|(mem|init)check.*$with_loops" |
-      xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1
+      crowded=crowded.txt xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1
+    xargs -r -L 1 bash -c 'check_program "$@"' _ <crowded.txt || status=1
     # Under these two, a loop on the device can lose its context while another process uses the card.
     for program in $(grep -E "$with_loops" <<<"$programs"); do
       for tool in initcheck memcheck; do check_program $tool "$program" || status=1; done

@@ -47,15 +47,20 @@ __global__ void run_forms(const triple* given, bits* results, uint4* cells) {
   results[place] = large + medium + small + flag;
 }
 
+bool failed(cudaError_t status) {
+  if (status != cudaSuccess) std::puts(cudaGetErrorString(status));
+  return status != cudaSuccess;
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
   triple* given = nullptr;
   bits* results = nullptr;
   uint4* cells = nullptr;
-  if (cudaMalloc(&cells, std::size(forms) * operands::count * sizeof(uint4)) != cudaSuccess ||
-      cudaMallocManaged(&given, 3 * operands::count * sizeof(triple)) != cudaSuccess ||
-      cudaMallocManaged(&results, std::size(forms) * operands::count * sizeof(bits)) != cudaSuccess) {
+  if (failed(cudaMalloc(&cells, std::size(forms) * operands::count * sizeof(uint4))) ||
+      failed(cudaMallocManaged(&given, 3 * operands::count * sizeof(triple))) ||
+      failed(cudaMallocManaged(&results, std::size(forms) * operands::count * sizeof(bits)))) {
     return 1;
   }
   triple* next = given;
@@ -63,7 +68,7 @@ int main(int count, char** arguments) {
     next = std::copy(width.begin(), width.end(), next);
   }
   run_forms<<<dim3(operands::count / 256, std::size(forms)), 256>>>(given, results, cells);
-  if (cudaGetLastError() != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess) return 1;
+  if (failed(cudaGetLastError()) || failed(cudaDeviceSynchronize())) return 1;
 
   const bits* result = results;
   for (const std::string_view form : forms) {
@@ -78,5 +83,5 @@ int main(int count, char** arguments) {
     }
     if (count == 1) std::printf("%016" PRIx64 " %.*s\n", digest, static_cast<int>(form.size()), form.data());
   }
-  return cudaFree(cells) == cudaSuccess && cudaFree(given) == cudaSuccess && cudaFree(results) == cudaSuccess ? 0 : 1;
+  return failed(cudaFree(cells)) || failed(cudaFree(given)) || failed(cudaFree(results)) ? 1 : 0;
 }

@@ -5,11 +5,16 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #define CHECK_OK(call) CHECK((call) == cudaSuccess)
 
 namespace plain {
+
+inline void require_ok(cudaError_t status) {
+  REQUIRE_MESSAGE(status == cudaSuccess, std::string(cudaGetErrorString(status)));
+}
 
 /// Managed memory, so that these tests need nothing of curail's.
 template <class T>
@@ -17,7 +22,7 @@ class cells {
  public:
   explicit cells(std::size_t count, T value = T()) : count_(count) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
-    REQUIRE(cudaMallocManaged(&data_, count * sizeof(T)) == cudaSuccess);
+    require_ok(cudaMallocManaged(&data_, count * sizeof(T)));
     std::fill_n(data_, count, value);
   }
   ~cells() { cudaFree(data_); }
@@ -28,8 +33,8 @@ class cells {
 
   /// Waits for the device first.
   std::vector<T> results() const {
-    REQUIRE(cudaGetLastError() == cudaSuccess);
-    REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
+    require_ok(cudaGetLastError());
+    require_ok(cudaDeviceSynchronize());
     return {data_, data_ + count_};
   }
 

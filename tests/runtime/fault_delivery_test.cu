@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <span>
 #include <string>
 #include <thread>
 #include <vector>
@@ -125,7 +126,7 @@ TEST_CASE("the fault of a raw launch, replayed or not, goes to the next wait") {
 __global__ void nothing() {}
 
 /// Launches on each stream, with a fault in some, and returns how many waits did not throw just their own stream's.
-int count_wrong_waits(const std::vector<cr::stream>& streams, cr::device_span<int> cells, int first_index) {
+int count_wrong_waits(std::span<const cr::stream> streams, cr::device_span<int> cells, int first_index) {
   const auto index_for = [&](std::size_t at) {
     return (at + static_cast<std::size_t>(first_index)) % 3 == 0 ? first_index + static_cast<int>(at) : 0;
   };
@@ -225,13 +226,14 @@ int fault_behind_full_queue(const cr::stream& stream, cr::device_span<int> cell,
 TEST_CASE("full_queue" * doctest::skip()) {
   std::atomic<int> wrong{0};
   std::atomic<bool> done{false};
+  const std::vector<cr::stream> seldom_used = non_blocking_streams(400);
   const std::string failures = support::run_together(5, [&](int thread) {
     const std::vector<cr::stream> streams = non_blocking_streams(1);
     cr::device_buffer<int> cell(1);
     for (int round = 1; thread > 1 && !done; ++round) wrong += count_wrong_waits(streams, cell, 1000 + round);
-    // A stream that is used once leaves its announcement standing.
-    for (; thread == 1 && !done; std::this_thread::sleep_for(std::chrono::milliseconds(20)))
-      wrong += count_wrong_waits(non_blocking_streams(1), cell, 1);
+    // A stream that is seldom used leaves its announcement standing.
+    for (std::size_t at = 0; thread == 1 && !done; std::this_thread::sleep_for(std::chrono::milliseconds(20)))
+      wrong += count_wrong_waits(std::span(seldom_used).subspan(at++ % seldom_used.size(), 1), cell, 1);
     // A checked launch is three calls, and each of them is the one that blocks in turn.
     for (int unannounced = 0; thread == 0 && unannounced < 3; ++unannounced)
       wrong += fault_behind_full_queue(streams[0], cell, unannounced) != 1 ? 1 : 0;
