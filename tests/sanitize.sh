@@ -46,11 +46,12 @@ case ${1:-} in
     # racecheck cannot take many host threads (threads to fault_delivery) or CUB's own shared memory (libraries). initcheck
     # does not count the cudaMemcpyBatchAsync of a stream_buffer's append as a write (growth, model), nor another process's.
     # calls leaks on purpose.
+    # With 12 tools at once, about one run in fifty fails, in plain CUDA too, and another one each time.
     : >crowded.txt
     with_loops='/(15_device_loop|conditional|fault_delivery|texture)_gpu'
     for tool in initcheck memcheck racecheck synccheck; do printf "$tool %s\n" $programs; done |
       grep -vE "racecheck.*(threads|programs|fault_delivery|libraries)_gpu|initcheck.*(growth|two_processes)_gpu|memcheck.*calls_gpu|/model_gpu|(mem|init)check.*$with_loops" |
-      crowded=crowded.txt xargs -P 12 -L 1 bash -c 'check_program "$@"' _ || status=1
+      crowded=crowded.txt xargs -P 4 -L 1 bash -c 'check_program "$@"' _ || status=1
     xargs -r -L 1 bash -c 'check_program "$@"' _ <crowded.txt || status=1
     # Under these two, a loop on the device can lose its context while another process uses the card.
     for program in $(grep -E "$with_loops" <<<"$programs"); do
